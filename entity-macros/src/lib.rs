@@ -1,0 +1,1 @@
+//! The macros that `entity-core` re-exports.
