@@ -1,0 +1,246 @@
+//! The `Entity` impl of a class, and its marker traits.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Expr, Generics, Path, Type, parse_quote};
+
+use super::init::Init;
+use super::model::{Class, Field, Sync};
+use crate::checks::Checks;
+use crate::syntax::{Opt, member_name, name_of, types};
+
+/// The bodies of the four methods of `Entity`.
+#[derive(Default)]
+struct Bodies {
+    construct: TokenStream,
+    define: TokenStream,
+    write: TokenStream,
+    read: TokenStream,
+}
+
+pub(super) fn class(class: &Class) -> TokenStream {
+    let (ident, krate) = (class.ident, class.options.crate_path());
+    let mut checks = Checks::new(&krate, ident);
+    let mut bodies = Bodies { define: define_options(class, &mut checks), ..Bodies::default() };
+    for field in &class.fields {
+        add_field(field, &mut bodies, &mut checks);
+    }
+    let Bodies { construct, define, write, read } = bodies;
+    let private = &checks.private;
+    let send_bounds = send_bounds(class, &checks);
+    let markers = markers(class, &Generics::default());
+    let synced = class.fields.iter().filter(|field| field.sync.is_some());
+    let facts = facts(class, &Generics::default(), synced.map(|it| member_name(&it.member)));
+    let stray_hooks = respan(&glue!(#private::refuse_stray_hooks!(#ident);), ident);
+
+    glue! {
+        const _: () = {
+            #checks
+            impl #krate::Entity for #ident #send_bounds {
+                fn construct(identity: #krate::Identity) -> Self {
+                    Self { #construct }
+                }
+                fn define_class(class: &mut #private::Definition<Self>) {
+                    use #private::NoHooks as _;
+                    #define
+                    #private::HooksOf::<Self>::define(class);
+                }
+                #[inline]
+                fn write_fields(entity: &Self, writer: &mut #private::Writer<'_>) {
+                    #write
+                }
+                #[inline]
+                fn read_fields(
+                    entity: &mut Self,
+                    reader: &mut #private::Reader<'_>,
+                ) -> ::core::option::Option<()> {
+                    #read
+                    ::core::option::Option::Some(())
+                }
+            }
+            #markers
+            #facts
+            #stray_hooks
+        };
+    }
+}
+
+/// An `Entity` impl for a type that was refused, so that its uses raise no more errors.
+pub(super) fn stand_in(class: &Class, generics: &Generics, refusal: &syn::Error) -> TokenStream {
+    let (ident, krate) = (class.ident, class.options.crate_path());
+    let mut generics = generics.clone();
+    generics.make_where_clause().predicates.push(parse_quote!(Self: 'static));
+    let markers = markers(class, &generics);
+    let facts = facts(class, &generics, std::iter::empty());
+    let (parameters, arguments, bounds) = generics.split_for_impl();
+    // As a type in a bound, the error also stands in for whatever is not `Send`.
+    let refusal = refusal.to_compile_error();
+    glue! {
+        impl #parameters #krate::Entity for #ident #arguments #bounds, #refusal: #krate::__private::Sendable {
+            fn construct(_: #krate::Identity) -> Self {
+                ::core::unreachable!()
+            }
+            fn define_class(_: &mut #krate::__private::Definition<Self>) {}
+            fn write_fields(_: &Self, _: &mut #krate::__private::Writer<'_>) {}
+            fn read_fields(
+                _: &mut Self,
+                _: &mut #krate::__private::Reader<'_>,
+            ) -> ::core::option::Option<()> {
+                ::core::option::Option::None
+            }
+        }
+        #markers
+        #facts
+    }
+}
+
+/// What the checks of the `#[entity] impl` need to know.
+fn facts(class: &Class, generics: &Generics, synced: impl Iterator<Item = String>) -> TokenStream {
+    let (ident, krate) = (class.ident, class.options.crate_path());
+    let (parameters, arguments, bounds) = generics.split_for_impl();
+    let local = class.options.has("local");
+    glue! {
+        impl #parameters #krate::__private::Class for #ident #arguments #bounds {
+            const LOCAL: bool = #local;
+            const SYNCED: &'static [&'static str] = &[#(#synced),*];
+        }
+    }
+}
+
+fn markers(class: &Class, generics: &Generics) -> TokenStream {
+    let (ident, krate) = (class.ident, class.options.crate_path());
+    let (parameters, arguments, bounds) = generics.split_for_impl();
+    let mut markers = TokenStream::new();
+    let mut mark = |name: TokenStream, items: TokenStream| {
+        markers
+            .extend(glue!(impl #parameters #krate::#name for #ident #arguments #bounds { #items }));
+    };
+    if class.options.has("singleton") {
+        mark(glue!(Singleton), glue!());
+    }
+    if class.is_predicted() {
+        mark(glue!(Predicted), glue!());
+    }
+    if let Some(input) = class.options.get("input").and_then(Opt::ty) {
+        mark(glue!(Controlled), glue!(type Input = #input;));
+    }
+    for path in traits(class) {
+        mark(glue!(Implements<dyn #path>), glue!());
+    }
+    markers
+}
+
+/// The traits of `implements(..)`, each once.
+fn traits<'a>(class: &'a Class) -> Vec<&'a Path> {
+    let mut traits: Vec<&Path> = Vec::new();
+    for path in class.options.get("implements").map_or(&[][..], Opt::paths) {
+        if traits.iter().all(|known| types::spell(known) != types::spell(path)) {
+            traits.push(path);
+        }
+    }
+    traits
+}
+
+fn define_options(class: &Class, checks: &mut Checks) -> TokenStream {
+    let (name, private) = (name_of(class.ident), checks.private.clone());
+    let mut define = glue!(class.name(#name););
+    for option in class.options.among(&["singleton", "local", "update_on_client"]) {
+        let flag = &option.name;
+        define.extend(glue!(class.#flag();));
+    }
+    if class.is_predicted() {
+        define.extend(glue!(class.predicted();));
+    }
+    if class.options.has("input") {
+        define.extend(glue!(#private::define_input(class);));
+    }
+    for path in traits(class) {
+        let object = Type::Verbatim(quote_spanned!(path.span()=> dyn #path));
+        let object = checks.alias(&object, "is_kind", None);
+        // One span for both casts, so that a missing `impl` is reported once.
+        let cast = respan(&glue!(|entity| entity), path);
+        define.extend(glue!(class.implements::<#object>(#cast, #cast);));
+    }
+    define
+}
+
+fn add_field(field: &Field, bodies: &mut Bodies, checks: &mut Checks) {
+    let Field { member, ty, .. } = field;
+    let private = checks.private.clone();
+    let mut held = ty.to_token_stream();
+
+    if let Some(sync @ Sync { value: Some(value), .. }) = &field.sync {
+        let wire = value.wire(checks);
+        let (name, method) = (member_name(member), wire.method("field"));
+        let (style, options) = (value.style(&wire, checks), field_options(sync, &private));
+        bodies.define.extend(glue!(class.#method(#name, #style, #options);));
+        bodies.write.extend(glue!(writer.#method(&entity.#member);));
+        bodies.read.extend(glue!(reader.#method(&mut entity.#member)?;));
+        held = wire.held;
+    } else if field.rollback.is_some() && field.sync.is_none() {
+        let saved = checks.alias(ty, "rolls_back", None);
+        bodies.define.extend(glue!(class.rollback::<#saved>(|entity| &mut entity.#member);));
+    }
+
+    let value = match &field.init {
+        Init::Default => {
+            // An alias stands where the type does, so that the error is still shown there.
+            let held = if field.sync.is_some() { respan(&held, ty) } else { held };
+            glue!(#private::default::<#held>())
+        }
+        Init::Value(value) => value.to_token_stream(),
+        // A closure learns the type of its argument only from a bound that is plainly `FnOnce`.
+        Init::With(closure @ Expr::Closure(_)) => glue!(#private::call(#closure, identity)),
+        Init::With(function) => glue!(#private::construct::<#held, _>(#function, identity)),
+        Init::Broken => glue!(#private::refused()),
+    };
+    bodies.construct.extend(glue!(#member: #value,));
+}
+
+fn field_options(sync: &Sync, private: &TokenStream) -> TokenStream {
+    let flags = sync.options.among(&["owner_only", "others_only", "rewind"]).map(|it| &it.name);
+    let group = sync.group.iter();
+    let unpredicted = sync.unpredicted.as_ref().map(|_| glue!(.unpredicted()));
+    glue!(#private::FieldOptions::PLAIN #(.#flags())* #(.group(#group))* #unpredicted)
+}
+
+/// Moves the error for a field that is not `Send` from the struct's name to the field.
+///
+/// Only fields that look the part get such a bound. On a sound class it could be a cycle, since a
+/// field's type may itself ask whether the class is an `Entity`.
+fn send_bounds(class: &Class, checks: &Checks) -> TokenStream {
+    let private = &checks.private;
+    let suspects = class.fields.iter().filter(|field| looks_thread_bound(field.ty));
+    let bounds: Vec<_> = suspects
+        .map(|field| {
+            let is_sent = field.sync.as_ref().is_some_and(|sync| !sync.options.has("as"));
+            let check = if is_sent { "syncs" } else { "is_send" };
+            let call = checks.call(check, &checks.outside(field.ty), None);
+            glue!(#private::Checked<(), { #call }>: #private::Sendable)
+        })
+        .collect();
+    if bounds.is_empty() { glue!() } else { glue!(where #(#bounds),*) }
+}
+
+fn looks_thread_bound(ty: &Type) -> bool {
+    const HOLDERS: &[&str] = &["Option", "Box", "Vec", "VecDeque", "HashMap", "RefCell", "Cell"];
+    match types::bare(ty) {
+        Type::Ptr(_) => true,
+        Type::TraitObject(object) => {
+            types::mentions(object, &["Fn", "FnMut", "FnOnce"])
+                && !types::mentions(object, &["Send"])
+        }
+        Type::Path(_) if !types::is_named(ty, HOLDERS) => types::is_named(ty, &["Rc", "NonNull"]),
+        _ => types::parts(ty).into_iter().any(looks_thread_bound),
+    }
+}
+
+/// Shows `tokens` at the place of `at`, and leaves what they resolve to alone.
+fn respan(tokens: &TokenStream, at: impl Spanned) -> TokenStream {
+    let moved = tokens.clone().into_iter().map(|mut token| {
+        token.set_span(token.span().located_at(at.span()));
+        token
+    });
+    moved.collect()
+}

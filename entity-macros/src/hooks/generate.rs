@@ -1,0 +1,228 @@
+//! Registers the hooks of a block, and adds a function to pack each RPC.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, format_ident, quote};
+use syn::spanned::Spanned;
+use syn::{Member, Pat, Type, parse_quote};
+
+use super::items::Block;
+use super::markers::Schedule;
+use super::model::{Finding, Hook, Role};
+use super::names;
+use super::signature::{Parameter, Payload};
+use crate::checks::{Checks, assertion};
+use crate::syntax::{member_name, name_of, types};
+
+struct Generator<'a> {
+    krate: &'a TokenStream,
+    self_ty: &'a Type,
+    /// The class, by a name that holds only if it is one.
+    class: TokenStream,
+    checks: Checks,
+}
+
+pub(super) fn hooks(block: &Block, findings: &[Finding], krate: &TokenStream) -> TokenStream {
+    let self_ty = &block.self_ty;
+    let mut checks = Checks::new(krate, self_ty);
+    let (private, class) = (checks.private.clone(), checks.alias(self_ty, "is_class", None));
+    let mut generator = Generator { krate, self_ty, class: class.clone(), checks };
+
+    let (mut define, mut packers, mut errors) = (quote!(), quote!(), quote!());
+    for Finding { conditions, outcome } in findings {
+        let cfg = quote!(#(#[cfg(#conditions)])*);
+        generator.checks.set_conditions(cfg.clone());
+        match outcome {
+            Ok(hook) => {
+                let registration = generator.registration(hook);
+                define.extend(quote!(#cfg #registration));
+                if let Role::Rpc(_) = hook.role {
+                    let packer = generator.packer(hook);
+                    packers.extend(quote!(#cfg #packer));
+                }
+            }
+            Err(error) => {
+                let error = error.to_compile_error();
+                errors.extend(quote!(#cfg #error));
+            }
+        }
+    }
+    let packers = (!packers.is_empty()).then(|| glue!(impl #self_ty { #packers }));
+    let named = block.methods.iter().filter_map(|method| {
+        let (name, conditions) = (name_of(&method.sig.ident), &method.conditions);
+        names::timing(&name).map(|_| quote!(#(#[cfg(#conditions)])* #name))
+    });
+    let checks = generator.checks;
+    glue! {
+        const _: () = {
+            #checks
+            impl #private::OneEntityImplPerClass for #self_ty {
+                const NAMED: &'static [&'static str] = &[#(#named),*];
+                fn define(class: &mut #private::Definition<#class>) {
+                    #define
+                }
+            }
+            #packers
+        };
+        #errors
+    }
+}
+
+/// For a generic block. Its struct has been refused, or else this says that it is no class.
+pub(super) fn stand_in(block: &Block, krate: &TokenStream) -> TokenStream {
+    let (self_ty, mut generics) = (&block.self_ty, block.generics.clone());
+    generics.make_where_clause().predicates.push(parse_quote!(Self: 'static));
+    let (parameters, _, bounds) = generics.split_for_impl();
+    glue!(impl #parameters #krate::__private::MustBeClass for #self_ty #bounds {})
+}
+
+impl Generator<'_> {
+    fn registration(&mut self, hook: &Hook) -> TokenStream {
+        let name = name_of(&hook.method.sig.ident);
+        let (krate, private) = (self.krate, self.checks.private.clone());
+        let closure = self.closure(hook);
+        match &hook.role {
+            Role::Named => {
+                let slot = format_ident!("{}", name.replace("on_create", "on_constructed"));
+                glue!(class.#slot(#closure);)
+            }
+            Role::Scheduled(Schedule { phase, binding }) => {
+                let settings = binding.iter().map(|option| {
+                    let (setting, value) = (&option.name, option.expr());
+                    glue!(.#setting(#value))
+                });
+                let binding = glue!(#krate::Binding::new() #(#settings)*);
+                match phase {
+                    Some(phase) => {
+                        glue!(class.step(#name, #krate::Phase::#phase, #binding, #closure);)
+                    }
+                    None => {
+                        let slot = format_ident!("{name}");
+                        glue!(class.#slot(#binding, #closure);)
+                    }
+                }
+            }
+            Role::Change(field) => {
+                let (class, name) = (self.watched(field), member_name(field));
+                glue!(class.on_change(#name, |entity: &#class| &entity.#field, #closure);)
+            }
+            Role::Rpc(target) => {
+                let class = &self.class;
+                let message = format!(
+                    "`{}` is `local`, so it is never replicated and has no RPCs; remove `#[rpc]` \
+                     here, or `local` from the struct",
+                    types::spell(self.self_ty)
+                );
+                let is_synced = glue!(!<#class as #private::Class>::LOCAL);
+                self.checks.constant(&assertion(&is_synced, &hook.method.sig.ident, &message));
+                let arguments = self.rpc_tuple(hook);
+                glue!(class.rpc::<#arguments>(#name, #private::RpcTarget::#target, #closure);)
+            }
+        }
+    }
+
+    /// The class, by a name that holds only if it has this field and syncs it.
+    fn watched(&mut self, field: &Member) -> TokenStream {
+        let (class, private, name) = (&self.class, &self.checks.private, member_name(field));
+        let message = format!(
+            "`{name}` is not synced, and `#[on_change]` watches only synced fields; put `#[sync]` \
+             on that field of `{}`",
+            types::spell(self.self_ty)
+        );
+        let is_synced = glue!(#private::lists(<#class as #private::Class>::SYNCED, #name));
+        let is_synced = assertion(&is_synced, field, &message);
+        let check = glue! {
+            let _ = |entity: &#class| { let _ = &entity.#field; };
+            #is_synced;
+            true
+        };
+        self.checks.guard(&class.clone(), &check)
+    }
+
+    /// Adapts what the world offers to what the method takes.
+    fn closure(&self, hook: &Hook) -> TokenStream {
+        let method = &hook.method.sig.ident;
+        let takes_payload = hook.parameters.iter().any(|parameter| !parameter.is_ctx);
+        let takes_ts = takes_payload && hook.payload == Payload::StepLength;
+        let takes_ctx = takes_ts || hook.parameters.iter().any(|parameter| parameter.is_ctx);
+        let ctx = if takes_ctx { glue!(ctx) } else { glue!(_) };
+
+        let mut rpc_arguments = rpc_names(hook).into_iter();
+        let payload = match hook.payload {
+            Payload::StepLength => glue!(ts),
+            Payload::Change => glue!(change),
+            _ => glue!(other),
+        };
+        let arguments = hook.parameters.iter().map(|parameter| {
+            let (conditions, ty) = (parameter.conditions(), &*parameter.syntax.ty);
+            let value = match (parameter.is_ctx, hook.payload) {
+                (true, _) => self.pass(&glue!(ctx), ty, is_usual_ctx(ty)),
+                (false, Payload::RpcArguments) => rpc_arguments.next().into_token_stream(),
+                (false, kind) => self.pass(&payload, ty, kind.is_spelled(ty)),
+            };
+            quote!(#(#conditions)* #value)
+        });
+        let call = glue!(Self::#method(entity #(, #arguments)*));
+
+        match hook.payload {
+            Payload::StepLength if takes_ts => glue!(|entity, ctx| { let ts = ctx.ts(); #call; }),
+            Payload::None | Payload::StepLength => glue!(|entity, #ctx| #call),
+            Payload::RpcArguments => {
+                let names = rpc_names(hook);
+                glue!(|entity, #ctx, (#(#names,)*)| #call)
+            }
+            _ if takes_payload => glue!(|entity, #ctx, #payload| #call),
+            _ => glue!(|entity, #ctx, _| #call),
+        }
+    }
+
+    /// `value` as an argument for a parameter of type `ty`, which may be the wrong one.
+    fn pass(&self, value: &TokenStream, ty: &Type, is_right: bool) -> TokenStream {
+        let (private, ty) = (&self.checks.private, self.checks.outside(ty));
+        if is_right { value.clone() } else { glue!(#private::Given(#value).pass::<#ty>()) }
+    }
+
+    fn rpc_tuple(&mut self, hook: &Hook) -> TokenStream {
+        let types = rpc_parameters(hook).map(|it| self.checks.alias(&it.syntax.ty, "syncs", None));
+        glue!((#(#types,)*))
+    }
+
+    fn packer(&mut self, hook: &Hook) -> TokenStream {
+        let (vis, method) = (&hook.method.vis, &hook.method.sig.ident);
+        let name = name_of(method);
+        let packer = format_ident!("{name}_rpc", span = method.span());
+        let doc = format!(" A call of `{name}` with these arguments, to be sent with `send_rpc`.");
+        let (names, tuple) = (rpc_names(hook), self.rpc_tuple(hook));
+        let types = rpc_parameters(hook).map(|parameter| &parameter.syntax.ty);
+        let (krate, private) = (self.krate, &self.checks.private);
+        glue! {
+            #[doc = #doc]
+            #vis fn #packer(#(#names: #types),*) -> #krate::Rpc<Self> {
+                #private::rpc::<Self, #tuple>(#name, &(#(#names,)*))
+            }
+        }
+    }
+}
+
+fn is_usual_ctx(ty: &Type) -> bool {
+    ["&mut Ctx<Self>", "&mut Ctx<'_, Self>"].contains(&types::spell(ty).as_str())
+}
+
+fn rpc_parameters<'a>(hook: &'a Hook) -> impl Iterator<Item = &'a Parameter<'a>> {
+    hook.parameters.iter().filter(|parameter| !parameter.is_ctx)
+}
+
+/// The user's names for an RPC's arguments, where they are plain and clash with nothing of ours.
+fn rpc_names(hook: &Hook) -> Vec<Ident> {
+    let name = |(at, parameter): (usize, &Parameter)| {
+        let span = Span::mixed_site().located_at(parameter.syntax.pat.span());
+        match &*parameter.syntax.pat {
+            Pat::Ident(pattern) if pattern.ident != "entity" && pattern.ident != "ctx" => {
+                let mut ident = pattern.ident.clone();
+                ident.set_span(span);
+                ident
+            }
+            _ => format_ident!("argument_{at}", span = span),
+        }
+    };
+    rpc_parameters(hook).enumerate().map(name).collect()
+}

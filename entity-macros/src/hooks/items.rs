@@ -1,0 +1,191 @@
+//! Finds the methods of an `impl` without parsing their bodies or anything between them.
+//!
+//! An editor expands the macro on every keystroke. A body that is half typed is passed through
+//! untouched, so the compiler reports it once and the rest of the class stays whole.
+
+use proc_macro2::{TokenStream, TokenTree};
+use quote::{ToTokens, quote};
+use syn::parse::discouraged::Speculative;
+use syn::parse::{Parse, ParseStream};
+use syn::punctuated::Punctuated;
+use syn::{Attribute, Error, Generics, Meta, Signature, Token, Type, Visibility, token};
+
+use super::names::{self, Timing};
+use crate::syntax::name_of;
+
+/// The attributes that `#[entity]` takes off the items of an `impl`.
+const OURS: [&str; 3] = ["phase", "on_change", "rpc"];
+
+/// An `impl` block.
+pub(super) struct Block {
+    /// The user's block, without the attributes that only this macro understands.
+    pub(super) stripped: TokenStream,
+    pub(super) generics: Generics,
+    /// The trait of an `impl Trait for Type`.
+    pub(super) implemented: Option<Type>,
+    pub(super) self_ty: Type,
+    pub(super) methods: Vec<Method>,
+    /// Our attributes on what is not a method.
+    pub(super) strays: Vec<Marker>,
+}
+
+pub(super) struct Method {
+    /// The predicates of its `#[cfg]`s. Whatever is generated for it stands under them too.
+    pub(super) conditions: Vec<TokenStream>,
+    pub(super) markers: Vec<Marker>,
+    pub(super) vis: Visibility,
+    pub(super) sig: Signature,
+}
+
+/// One of our attributes.
+pub(super) struct Marker {
+    /// The predicates of the `#[cfg_attr]`s that it stands in.
+    pub(super) conditions: Vec<TokenStream>,
+    pub(super) meta: Meta,
+}
+
+impl Method {
+    /// The method up to its body, with the attributes that being a hook calls for.
+    fn header(&self, has_inline: bool) -> TokenStream {
+        let Self { vis, sig, markers, .. } = self;
+        let timing = names::timing(&name_of(&sig.ident));
+        let is_hot = matches!(timing, Some(Timing::Step(_) | Timing::Frame))
+            || markers.iter().any(|marker| marker.is("phase"));
+        let inline = (is_hot && !has_inline).then(|| glue!(#[inline]));
+        // As in a trait's `impl`, the signature is not the user's to change.
+        let allow = (timing.is_some() || !markers.is_empty())
+            .then(|| glue!(#[allow(clippy::unused_self, clippy::needless_pass_by_value)]));
+        quote!(#inline #allow #vis #sig)
+    }
+}
+
+impl Marker {
+    pub(super) fn is(&self, name: &str) -> bool {
+        self.meta.path().is_ident(name)
+    }
+}
+
+impl Parse for Block {
+    fn parse(input: ParseStream) -> syn::Result<Self> {
+        let attrs = input.call(Attribute::parse_outer)?;
+        let unsafety: Option<Token![unsafe]> = input.parse()?;
+        let impl_token: Token![impl] = input.parse()?;
+        let mut generics: Generics = input.parse()?;
+        let first: Type = input.parse()?;
+        let for_token: Option<Token![for]> = input.parse()?;
+        let (implemented, self_ty) = match for_token {
+            Some(_) => (Some(first), input.parse()?),
+            None => (None, first),
+        };
+        generics.where_clause = input.parse()?;
+        let body;
+        let braces = syn::braced!(body in input);
+
+        let mut items = Items::default();
+        items.read(&body)?;
+        let bounds = &generics.where_clause;
+        let mut stripped = quote! {
+            #(#attrs)* #unsafety #impl_token #generics #implemented #for_token #self_ty #bounds
+        };
+        braces.surround(&mut stripped, |body| body.extend(items.tokens));
+        let Items { methods, strays, .. } = items;
+        Ok(Self { stripped, generics, implemented, self_ty, methods, strays })
+    }
+}
+
+#[derive(Default)]
+struct Items {
+    tokens: TokenStream,
+    methods: Vec<Method>,
+    strays: Vec<Marker>,
+}
+
+impl Items {
+    fn read(&mut self, input: ParseStream) -> syn::Result<()> {
+        while !input.is_empty() {
+            let mut sorted = Sorted::default();
+            for mut attribute in attempt(input, Attribute::parse_outer).unwrap_or_default() {
+                if let Some(meta) = sorted.sift(attribute.meta.clone(), &[]) {
+                    attribute.meta = meta;
+                    attribute.to_tokens(&mut self.tokens);
+                }
+            }
+            let Sorted { conditions, markers, has_inline } = sorted;
+            if let Some((vis, sig)) = attempt(input, method_header) {
+                let method = Method { conditions, markers, vis, sig };
+                self.tokens.extend(method.header(has_inline));
+                self.methods.push(method);
+            } else {
+                self.strays.extend(markers);
+            }
+            // A method's body, or one more token of something that is not a method.
+            self.tokens.extend(input.parse::<Option<TokenTree>>()?);
+        }
+        Ok(())
+    }
+}
+
+/// Runs `parser`, consuming input only if it succeeds.
+fn attempt<T>(input: ParseStream, parser: fn(ParseStream) -> syn::Result<T>) -> Option<T> {
+    let fork = input.fork();
+    let parsed = parser(&fork).ok()?;
+    input.advance_to(&fork);
+    Some(parsed)
+}
+
+fn method_header(input: ParseStream) -> syn::Result<(Visibility, Signature)> {
+    let header = (input.parse()?, input.parse()?);
+    if input.peek(token::Brace) || input.peek(Token![;]) {
+        Ok(header)
+    } else {
+        Err(Error::new(input.span(), "expected a body"))
+    }
+}
+
+/// What the attributes of one item mean to us.
+#[derive(Default)]
+struct Sorted {
+    conditions: Vec<TokenStream>,
+    markers: Vec<Marker>,
+    has_inline: bool,
+}
+
+impl Sorted {
+    /// Notes what an attribute says and returns what is left of it for the compiler. `under` holds
+    /// the predicates of the `cfg_attr`s around it, which nobody has evaluated yet.
+    fn sift(&mut self, meta: Meta, under: &[TokenStream]) -> Option<Meta> {
+        if OURS.iter().any(|name| meta.path().is_ident(name)) {
+            self.markers.push(Marker { conditions: under.to_vec(), meta });
+            return None;
+        }
+        self.has_inline |= meta.path().is_ident("inline");
+        let Meta::List(mut list) = meta else { return Some(meta) };
+        if list.path.is_ident("cfg") {
+            let predicate = &list.tokens;
+            self.conditions.push(match under {
+                [] => predicate.clone(),
+                _ => quote!(any(not(all(#(#under),*)), #predicate)),
+            });
+        } else if list.path.is_ident("cfg_attr")
+            && let Ok((predicate, metas)) = list.parse_args_with(cfg_attr_arguments)
+        {
+            let under = [under, std::slice::from_ref(&predicate)].concat();
+            let kept: Vec<_> =
+                metas.into_iter().filter_map(|meta| self.sift(meta, &under)).collect();
+            if kept.is_empty() {
+                return None;
+            }
+            list.tokens = quote!(#predicate, #(#kept),*);
+        }
+        Some(Meta::List(list))
+    }
+}
+
+fn cfg_attr_arguments(input: ParseStream) -> syn::Result<(TokenStream, Vec<Meta>)> {
+    let mut predicate = TokenStream::new();
+    while input.parse::<Option<Token![,]>>()?.is_none() {
+        predicate.extend([input.parse::<TokenTree>()?]);
+    }
+    let metas = Punctuated::<Meta, Token![,]>::parse_terminated(input)?;
+    Ok((predicate, metas.into_iter().collect()))
+}

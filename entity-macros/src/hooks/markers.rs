@@ -1,0 +1,138 @@
+//! Reads `#[phase]`, `#[on_change]` and `#[rpc]`.
+
+use proc_macro2::Span;
+use syn::punctuated::Punctuated;
+use syn::{Error, Expr, Ident, Lit, Member, Meta, Token};
+
+use super::names::{PHASES, Timing};
+use crate::syntax::{Errors, Grammar, Opt, Options, Shape, name_of, one_of};
+
+const PHASE: Grammar = Grammar {
+    attribute: "`#[phase]`",
+    options: &[
+        ("Acquisition", Shape::Flag),
+        ("Control", Shape::Flag),
+        ("Physics", Shape::Flag),
+        ("Validation", Shape::Flag),
+        ("Export", Shape::Flag),
+        ("runner = \"capture\"", Shape::Expr),
+        ("priority = -1", Shape::Expr),
+        ("enabled = false", Shape::Expr),
+    ],
+    misplaced: &[
+        (&["Phase"], "name the phase alone, as in `#[phase(Export)]`"),
+        (&["PreUpdate"], "the phase of `on_pre_update` is `Acquisition`"),
+        (&["Update", "FixedUpdate"], "the phase of `on_update` is `Control`"),
+        (&["LateUpdate"], "the phase of `on_late_update` is `Validation`"),
+        (&["PostUpdate"], "the phase of `on_post_update` is `Export`"),
+        (&["disabled"], "write `enabled = false`"),
+        (&["order"], "write `priority = 1`; lower runs first"),
+        (&["hz", "rate"], "a runner has the rate; name one with `runner = \"capture\"`"),
+    ],
+};
+
+const TARGETS: [&str; 4] = ["all", "owner", "others", "server"];
+
+const RPC: Grammar = Grammar {
+    attribute: "`#[rpc]`",
+    options: &[
+        ("all", Shape::Flag),
+        ("owner", Shape::Flag),
+        ("others", Shape::Flag),
+        ("server", Shape::Flag),
+    ],
+    misplaced: &[],
+};
+
+/// When a step or frame hook runs.
+pub(super) struct Schedule {
+    /// `None` for a frame hook.
+    pub(super) phase: Option<Ident>,
+    /// Its `runner`, `priority` and `enabled`.
+    pub(super) binding: Vec<Opt>,
+}
+
+impl Schedule {
+    /// What a hook's name alone says.
+    pub(super) fn of(timing: Option<Timing>) -> Self {
+        let phase = match timing {
+            Some(Timing::Step(phase)) => Some(Ident::new(phase, Span::call_site())),
+            _ => None,
+        };
+        Self { phase, binding: Vec::new() }
+    }
+}
+
+fn options(grammar: &Grammar, meta: &Meta) -> syn::Result<Options> {
+    let mut errors = Errors::default();
+    let options = grammar.parse_meta(meta, &mut errors);
+    errors.or(options)
+}
+
+/// `#[phase(..)]` on a method whose name gives it `timing`.
+pub(super) fn phase(meta: &Meta, timing: Option<Timing>) -> syn::Result<Schedule> {
+    let options = options(&PHASE, meta)?;
+    let mut phases = options.among(&PHASES);
+    let named = phases.next();
+    if let Some(second) = phases.next() {
+        let message = "a method runs in one phase; keep one, and bind a second method to the other";
+        return Err(Error::new_spanned(second, message));
+    }
+    if let (Some(Timing::Frame), Some(option)) = (timing, named.or(options.get("runner"))) {
+        let message = "a frame hook runs once a frame, outside every phase and runner; it takes \
+                       only `priority` and `enabled`";
+        return Err(Error::new_spanned(option, message));
+    }
+    if named.is_none() && timing.is_none() {
+        let message = format!("name the phase, as in `#[phase(Export)]`: {}", one_of(PHASES));
+        return Err(Error::new_spanned(meta, message));
+    }
+    let binding: Vec<_> = options.among(&["runner", "priority", "enabled"]).cloned().collect();
+    binding.iter().try_for_each(check_binding)?;
+    let phase = named.map(|option| option.name.clone()).or(Schedule::of(timing).phase);
+    Ok(Schedule { phase, binding })
+}
+
+/// Refuses a literal of the wrong kind. A constant is the compiler's to check.
+fn check_binding(option: &Opt) -> syn::Result<()> {
+    let is_bare_word = matches!(option.expr(), Some(Expr::Path(path))
+        if path.path.get_ident().is_some_and(|word| name_of(word).starts_with(char::is_lowercase)));
+    let message = match (name_of(&option.name).as_str(), option.literal()) {
+        ("runner", Some(Lit::Str(name))) if !name.value().is_empty() => return Ok(()),
+        ("priority", Some(Lit::Int(_))) | ("enabled", Some(Lit::Bool(_))) => return Ok(()),
+        (_, None) if !is_bare_word => return Ok(()),
+        ("runner", _) => "a runner has a name in quotes: `runner = \"capture\"`",
+        ("priority", _) => "a priority is a whole number, and lower runs first: `priority = -1`",
+        _ => "write `enabled = true` or `enabled = false`",
+    };
+    Err(Error::new_spanned(option.expr(), message))
+}
+
+/// The fields of `#[on_change(a, b)]`.
+pub(super) fn on_change(meta: &Meta) -> syn::Result<Vec<Member>> {
+    let list = meta.require_list();
+    match list.and_then(|list| list.parse_args_with(Punctuated::<_, Token![,]>::parse_terminated)) {
+        Ok(fields) if !fields.is_empty() => Ok(fields.into_iter().collect()),
+        _ => {
+            Err(Error::new_spanned(meta, "name the synced field to watch: `#[on_change(health)]`"))
+        }
+    }
+}
+
+/// The variant of `RpcTarget` that `#[rpc(..)]` names.
+pub(super) fn rpc(meta: &Meta) -> syn::Result<Ident> {
+    let options = options(&RPC, meta)?;
+    let mut targets = options.among(&TARGETS);
+    match (targets.next(), targets.next()) {
+        (Some(target), None) => {
+            let word = name_of(&target.name);
+            Ok(Ident::new(&(word[..1].to_uppercase() + &word[1..]), target.name.span()))
+        }
+        (_, Some(second)) => Err(Error::new_spanned(second, "an RPC has one target; keep one")),
+        (None, None) => Err(Error::new_spanned(
+            meta,
+            "say where the RPC runs: `#[rpc(all)]`, `#[rpc(owner)]` or `#[rpc(others)]` for \
+             clients, or `#[rpc(server)]`",
+        )),
+    }
+}

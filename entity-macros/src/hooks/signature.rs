@@ -1,0 +1,216 @@
+//! Works out what a hook's parameters ask for.
+
+use quote::ToTokens;
+use syn::{Attribute, Error, FnArg, GenericParam, PatType, Receiver, ReceiverKind, ReturnType};
+use syn::{Safety, Signature, Type};
+
+use crate::syntax::{name_of, types};
+
+/// `SyncValue` is implemented for tuples of up to this many values.
+const MAX_RPC_ARGUMENTS: usize = 12;
+
+/// What a hook is offered besides its `Ctx`.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Payload {
+    None,
+    StepLength,
+    Parent,
+    OldParent,
+    Child,
+    Change,
+    RpcArguments,
+}
+
+/// A parameter after the receiver.
+pub(super) struct Parameter<'a> {
+    pub(super) is_ctx: bool,
+    pub(super) syntax: &'a PatType,
+}
+
+impl Payload {
+    /// The parameter that takes it.
+    fn parameter(self) -> Option<&'static str> {
+        match self {
+            Self::None | Self::RpcArguments => None,
+            Self::StepLength => Some("ts: f32"),
+            Self::Parent => Some("parent: EntityRef"),
+            Self::OldParent => Some("old_parent: Option<EntityRef>"),
+            Self::Child => Some("child: EntityRef"),
+            Self::Change => Some("change: Change<FieldType>"),
+        }
+    }
+
+    /// Whether `ty` is its type in the usual spelling. Any other is left to the compiler, since it
+    /// may be an alias.
+    pub(super) fn is_spelled(self, ty: &Type) -> bool {
+        let spelled = self.parameter().and_then(|parameter| parameter.split_once(": "));
+        self != Self::Change && spelled.is_some_and(|(_, usual)| types::spell(ty) == usual)
+    }
+}
+
+impl Parameter<'_> {
+    pub(super) fn conditions(&self) -> impl Iterator<Item = &Attribute> {
+        self.syntax.attrs.iter().filter(|attribute| attribute.path().is_ident("cfg"))
+    }
+}
+
+/// The parameters of a hook, or the first thing that is wrong with its signature.
+pub(super) fn parameters(sig: &Signature, payload: Payload) -> syn::Result<Vec<Parameter<'_>>> {
+    let name = name_of(&sig.ident);
+    check_qualifiers(sig, &name)?;
+    check_receiver(sig, &name)?;
+    check_output(sig, &name)?;
+
+    let mut parameters: Vec<Parameter> = Vec::new();
+    for input in &sig.inputs {
+        let FnArg::Typed(syntax) = input else { continue };
+        let parameter = Parameter { is_ctx: asks_for_ctx(&syntax.ty, payload)?, syntax };
+        let alike = parameters.iter().filter(|earlier| {
+            earlier.is_ctx == parameter.is_ctx && earlier.conditions().next().is_none()
+        });
+        check_parameter(&parameter, alike.count(), payload, &name)?;
+        parameters.push(parameter);
+    }
+    Ok(parameters)
+}
+
+fn refuse<T>(tokens: impl ToTokens, message: impl std::fmt::Display) -> syn::Result<T> {
+    Err(Error::new_spanned(tokens, message))
+}
+
+fn check_qualifiers(sig: &Signature, name: &str) -> syn::Result<()> {
+    if let Some(token) = sig.asyncness {
+        return refuse(
+            token,
+            format!(
+                "`{name}` cannot be `async`: a hook runs to its end within the step. Remove \
+                 `async`, keep the progress in a field, and go on in the next step"
+            ),
+        );
+    }
+    if let Safety::Unsafe(token) = sig.safety {
+        return refuse(token, format!("`{name}` cannot be `unsafe`, since the world calls it"));
+    }
+    let generic = format!("`{name}` cannot be generic, since the world calls it; name the type");
+    if let Some(parameter) =
+        sig.generics.params.iter().find(|it| !matches!(it, GenericParam::Lifetime(_)))
+    {
+        return refuse(parameter, generic);
+    }
+    let opaque = sig.inputs.iter().find_map(|input| match input {
+        FnArg::Typed(typed) if types::mentions(&typed.ty, &["impl"]) => Some(&typed.ty),
+        _ => None,
+    });
+    match opaque {
+        Some(ty) if types::mentions(ty, &["Scope"]) => refuse(
+            ty,
+            format!("`{name}` cannot be generic; write `&mut Ctx<Self>`, which is a `Scope`"),
+        ),
+        Some(ty) => refuse(ty, generic),
+        None => Ok(()),
+    }
+}
+
+fn check_receiver(sig: &Signature, name: &str) -> syn::Result<()> {
+    let borrows = |receiver: &Receiver| match &receiver.kind {
+        ReceiverKind::Reference(..) => true,
+        ReceiverKind::Typed(_, ty) => matches!(types::bare(ty), Type::Reference(_)),
+        _ => false,
+    };
+    match sig.inputs.first() {
+        Some(FnArg::Receiver(receiver)) if borrows(receiver) => Ok(()),
+        Some(FnArg::Receiver(receiver)) => refuse(
+            receiver,
+            format!("`{name}` borrows its entity, which the world keeps; write `&mut self`"),
+        ),
+        _ => refuse(
+            &sig.ident,
+            format!("`{name}` runs on an entity; add `&mut self` as its first parameter"),
+        ),
+    }
+}
+
+fn check_output(sig: &Signature, name: &str) -> syn::Result<()> {
+    match &sig.output {
+        ReturnType::Type(_, ty) if types::spell(ty) != "()" => refuse(
+            &sig.output,
+            format!(
+                "`{name}` cannot return a value, since nothing would receive it; remove the return \
+                 type, and keep the result in a field or emit it as an event"
+            ),
+        ),
+        _ => Ok(()),
+    }
+}
+
+/// Any `&mut` is taken for the `Ctx`, unless it is plainly something else.
+fn asks_for_ctx(ty: &Type, payload: Payload) -> syn::Result<bool> {
+    let (target, mutable) = match types::bare(ty) {
+        Type::Reference(reference) => (&*reference.elem, reference.mutability.is_some()),
+        _ => (ty, false),
+    };
+    if types::is_named(target, &["World"]) {
+        return refuse(ty, "a hook reaches the world through its `Ctx`; write `&mut Ctx<Self>`");
+    }
+    if types::is_named(target, &["Ctx"]) {
+        return match mutable {
+            true => Ok(true),
+            false => refuse(ty, "a hook borrows its `Ctx` mutably; write `&mut Ctx<Self>`"),
+        };
+    }
+    let is_data = payload == Payload::RpcArguments
+        && !["Ctx", "Context"].iter().any(|word| types::spell(target).contains(word));
+    Ok(mutable && !is_data)
+}
+
+/// `earlier` is how many parameters before this one ask for the same thing.
+fn check_parameter(
+    parameter: &Parameter,
+    earlier: usize,
+    payload: Payload,
+    name: &str,
+) -> syn::Result<()> {
+    let syntax = parameter.syntax;
+    if payload == Payload::RpcArguments && !parameter.is_ctx {
+        return check_rpc_argument(parameter, earlier);
+    }
+    let offered = payload.parameter();
+    if earlier == 0 && (parameter.is_ctx || offered.is_some()) {
+        return Ok(());
+    }
+    let takes = match offered {
+        Some(offered) => format!("`ctx: &mut Ctx<Self>` and `{offered}`"),
+        None => "`ctx: &mut Ctx<Self>`".to_owned(),
+    };
+    let why = match payload {
+        Payload::None if types::is_named(&syntax.ty, &["f32"]) => {
+            " (`ts` is for step and frame hooks)"
+        }
+        _ => "",
+    };
+    refuse(syntax, format!("`{name}` is given only {takes}; remove this parameter{why}"))
+}
+
+fn check_rpc_argument(parameter: &Parameter, earlier: usize) -> syn::Result<()> {
+    let syntax = parameter.syntax;
+    if let Some(reference) = types::find_reference(&syntax.ty) {
+        return refuse(
+            reference,
+            "an RPC's arguments cross the network, so they cannot borrow; take an owned type, such \
+             as `String` for `&str`, or `EntityRef<T>` for an entity",
+        );
+    }
+    if let Some(condition) = parameter.conditions().next() {
+        return refuse(condition, "an RPC's argument cannot have a `#[cfg]`; put it on the method");
+    }
+    if earlier == MAX_RPC_ARGUMENTS {
+        return refuse(
+            syntax,
+            format!(
+                "an RPC takes {MAX_RPC_ARGUMENTS} arguments at most; gather some in a struct that \
+                 derives `SyncValue`"
+            ),
+        );
+    }
+    Ok(())
+}
