@@ -1,0 +1,30 @@
+//! For crates that add to a world, such as a network layer or a physics engine. Games do not need it.
+//!
+//! | To | Use |
+//! |---|---|
+//! | run code at a runner and phase, or as entities die | [`add_system`], [`on_dying`] |
+//! | act on what game code asks for | [`before_constructed`], [`defer`], [`destroy`], [`call_rpc`] |
+//! | run code around each tick | [`Driver`], [`step`], [`advance`] |
+//! | learn what happened, in order, and hold ids back | [`keep_journal`], [`take_journal`], [`changed`], [`release`] |
+//! | follow another world | [`build_client`], [`Batch`], [`apply`], [`set_sampler`] |
+//! | snapshot and restore | [`capture`], [`restore`], [`save_rollback`], [`overlay`] |
+//! | step a subset ahead, and again | [`set_predicted`], [`spawn_predicted`], [`replay`], [`set_tick`] |
+//!
+//! Synced values are flattened to [`Row`]s, which a [`Schema`] explains. Where a function takes
+//! `fields: &[bool]`, that selects among [`ClassInfo::fields`], and an empty slice selects all.
+
+mod authority;
+mod replica;
+mod snapshot;
+mod systems;
+
+pub use authority::*;
+pub use replica::*;
+pub use snapshot::*;
+pub use systems::*;
+
+pub use crate::builder::Plugin;
+pub use crate::class::{Audience, ClassInfo, FieldInfo, InputInfo, RpcInfo, RpcTarget};
+pub use crate::lifecycle::{Entry, EntryKind};
+pub use crate::schedule::Driver;
+pub use crate::value::{Blend, Layout, Leaf, LeafKind, List, Records, Row, RowMut, Schema, Shape};

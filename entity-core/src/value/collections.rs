@@ -1,0 +1,126 @@
+//! `SyncValue` for types that hold many items.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
+use std::hash::{BuildHasher, Hash};
+
+use super::{Describer, Reader, Shape, SyncValue, Writer};
+
+const LIST: Shape = Shape::new(0, 1);
+
+/// Longer arrays flatten to a list, which snapshots share instead of copying.
+const LONGEST_INLINE_ARRAY: usize = 32;
+
+fn write_items<'a, T: SyncValue>(
+    items: impl ExactSizeIterator<Item = &'a T> + Clone,
+    writer: &mut Writer<'_>,
+) {
+    writer.list(T::SYNC_SHAPE, items, T::sync_write);
+}
+
+fn write_entry<K: SyncValue, V: SyncValue>((key, value): (&K, &V), writer: &mut Writer<'_>) {
+    writer.value(key);
+    writer.value(value);
+}
+
+macro_rules! collections {
+    ($($name:literal [$($generics:tt)*] $ty:ty, $item:ty, |$value:ident, $writer:ident| $write:expr;)*) => {$(
+        impl<$($generics)*> SyncValue for $ty {
+            const SYNC_SHAPE: Shape = LIST;
+            const SYNC_QUANTIZES: bool = <$item>::SYNC_QUANTIZES;
+
+            fn sync_describe(describer: &mut Describer) {
+                describer.list::<$item>($name);
+            }
+
+            fn sync_write($value: &Self, $writer: &mut Writer<'_>) {
+                $write;
+            }
+
+            fn sync_read(reader: &mut Reader<'_>) -> Option<Self> {
+                reader.collect::<$item, Self>()
+            }
+        }
+    )*};
+}
+
+collections! {
+    "Vec" [T: SyncValue] Vec<T>, T, |items, writer| write_items(items.iter(), writer);
+    "VecDeque" [T: SyncValue] VecDeque<T>, T, |items, writer| write_items(items.iter(), writer);
+    "BTreeSet" [T: SyncValue + Ord] BTreeSet<T>, T,
+        |items, writer| write_items(items.iter(), writer);
+    "BTreeMap" [K: SyncValue + Ord, V: SyncValue] BTreeMap<K, V>, (K, V),
+        |map, writer| writer.list(<(K, V)>::SYNC_SHAPE, map.iter(), write_entry);
+    "HashSet" [T: SyncValue + Eq + Hash, S: BuildHasher + Default + 'static] HashSet<T, S>, T,
+        |set, writer| writer.unordered(T::SYNC_SHAPE, T::SYNC_SHAPE, set.iter(), T::sync_write);
+    "HashMap" [K: SyncValue + Eq + Hash, V: SyncValue, S: BuildHasher + Default + 'static]
+        HashMap<K, V, S>, (K, V),
+        |map, writer| writer.unordered(<(K, V)>::SYNC_SHAPE, K::SYNC_SHAPE, map.iter(), write_entry);
+}
+
+impl SyncValue for String {
+    const SYNC_SHAPE: Shape = LIST;
+    const SYNC_QUANTIZES: bool = false;
+
+    fn sync_describe(describer: &mut Describer) {
+        describer.list::<u8>("String");
+    }
+
+    fn sync_write(text: &Self, writer: &mut Writer<'_>) {
+        write_items(text.as_bytes().iter(), writer);
+    }
+
+    fn sync_read(reader: &mut Reader<'_>) -> Option<Self> {
+        Self::from_utf8(reader.value()?).ok()
+    }
+}
+
+/// A list of one item, so that a type can hold itself.
+impl<T: SyncValue> SyncValue for Box<T> {
+    const SYNC_SHAPE: Shape = LIST;
+    const SYNC_QUANTIZES: bool = T::SYNC_QUANTIZES;
+
+    fn sync_describe(describer: &mut Describer) {
+        describer.list::<T>("Box");
+    }
+
+    fn sync_write(boxed: &Self, writer: &mut Writer<'_>) {
+        write_items(std::iter::once::<&T>(boxed), writer);
+    }
+
+    fn sync_read(reader: &mut Reader<'_>) -> Option<Self> {
+        let items = reader.items().filter(|items| items.len() == 1)?;
+        items.row(0).read().map(Box::new)
+    }
+}
+
+impl<T: SyncValue, const N: usize> SyncValue for [T; N] {
+    const SYNC_SHAPE: Shape = if N > LONGEST_INLINE_ARRAY { LIST } else { T::SYNC_SHAPE.times(N) };
+    const SYNC_QUANTIZES: bool = T::SYNC_QUANTIZES;
+
+    fn sync_describe(describer: &mut Describer) {
+        if N > LONGEST_INLINE_ARRAY {
+            describer.list::<T>(&format!("Array{N}"));
+        } else {
+            (0..N).for_each(|_| T::sync_describe(describer));
+        }
+    }
+
+    #[inline]
+    fn sync_write(items: &Self, writer: &mut Writer<'_>) {
+        if N > LONGEST_INLINE_ARRAY {
+            write_items(items.iter(), writer);
+        } else {
+            items.iter().for_each(|item| writer.value(item));
+        }
+    }
+
+    #[inline]
+    fn sync_read(reader: &mut Reader<'_>) -> Option<Self> {
+        if N > LONGEST_INLINE_ARRAY {
+            return reader.value::<Vec<T>>()?.try_into().ok();
+        }
+        let items: [Option<T>; N] = std::array::from_fn(|_| reader.value());
+        let complete = items.iter().all(Option::is_some);
+        complete.then(|| items.map(|item| item.expect("every item was read")))
+    }
+}

@@ -1,0 +1,75 @@
+//! Rebuilds values from a row.
+
+use std::slice;
+
+use super::{List, Records, Row, Shape, SyncValue, writer};
+
+/// Reads values from a row, front to back. The row may come from the network, so every read can fail.
+#[derive(Debug)]
+pub struct Reader<'a> {
+    words: slice::Iter<'a, u32>,
+    lists: slice::Iter<'a, List>,
+    /// Which of an entity's fields to read; those past its end are read.
+    selected: slice::Iter<'a, bool>,
+}
+
+impl<'a> Reader<'a> {
+    #[inline]
+    pub(crate) fn new(row: Row<'a>) -> Self {
+        Self { words: row.words.iter(), lists: row.lists.iter(), selected: [].iter() }
+    }
+
+    #[inline]
+    pub(crate) fn only(self, fields: &'a [bool]) -> Self {
+        Self { selected: fields.iter(), ..self }
+    }
+
+    /// Reads one value.
+    #[inline]
+    pub fn value<T: SyncValue>(&mut self) -> Option<T> {
+        T::sync_read(self)
+    }
+
+    /// Reads one value that was written as a `U`.
+    #[inline]
+    pub fn value_as<T, U: SyncValue + Into<T>>(&mut self) -> Option<T> {
+        self.value::<U>().map(Into::into)
+    }
+
+    /// Reads an entity's next synced field, if it is selected.
+    #[inline]
+    pub fn field<T: SyncValue>(&mut self, field: &mut T) -> Option<()> {
+        self.field_as::<T, T>(field)
+    }
+
+    /// Reads an entity's next synced field, written as a `U`, if it is selected.
+    #[inline]
+    pub fn field_as<T, U: SyncValue + Into<T>>(&mut self, field: &mut T) -> Option<()> {
+        if self.selected.next() == Some(&false) {
+            self.skip(U::SYNC_SHAPE);
+        } else {
+            *field = self.value_as::<T, U>()?;
+        }
+        Some(())
+    }
+
+    /// Reads one word, such as an enum's tag.
+    #[inline]
+    pub fn word(&mut self) -> Option<u32> {
+        self.words.next().copied()
+    }
+
+    /// Passes over an enum's other variants.
+    #[inline]
+    pub fn skip(&mut self, shape: Shape) {
+        writer::skip(&mut self.words, &mut self.lists, shape);
+    }
+
+    pub(crate) fn items(&mut self) -> Option<&'a Records> {
+        self.lists.next().map(List::items)
+    }
+
+    pub(crate) fn collect<T: SyncValue, C: FromIterator<T>>(&mut self) -> Option<C> {
+        self.items()?.rows().map(Row::read).collect()
+    }
+}

@@ -1,0 +1,251 @@
+//! What each word and list of a flattened value means.
+
+use std::any::TypeId;
+use std::fmt::Write;
+use std::mem;
+
+use super::{Shape, SyncValue};
+
+/// What a word holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum LeafKind {
+    /// A whole number or a tag, or the second word of a wider leaf.
+    Integer,
+    /// 0 or 1.
+    Bool,
+    /// The bits of an `f32`.
+    F32,
+    /// The low half of an `f64`; the next word is the high half.
+    F64,
+    /// The first of the two words of an [`EntityId`](crate::EntityId).
+    Entity,
+}
+
+/// How a float moves between two ticks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Blend {
+    /// In a straight line.
+    Linear,
+    /// The short way round a circle of 2π.
+    Radians,
+    /// The short way round a circle of 360.
+    Degrees,
+    /// As one of the four components of a unit quaternion.
+    Rotation,
+}
+
+/// The options of a field that reach the leaves inside it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Style {
+    step: Option<f64>,
+    blend: Option<Blend>,
+    press: bool,
+}
+
+impl Style {
+    /// No options.
+    pub const PLAIN: Self = Self { step: None, blend: None, press: false };
+
+    /// `quantize = step`
+    pub const fn quantize(self, step: f64) -> Self {
+        Self { step: Some(step), ..self }
+    }
+
+    /// `interpolate`
+    pub const fn interpolate(self, blend: Blend) -> Self {
+        Self { blend: Some(blend), ..self }
+    }
+
+    /// `press`
+    pub const fn press(self) -> Self {
+        Self { press: true, ..self }
+    }
+}
+
+/// The meaning of one word.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Leaf {
+    /// What it holds.
+    pub kind: LeafKind,
+    /// For a float, the step that it may be rounded to.
+    pub step: Option<f64>,
+    /// For a float, how it is interpolated.
+    pub blend: Option<Blend>,
+    /// For a `bool`, whether it is a press that one step alone should see.
+    pub press: bool,
+    /// Whether it belongs to an enum's variant, and so is zero while another is active.
+    pub in_variant: bool,
+}
+
+/// The meaning of one row.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Layout {
+    /// One for each word.
+    pub leaves: Vec<Leaf>,
+    /// For each list, the layout of its items, as an index for [`Schema::layout`].
+    pub lists: Vec<usize>,
+}
+
+impl Layout {
+    /// The shape of such a row.
+    #[inline]
+    pub fn shape(&self) -> Shape {
+        Shape::new(self.leaves.len(), self.lists.len())
+    }
+}
+
+/// The layouts of a value and of the items of every list inside it.
+#[derive(Clone, Debug)]
+pub struct Schema {
+    layouts: Vec<Layout>,
+    signature: String,
+}
+
+impl Schema {
+    /// The schema of `T`.
+    pub fn of<T: SyncValue>() -> Self {
+        let mut describer = Describer::new();
+        T::sync_describe(&mut describer);
+        describer.finish()
+    }
+
+    /// The layout of the value itself.
+    #[inline]
+    pub fn root(&self) -> &Layout {
+        &self.layouts[0]
+    }
+
+    /// A layout that [`Layout::lists`] names.
+    #[inline]
+    pub fn layout(&self, index: usize) -> &Layout {
+        &self.layouts[index]
+    }
+
+    /// Every layout, the root first.
+    pub fn layouts(&self) -> &[Layout] {
+        &self.layouts
+    }
+
+    /// Its names, types and steps as text. Two builds agree on a value if their signatures match.
+    pub fn signature(&self) -> &str {
+        &self.signature
+    }
+}
+
+/// Builds a [`Schema`] while a type lists its parts.
+#[derive(Debug)]
+pub struct Describer {
+    schema: Schema,
+    /// The item type and step of each layout after the root; a recursive type meets itself here.
+    item_types: Vec<(TypeId, Option<f64>)>,
+    place: Place,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Place {
+    layout: usize,
+    style: Style,
+    in_variant: bool,
+}
+
+impl Describer {
+    pub(crate) fn new() -> Self {
+        let schema = Schema { layouts: vec![Layout::default()], signature: String::new() };
+        Self { schema, item_types: Vec::new(), place: Place::default() }
+    }
+
+    pub(crate) fn schema(&self) -> &Schema {
+        &self.schema
+    }
+
+    pub(crate) fn finish(self) -> Schema {
+        self.schema
+    }
+
+    /// Describes the next field. Its own options win over those of the fields around it.
+    pub fn field<T: SyncValue>(&mut self, name: &str, style: Style) {
+        let outer = self.place.style;
+        let style = Style {
+            step: style.step.or(outer.step),
+            blend: style.blend.or(outer.blend),
+            press: style.press || outer.press,
+        };
+        self.name(name);
+        self.within(Place { style, ..self.place }, T::sync_describe);
+    }
+
+    /// Describes an enum's tag, which comes before its variants.
+    pub fn tag(&mut self) {
+        self.leaf("enum", LeafKind::Integer, 1);
+    }
+
+    /// Describes an enum's next variant.
+    pub fn variant(&mut self, name: &str, fields: impl FnOnce(&mut Self)) {
+        self.name(name);
+        self.within(Place { in_variant: true, ..self.place }, fields);
+    }
+
+    pub(crate) fn leaf(&mut self, name: &str, kind: LeafKind, words: usize) {
+        let Place { layout, style, in_variant } = self.place;
+        let float = matches!(kind, LeafKind::F32 | LeafKind::F64);
+        let leaf = Leaf {
+            kind,
+            step: style.step.filter(|_| float),
+            blend: style.blend.filter(|_| float && !in_variant),
+            press: style.press && kind == LeafKind::Bool && !in_variant,
+            in_variant,
+        };
+        self.name(name);
+        if let Some(step) = leaf.step {
+            let _ = write!(self.schema.signature, "~{step}");
+        }
+        let rest = Leaf { kind: LeafKind::Integer, step: None, blend: None, ..leaf };
+        let leaves = &mut self.schema.layouts[layout].leaves;
+        leaves.push(leaf);
+        leaves.extend((1..words).map(|_| rest));
+    }
+
+    pub(crate) fn list<T: SyncValue>(&mut self, name: &str) {
+        let step = self.place.style.step;
+        let item = (TypeId::of::<T>(), step);
+        let known = self.item_types.iter().position(|&other| other == item);
+        let layout = 1 + known.unwrap_or(self.item_types.len());
+        self.schema.layouts[self.place.layout].lists.push(layout);
+        self.name(name);
+        if known.is_some() {
+            let _ = write!(self.schema.signature, "#{layout}");
+            return;
+        }
+        self.item_types.push(item);
+        self.schema.layouts.push(Layout::default());
+        let style = Style { step, ..Style::PLAIN };
+        self.within(Place { layout, style, in_variant: false }, T::sync_describe);
+    }
+
+    /// Describes four `f32`s that blend as one rotation.
+    #[cfg(feature = "__math")]
+    pub(crate) fn rotation(&mut self) {
+        let blend = self.place.style.blend.map(|_| Blend::Rotation);
+        self.field::<[f32; 4]>("rotation", Style { blend, ..Style::PLAIN });
+    }
+
+    fn name(&mut self, name: &str) {
+        let signature = &mut self.schema.signature;
+        if !signature.is_empty() && !signature.ends_with('(') {
+            signature.push(' ');
+        }
+        signature.push_str(name);
+    }
+
+    fn within(&mut self, place: Place, describe: impl FnOnce(&mut Self)) {
+        let outer = mem::replace(&mut self.place, place);
+        self.schema.signature.push('(');
+        describe(self);
+        self.schema.signature.push(')');
+        self.place = outer;
+    }
+}

@@ -1,0 +1,203 @@
+//! Flattens values into a row, and notices whether that changed it.
+
+use std::slice;
+
+use super::{List, Records, Row, RowMut, Shape, SyncValue};
+
+/// Lists nested deeper than this are written as empty, which keeps the stack safe.
+const MAX_DEPTH: usize = 256;
+
+/// Writes a value over a row of its shape.
+#[derive(Debug)]
+pub struct Writer<'a> {
+    target: Target<'a>,
+    /// Which of an entity's fields to write; those past its end are written.
+    selected: slice::Iter<'a, bool>,
+    depth: usize,
+    changed: bool,
+}
+
+#[derive(Debug)]
+enum Target<'a> {
+    Store(slice::IterMut<'a, u32>, slice::IterMut<'a, List>),
+    Compare(slice::Iter<'a, u32>, slice::Iter<'a, List>),
+}
+
+impl<'a> Writer<'a> {
+    #[inline]
+    pub(crate) fn storing(row: RowMut<'a>) -> Self {
+        Self::new(Target::Store(row.words.iter_mut(), row.lists.iter_mut()))
+    }
+
+    #[inline]
+    fn comparing(row: Row<'a>) -> Self {
+        Self::new(Target::Compare(row.words.iter(), row.lists.iter()))
+    }
+
+    #[inline]
+    fn new(target: Target<'a>) -> Self {
+        Self { target, selected: [].iter(), depth: 0, changed: false }
+    }
+
+    #[inline]
+    pub(crate) fn only(self, fields: &'a [bool]) -> Self {
+        Self { selected: fields.iter(), ..self }
+    }
+
+    #[inline]
+    fn below(self, depth: usize) -> Self {
+        Self { depth: depth + 1, ..self }
+    }
+
+    #[inline]
+    pub(crate) fn changed(&self) -> bool {
+        self.changed
+    }
+
+    /// Writes one value.
+    #[inline]
+    pub fn value<T: SyncValue>(&mut self, value: &T) {
+        T::sync_write(value, self);
+    }
+
+    /// Writes one value as a `U`.
+    #[inline]
+    pub fn value_as<T: Clone + Into<U>, U: SyncValue>(&mut self, value: &T) {
+        self.value::<U>(&value.clone().into());
+    }
+
+    /// Writes an entity's next synced field, if it is selected.
+    #[inline]
+    pub fn field<T: SyncValue>(&mut self, value: &T) {
+        if self.takes_field(T::SYNC_SHAPE) {
+            self.value(value);
+        }
+    }
+
+    /// Writes an entity's next synced field as a `U`, if it is selected.
+    #[inline]
+    pub fn field_as<T: Clone + Into<U>, U: SyncValue>(&mut self, value: &T) {
+        if self.takes_field(U::SYNC_SHAPE) {
+            self.value_as::<T, U>(value);
+        }
+    }
+
+    /// Writes one word, such as an enum's tag.
+    #[inline]
+    pub fn word(&mut self, word: u32) {
+        let old = match &mut self.target {
+            Target::Store(words, _) => words.next().map(|old| std::mem::replace(old, word)),
+            Target::Compare(words, _) => words.next().copied(),
+        };
+        self.changed |= old != Some(word);
+    }
+
+    /// Writes zeros and empty lists, in place of an enum's other variants.
+    #[inline]
+    pub fn pad(&mut self, shape: Shape) {
+        (0..shape.words()).for_each(|_| self.word(0));
+        (0..shape.lists()).for_each(|_| self.put_list(List::default()));
+    }
+
+    #[inline]
+    fn takes_field(&mut self, shape: Shape) -> bool {
+        if self.selected.next() != Some(&false) {
+            return true;
+        }
+        match &mut self.target {
+            Target::Store(words, lists) => skip(words, lists, shape),
+            Target::Compare(words, lists) => skip(words, lists, shape),
+        }
+        false
+    }
+
+    fn put_list(&mut self, list: List) {
+        match &mut self.target {
+            Target::Store(_, lists) => {
+                // An equal list is left in place, so later comparisons stay a pointer check.
+                if let Some(old) = lists.next().filter(|old| **old != list) {
+                    *old = list;
+                    self.changed = true;
+                }
+            }
+            Target::Compare(_, lists) => self.changed |= lists.next() != Some(&list),
+        }
+    }
+
+    /// Writes a sequence. One that has not changed costs no allocation.
+    pub(crate) fn list<I: ExactSizeIterator + Clone>(
+        &mut self,
+        shape: Shape,
+        items: I,
+        write: impl Fn(I::Item, &mut Writer<'_>),
+    ) {
+        let depth = self.depth;
+        if depth >= MAX_DEPTH {
+            return self.put_list(List::default());
+        }
+        let unchanged = |old: &Records| {
+            old.len() == items.len()
+                && items.clone().zip(old.rows()).all(|(item, row)| {
+                    let mut writer = Writer::comparing(row).below(depth);
+                    write(item, &mut writer);
+                    !writer.changed
+                })
+        };
+        match &mut self.target {
+            Target::Compare(_, lists) => {
+                self.changed |= !lists.next().is_some_and(|old| unchanged(old.items()));
+            }
+            Target::Store(_, lists) => {
+                let Some(list) = lists.next().filter(|old| !unchanged(old.items())) else {
+                    return;
+                };
+                // Writing over the old items keeps the inner lists that did not change.
+                let mut records = match list.items() {
+                    old if old.is_empty() => Records::new(shape, 0),
+                    old => old.clone(),
+                };
+                records.resize(items.len());
+                for (index, item) in items.enumerate() {
+                    write(item, &mut Writer::storing(records.row_mut(index)).below(depth));
+                }
+                *list = List::new(records);
+                self.changed = true;
+            }
+        }
+    }
+
+    /// Writes a hash map or set, sorted so that the hasher's order cannot be seen.
+    pub(crate) fn unordered<I: ExactSizeIterator>(
+        &mut self,
+        shape: Shape,
+        key: Shape,
+        items: I,
+        write: impl Fn(I::Item, &mut Writer<'_>),
+    ) {
+        if self.depth >= MAX_DEPTH {
+            return self.put_list(List::default());
+        }
+        let mut unsorted = Records::new(shape, items.len());
+        for (index, item) in items.enumerate() {
+            write(item, &mut Writer::storing(unsorted.row_mut(index)).below(self.depth));
+        }
+        let mut rows: Vec<Row<'_>> = unsorted.rows().collect();
+        rows.sort_unstable_by_key(|row| {
+            let key = row.part(&(0..key.words()), &(0..key.lists()));
+            (key.words, Row { words: &[], ..key }.fingerprint())
+        });
+        let mut sorted = Records::new(shape, 0);
+        rows.into_iter().for_each(|row| sorted.push(row));
+        self.put_list(List::new(sorted));
+    }
+}
+
+#[inline]
+pub(super) fn skip(words: &mut impl Iterator, lists: &mut impl Iterator, shape: Shape) {
+    if shape.words() > 0 {
+        words.nth(shape.words() - 1);
+    }
+    if shape.lists() > 0 {
+        lists.nth(shape.lists() - 1);
+    }
+}

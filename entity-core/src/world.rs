@@ -1,0 +1,136 @@
+//! The world, as its main loop sees it.
+
+use std::any::Any;
+use std::fmt;
+use std::time::Duration;
+
+use crate::schedule::Schedule;
+use crate::scope::Sealed;
+use crate::state::{Core, short_name};
+use crate::storage::{Access, View};
+use crate::{Binding, DestroyReason, Entity, ExecutionOrder, Frame, Listener, Phase, SetupError};
+use crate::{TimeMode, WorldBuilder};
+
+/// Entities, with the clock that steps them. Most of what it does is in [`Scope`](crate::Scope).
+///
+/// Dropping it runs every entity's `on_destroy`, unless the thread is panicking.
+#[doc(alias = "EntityManager", alias = "Scene")]
+pub struct World {
+    pub(crate) core: Core,
+    pub(crate) schedule: Schedule,
+}
+
+impl World {
+    /// Starts to describe a world.
+    pub fn builder() -> WorldBuilder {
+        WorldBuilder::default()
+    }
+
+    /// Runs one tick: every runner's steps over one period of runner 0, with no frame hooks.
+    pub fn step(&mut self) {
+        self.step_with(&mut ());
+    }
+
+    /// Runs one frame that took `elapsed`: `on_free_pre_update`, the steps that fall in that time,
+    /// and `on_free_post_update`.
+    pub fn advance(&mut self, elapsed: Duration) -> Frame {
+        self.advance_with(elapsed, elapsed, &mut ())
+    }
+
+    /// Destroys every entity, for a new level or episode. Resources and the clock stay, and old
+    /// references stay dead. A client keeps the server's entities.
+    pub fn clear(&mut self) {
+        self.core.destroy_all(DestroyReason::WorldCleared, |core, id| core.slots.owns(id));
+    }
+
+    /// Ends the world, destroying every entity with [`DestroyReason::ShutDown`].
+    pub fn shut_down(mut self) {
+        self.core.destroy_all(DestroyReason::ShutDown, |_, _| true);
+    }
+
+    /// Collects every `E` that is emitted or broadcast from now on.
+    pub fn listen<E: Any + Clone + Send>(&mut self) -> Listener<E> {
+        self.core.events.listen()
+    }
+
+    /// Changes the runner, phase, priority or on/off of `T`'s step or frame hook named `hook`.
+    pub fn bind<T: Entity>(&mut self, hook: &str, binding: Binding) -> Result<(), SetupError> {
+        let class = self.core.class_of::<T>();
+        let class = class.ok_or(SetupError::Unregistered { class: short_name::<T>() })?;
+        let name = self.core.class(class).info.name;
+        self.schedule.rebind((class, name), hook, &binding, &self.core.clock)
+    }
+
+    /// Turns a phase on.
+    pub fn enable(&mut self, phase: Phase) {
+        self.schedule.phases[phase as usize] = true;
+    }
+
+    /// Turns a phase off.
+    pub fn disable(&mut self, phase: Phase) {
+        self.schedule.phases[phase as usize] = false;
+    }
+
+    /// Turns `on_free_pre_update` and `on_free_post_update` on or off.
+    pub fn set_free_stepping(&mut self, on: bool) {
+        self.schedule.free_stepping = on;
+    }
+
+    /// Sets what [`advance`](Self::advance) does with a long frame.
+    pub fn set_time_mode(&mut self, mode: TimeMode) {
+        self.schedule.mode = mode;
+    }
+
+    /// Makes [`advance`](Self::advance) simulate `scale` times the time that it is given; 0 pauses.
+    /// Steps keep their length, and frame hooks their real `ts`.
+    pub fn set_time_scale(&mut self, scale: f64) -> Result<(), SetupError> {
+        if !(scale >= 0.0 && scale.is_finite()) {
+            return Err(SetupError::BadTimeScale { scale });
+        }
+        self.schedule.scale = scale;
+        Ok(())
+    }
+
+    /// How many steps a runner has taken or skipped. `None` if there is no such runner.
+    pub fn step_count(&self, runner: &str) -> Option<u64> {
+        Some(self.core.clock.runners[self.core.clock.find(runner)?].next)
+    }
+
+    /// Every step and frame hook, in the order that they run.
+    pub fn execution_order(&self) -> ExecutionOrder {
+        self.schedule.table(&self.core.clock)
+    }
+}
+
+impl Sealed for World {
+    const __OUTSIDE_HOOKS: bool = true;
+
+    #[inline]
+    fn __view(&self) -> View<'_> {
+        View { core: &self.core, split: None }
+    }
+
+    #[inline]
+    fn __access(&mut self) -> Access<'_> {
+        Access::whole(&mut self.core)
+    }
+}
+
+impl Drop for World {
+    fn drop(&mut self) {
+        if !std::thread::panicking() {
+            self.core.destroy_all(DestroyReason::WorldDropped, |_, _| true);
+        }
+    }
+}
+
+impl fmt::Debug for World {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let counts = self.core.classes.iter().map(|class| (class.info.name, class.alive));
+        f.debug_struct("World")
+            .field("side", &self.core.side)
+            .field("tick", &self.core.clock.tick)
+            .field("entities", &fmt::from_fn(|f| f.debug_map().entries(counts.clone()).finish()))
+            .finish_non_exhaustive()
+    }
+}
