@@ -58,6 +58,9 @@ pub(crate) struct Rollback {
 
 type SavedField = Box<dyn Any + Send>;
 
+/// Rebuilds the value of one synced field.
+type ReadField<V> = fn(&mut Reader<'_>) -> Option<V>;
+
 /// A registered class with all of its entities.
 pub(crate) struct Class {
     pub(crate) info: ClassInfo,
@@ -121,6 +124,8 @@ impl FieldOptions {
 pub struct Definition<T> {
     class: Class,
     describer: Describer,
+    /// For each synced field, the [`ReadField`] of its type.
+    readers: Vec<Box<dyn Any>>,
     step_hooks: Vec<StepHook>,
     change_hooks: Vec<ChangeHook>,
     casts: Vec<Box<dyn FnOnce(&mut Casts, ClassId) + Send>>,
@@ -174,6 +179,7 @@ impl<T: Entity> Definition<T> {
         let mut definition = Self {
             class,
             describer: Describer::new(),
+            readers: Vec::new(),
             step_hooks: Vec::new(),
             change_hooks: Vec::new(),
             casts: Vec::new(),
@@ -230,8 +236,19 @@ impl<T: Entity> Definition<T> {
         self.casts.push(Box::new(move |casts, class| casts.add(class, as_ref, as_mut)));
     }
 
-    /// The next synced field, which flattens as a `V`.
+    /// The next synced field.
     pub fn field<V: SyncValue>(&mut self, name: &'static str, style: Style, options: FieldOptions) {
+        self.field_as::<V, V>(name, style, options);
+    }
+
+    /// The next synced field, an `F` that flattens as a `V`.
+    pub fn field_as<F: 'static, V: SyncValue + Into<F>>(
+        &mut self,
+        name: &'static str,
+        style: Style,
+        options: FieldOptions,
+    ) {
+        self.readers.push(Box::<ReadField<F>>::new(|reader| reader.value_as::<F, V>()));
         let schema = self.describer.schema();
         let (start, text) = (schema.root().shape(), schema.signature().len());
         self.describer.field::<V>(name, style);
@@ -327,15 +344,17 @@ impl<T: Entity> Definition<T> {
         self.scheduled("on_free_post_update", Moment::FrameEnd, binding, hook);
     }
 
-    /// `#[on_change(field)]`, for a synced field that `read` rebuilds.
+    /// `#[on_change(field)]`, for a synced field. The accessor is there to name its type.
     pub fn on_change<V: 'static>(
         &mut self,
         field: &'static str,
-        read: fn(&mut Reader<'_>) -> Option<V>,
+        _accessor: fn(&T) -> &V,
         hook: fn(&mut T, &mut Ctx<'_, T>, Change<V>),
     ) {
         let field = self.class.info.fields.iter().position(|info| info.name == field);
         let field = field.expect("the macro checks that a change hook names a synced field");
+        let read = self.readers[field].downcast_ref::<ReadField<V>>();
+        let read = *read.expect("the accessor has the type of the field");
         self.change_hooks.push(ChangeHook::new(field, read, hook));
     }
 

@@ -1,0 +1,203 @@
+//! Bounds that word a missing trait as the mistake that the user made.
+//!
+//! A check is a `const fn` that does nothing: what matters is whether a call of it compiles.
+
+use super::Definition;
+use crate::{Controlled, Entity, Identity, Kind, SyncValue};
+
+/// `T`, once `CHECK` has been evaluated. If that fails, the compiler has given its error, and it
+/// says no more about any code that uses this alias.
+pub type Checked<T, const CHECK: bool> = <T as After<CHECK>>::Type;
+
+/// See [`Checked`].
+pub trait After<const CHECK: bool> {
+    /// `Self`
+    type Type: ?Sized;
+}
+
+impl<T: ?Sized, const CHECK: bool> After<CHECK> for T {
+    type Type = T;
+}
+
+/// A synced field or an RPC argument.
+pub const fn syncs<T: SyncValue>() -> bool {
+    true
+}
+
+/// The type of an `#[entity] impl`.
+pub const fn is_class<T: Entity>() -> bool {
+    true
+}
+
+/// A trait in `implements(..)`.
+pub const fn is_kind<D: Kind + ?Sized>() -> bool {
+    true
+}
+
+/// A field of an entity.
+pub const fn is_send<T: Sendable>() -> bool {
+    true
+}
+
+/// A field with `#[sync(as = U)]`.
+pub const fn converts<T: SyncsAs<U>, U>() -> bool {
+    true
+}
+
+/// A field with `#[rollback]`.
+pub const fn rolls_back<T: Restorable>() -> bool {
+    true
+}
+
+/// A field with `#[sync(press)]`.
+pub const fn is_bool<T: Button>() -> bool {
+    true
+}
+
+/// Whether `quantize` has anything to act on.
+pub const fn quantizes<T: SyncValue>() -> bool {
+    T::SYNC_QUANTIZES
+}
+
+/// Whether `interpolate` has anything to act on.
+pub const fn blends<T: SyncValue>() -> bool {
+    T::SYNC_SHAPE.blends()
+}
+
+/// Whether `quantize = step` makes sense.
+pub const fn is_step(step: f64) -> bool {
+    step > 0.0 && step.is_finite()
+}
+
+/// Whether `names` holds `name`.
+pub const fn lists(mut names: &[&str], name: &str) -> bool {
+    while let [first, rest @ ..] = names {
+        if equal(first.as_bytes(), name.as_bytes()) {
+            return true;
+        }
+        names = rest;
+    }
+    false
+}
+
+const fn equal(mut a: &[u8], mut b: &[u8]) -> bool {
+    while let ([x, a_rest @ ..], [y, b_rest @ ..]) = (a, b)
+        && *x == *y
+    {
+        (a, b) = (a_rest, b_rest);
+    }
+    a.is_empty() && b.is_empty()
+}
+
+/// The first value of a field without `#[init]`.
+#[inline]
+pub fn default<T: HasDefault>() -> T {
+    T::first_value()
+}
+
+/// The first value of a field with `#[init(with = function)]`.
+#[inline]
+pub fn construct<T, F: Constructor<T>>(function: F, identity: Identity) -> T {
+    function.construct(identity)
+}
+
+/// The first value of a field with `#[init(with = |identity| ..)]`.
+#[inline]
+pub fn call<T>(closure: impl FnOnce(Identity) -> T, identity: Identity) -> T {
+    closure(identity)
+}
+
+/// Stands for the value of a field that the macro has refused.
+pub fn refused<T>() -> T {
+    unreachable!("the macro has reported a compile error beside this call")
+}
+
+/// `input = I`, which takes `I` from the `Controlled` impl so that only that one can be at fault.
+pub fn define_input<T: Controlled>(class: &mut Definition<T>) {
+    class.input::<T::Input>();
+}
+
+/// `Send`
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not `Send`, and an entity must be, so that its world can change threads",
+    label = "this is, or holds, something that is bound to its thread",
+    note = "to refer to another entity use `EntityRef<T>`; to share data use `Arc` in place of `Rc`",
+    note = "wrap a view that must stay on its thread in `SendWrapper`, from the `send_wrapper` crate"
+)]
+pub trait Sendable: Send {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Send + ?Sized> Sendable for T {}
+
+/// `Default`
+#[diagnostic::on_unimplemented(
+    message = "this field has no first value: `{Self}` has no `Default`, and there is no `#[init]`",
+    label = "give this field `#[init(value)]`",
+    note = "if the value needs the world, as a view or an `EntityRef` does, make the field an \
+            `Option` and fill it in `on_constructed` or where the entity is spawned"
+)]
+pub trait HasDefault {
+    /// `Default::default()`
+    fn first_value() -> Self;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Default> HasDefault for T {
+    #[inline]
+    fn first_value() -> Self {
+        Self::default()
+    }
+}
+
+/// `FnOnce(Identity) -> T`
+#[diagnostic::on_unimplemented(
+    message = "`#[init(with = ..)]` needs a `fn(Identity) -> {T}`",
+    label = "this is not such a function",
+    note = "a constructor knows only its `Identity`; look things up and create views in \
+            `on_constructed`",
+    note = "for a plain value, write `#[init(value)]`"
+)]
+pub trait Constructor<T> {
+    /// Calls the function.
+    fn construct(self, identity: Identity) -> T;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T, F: FnOnce(Identity) -> T> Constructor<T> for F {
+    #[inline]
+    fn construct(self, identity: Identity) -> T {
+        self(identity)
+    }
+}
+
+/// `Clone`, and `Into` both ways.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be synced as `{U}`",
+    label = "this type does not convert to `{U}` and back",
+    note = "`as` needs `{Self}: Clone`, `{U}: From<{Self}>` and `{Self}: From<{U}>`"
+)]
+pub trait SyncsAs<U> {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Clone + Into<U>, U: Into<T>> SyncsAs<U> for T {}
+
+/// `Clone`
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be rolled back, since it is not `Clone`",
+    label = "`#[rollback]` keeps copies of this field",
+    note = "add `#[derive(Clone)]` to the type, or remove `#[rollback]`"
+)]
+pub trait Restorable {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Clone> Restorable for T {}
+
+/// `bool`
+#[diagnostic::on_unimplemented(
+    message = "`press` is for a `bool`, and this field is `{Self}`",
+    label = "make this a `bool`, or remove `press`"
+)]
+pub trait Button {}
+
+#[diagnostic::do_not_recommend]
+impl Button for bool {}

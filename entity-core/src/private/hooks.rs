@@ -1,0 +1,146 @@
+//! How a struct's expansion and its `impl`'s find each other, though neither sees the other.
+
+use std::marker::PhantomData;
+
+use super::Definition;
+use crate::Entity;
+
+/// What the struct says, for the checks of its `#[entity] impl`.
+pub trait Class {
+    /// Whether it is `local`.
+    const LOCAL: bool;
+    /// The names of its synced fields.
+    const SYNCED: &'static [&'static str];
+}
+
+/// What the `#[entity] impl` says. Its name is all the advice that the error for a second block
+/// can carry.
+pub trait OneEntityImplPerClass: Sized {
+    /// The hooks that it declares by name.
+    const NAMED: &'static [&'static str];
+
+    /// Registers its hooks.
+    fn define(class: &mut Definition<Self>);
+}
+
+/// The hooks of `T`: the inherent items if it has an `#[entity] impl`, else those of [`NoHooks`].
+#[derive(Debug)]
+pub struct HooksOf<T>(PhantomData<T>);
+
+impl<T: OneEntityImplPerClass> HooksOf<T> {
+    /// The hooks that `T` declares by name.
+    pub const NAMED: &'static [&'static str] = T::NAMED;
+
+    /// Registers the hooks of `T`.
+    pub fn define(class: &mut Definition<T>) {
+        T::define(class);
+    }
+}
+
+/// What [`HooksOf`] falls back on.
+pub trait NoHooks<T> {
+    /// None.
+    const NAMED: &'static [&'static str] = &[];
+
+    /// Registers nothing.
+    fn define(_: &mut Definition<T>) {}
+}
+
+impl<T> NoHooks<T> for HooksOf<T> {}
+
+/// What a generic `#[entity] impl` implements, which holds only beside a struct's own refusal.
+pub trait MustBeClass: Entity {}
+
+/// `T`, or `()` if `SKIP`.
+pub trait Unless<const SKIP: bool> {
+    /// The one or the other.
+    type Type;
+}
+
+impl<T> Unless<false> for T {
+    type Type = T;
+}
+
+impl<T> Unless<true> for T {
+    type Type = ();
+}
+
+/// Refuses a method of `$class` that has a hook's name and is not in its `#[entity] impl`.
+///
+/// `Class::on_update` is the inherent method, of size zero, if there is one, and else the byte that
+/// `Absent` gives every type. A module of its own keeps the user's traits out of that lookup.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __refuse_stray_hooks {
+    ($class:ident) => {
+        $crate::__refuse_stray_hooks! {
+            $class: on_constructed on_create on_late_constructed on_destroy
+            on_before_parent_destroy on_parent_changed on_child_added on_child_removed
+            on_pre_update on_update on_physics_update on_late_update on_post_update
+            on_free_pre_update on_free_post_update
+        }
+    };
+    ($class:ident: $($hook:ident)*) => {
+        // No path leads from a module to a struct that is declared inside a function.
+        impl __stray_hooks::Target for () {
+            type Class = $class;
+        }
+
+        mod __stray_hooks {
+            use $crate::__private::{HooksOf, NoHooks as _, Unless, lists};
+
+            pub(super) trait Target {
+                type Class;
+            }
+            type Class = <() as Target>::Class;
+
+            trait Absent {
+                $(const $hook: u8 = 0;)*
+            }
+            impl<T> Absent for T {}
+
+            $(const _: () = {
+                const DECLARED: bool = lists(HooksOf::<Class>::NAMED, ::core::stringify!($hook));
+                type Suspect = <Class as Unless<DECLARED>>::Type;
+                ::core::assert!(
+                    ::core::mem::size_of_val(&Suspect::$hook) != 0,
+                    ::core::concat!(
+                        "`", ::core::stringify!($class), "::", ::core::stringify!($hook),
+                        "` would never run, since it is not written in an `#[entity] impl`; put \
+                         `#[entity]` on its `impl` block, or move it to the block that has it",
+                    ),
+                );
+            };)*
+        }
+    };
+}
+
+/// What the world hands a hook, on its way to a parameter whose type the macro did not recognise.
+#[derive(Debug)]
+pub struct Given<T>(pub T);
+
+impl<T> Given<T> {
+    /// The value, if `P` is its type.
+    #[inline]
+    pub fn pass<P: Parameter<T>>(self) -> P {
+        P::take(self.0)
+    }
+}
+
+/// `T` itself.
+#[diagnostic::on_unimplemented(
+    message = "this hook is given `{T}`, not `{Self}`",
+    label = "write `{T}` here"
+)]
+pub trait Parameter<T> {
+    /// The identity function.
+    fn take(value: T) -> Self;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T> Parameter<T> for T {
+    #[inline]
+    fn take(value: T) -> Self {
+        value
+    }
+}
