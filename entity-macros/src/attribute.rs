@@ -62,7 +62,11 @@ fn dispatch(options: TokenStream, item: Item, errors: &mut Errors) -> syn::Resul
             // An attribute sees the fields that `#[cfg]` is about to remove. A derive does not.
             let krate = class::OPTIONS.parse(options.clone(), &mut Errors::default()).crate_path();
             let derive = quote!(#[derive(#krate::__private::Entity)] #[__entity(#options)]);
-            Ok(quote!(#(#attrs)* #derive #rest))
+            // It comes after the user's attribute macros, and before any attribute that it declares.
+            let (ours, theirs): (Vec<_>, Vec<_>) = attrs.iter().partition(|attribute| {
+                ["init", "sync", "rollback"].iter().any(|name| attribute.path().is_ident(name))
+            });
+            Ok(quote!(#(#theirs)* #derive #(#ours)* #rest))
         }
         Keyword::Impl => hooks::expand(options, quote!(#(#attrs)* #rest), errors),
         Keyword::Trait => kind::expand(options, &quote!(#(#attrs)* #rest), errors),

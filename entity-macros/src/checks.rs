@@ -6,7 +6,7 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident};
-use syn::Type;
+use syn::{Generics, Type, parse_quote};
 
 use crate::syntax::types;
 
@@ -109,6 +109,15 @@ impl ToTokens for Checks {
     fn to_tokens(&self, tokens: &mut TokenStream) {
         self.items.to_tokens(tokens);
     }
+}
+
+/// `generics` with the bounds of an entity taken for granted, for the impls of a refused type.
+pub(crate) fn assume_storable(generics: &Generics) -> Generics {
+    let mut generics = generics.clone();
+    // The binder keeps the compiler from checking the bound at once on a type with no parameters.
+    let bound = parse_quote!(for<'__any> Self: ::core::marker::Send + 'static);
+    generics.make_where_clause().predicates.push(bound);
+    generics
 }
 
 /// An `assert!` for a constant. If it fails, the error underlines all of `at`.

@@ -18,6 +18,8 @@ mod hooks;
 mod kind;
 mod synced;
 mod syntax;
+#[cfg(test)]
+mod tests;
 mod value;
 
 use proc_macro::TokenStream;

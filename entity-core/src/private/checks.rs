@@ -2,6 +2,8 @@
 //!
 //! A check is a `const fn` that does nothing: what matters is whether a call of it compiles.
 
+use std::marker::PhantomData;
+
 use super::Definition;
 use crate::{Controlled, Entity, Identity, Kind, SyncValue};
 
@@ -95,10 +97,25 @@ pub fn default<T: HasDefault>() -> T {
     T::first_value()
 }
 
-/// The first value of a field with `#[init(with = function)]`.
-#[inline]
-pub fn construct<T, F: Constructor<T>>(function: F, identity: Identity) -> T {
-    function.construct(identity)
+/// The `f` of `#[init(with = f)]`. It takes an `A`, which is checked in a step of its own.
+#[derive(Debug)]
+pub struct Constructor<F, A>(F, PhantomData<A>);
+
+impl<F: FnOnce(A) -> T, A, T> Constructor<F, A> {
+    /// Learns what `function` takes.
+    #[inline]
+    pub fn new(function: F) -> Self {
+        Self(function, PhantomData)
+    }
+
+    /// The first value of the field.
+    #[inline]
+    pub fn call(self, identity: Identity) -> T
+    where
+        A: IsIdentity,
+    {
+        self.0(A::from_identity(identity))
+    }
 }
 
 /// The first value of a field with `#[init(with = |identity| ..)]`.
@@ -149,24 +166,23 @@ impl<T: Default> HasDefault for T {
     }
 }
 
-/// `FnOnce(Identity) -> T`
+/// `Identity`
 #[diagnostic::on_unimplemented(
-    message = "`#[init(with = ..)]` needs a `fn(Identity) -> {T}`",
-    label = "this is not such a function",
-    note = "a constructor knows only its `Identity`; look things up and create views in \
-            `on_constructed`",
-    note = "for a plain value, write `#[init(value)]`"
+    message = "`#[init(with = ..)]` hands its function an `Identity`, not `{Self}`",
+    label = "this must be a `fn(Identity) -> FieldType`",
+    note = "a constructor cannot see the world or the other fields; look things up and create \
+            views in `on_constructed`"
 )]
-pub trait Constructor<T> {
-    /// Calls the function.
-    fn construct(self, identity: Identity) -> T;
+pub trait IsIdentity {
+    /// `identity` itself.
+    fn from_identity(identity: Identity) -> Self;
 }
 
 #[diagnostic::do_not_recommend]
-impl<T, F: FnOnce(Identity) -> T> Constructor<T> for F {
+impl IsIdentity for Identity {
     #[inline]
-    fn construct(self, identity: Identity) -> T {
-        self(identity)
+    fn from_identity(identity: Identity) -> Self {
+        identity
     }
 }
 

@@ -23,30 +23,37 @@ pub trait OneEntityImplPerClass: Sized {
     fn define(class: &mut Definition<Self>);
 }
 
-/// The hooks of `T`: the inherent items if it has an `#[entity] impl`, else those of [`NoHooks`].
+/// Asks about `T`. An inherent item answers if its bounds hold, and otherwise [`Fallback`] does.
 #[derive(Debug)]
-pub struct HooksOf<T>(PhantomData<T>);
+pub struct Probe<T: ?Sized>(PhantomData<T>);
 
-impl<T: OneEntityImplPerClass> HooksOf<T> {
+impl<T: Entity> Probe<T> {
+    /// Whether `T` is an entity class.
+    pub const IS_CLASS: bool = true;
+}
+
+impl<T: OneEntityImplPerClass> Probe<T> {
     /// The hooks that `T` declares by name.
-    pub const NAMED: &'static [&'static str] = T::NAMED;
+    pub const NAMED_HOOKS: &'static [&'static str] = T::NAMED;
 
     /// Registers the hooks of `T`.
-    pub fn define(class: &mut Definition<T>) {
+    pub fn define_hooks(class: &mut Definition<T>) {
         T::define(class);
     }
 }
 
-/// What [`HooksOf`] falls back on.
-pub trait NoHooks<T> {
+/// The answers of a [`Probe`] for a type that is no class, or has no `#[entity] impl`.
+pub trait Fallback {
+    /// It is not.
+    const IS_CLASS: bool = false;
     /// None.
-    const NAMED: &'static [&'static str] = &[];
+    const NAMED_HOOKS: &'static [&'static str] = &[];
 
     /// Registers nothing.
-    fn define(_: &mut Definition<T>) {}
+    fn define_hooks<T>(_: &mut Definition<T>) {}
 }
 
-impl<T> NoHooks<T> for HooksOf<T> {}
+impl<T: ?Sized> Fallback for Probe<T> {}
 
 /// What a generic `#[entity] impl` implements, which holds only beside a struct's own refusal.
 pub trait MustBeClass: Entity {}
@@ -87,12 +94,13 @@ macro_rules! __refuse_stray_hooks {
         }
 
         mod __stray_hooks {
-            use $crate::__private::{HooksOf, NoHooks as _, Unless, lists};
+            use $crate::__private::{Fallback as _, Probe, Unless, lists};
 
             pub(super) trait Target {
                 type Class;
             }
             type Class = <() as Target>::Class;
+            const NAMED: &[&str] = Probe::<Class>::NAMED_HOOKS;
 
             trait Absent {
                 $(const $hook: u8 = 0;)*
@@ -100,7 +108,7 @@ macro_rules! __refuse_stray_hooks {
             impl<T> Absent for T {}
 
             $(const _: () = {
-                const DECLARED: bool = lists(HooksOf::<Class>::NAMED, ::core::stringify!($hook));
+                const DECLARED: bool = lists(NAMED, ::core::stringify!($hook));
                 type Suspect = <Class as Unless<DECLARED>>::Type;
                 ::core::assert!(
                     ::core::mem::size_of_val(&Suspect::$hook) != 0,

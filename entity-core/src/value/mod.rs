@@ -42,8 +42,8 @@ pub use writer::Writer;
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be synced",
     label = "this type does not implement `SyncValue`",
-    note = "for your own struct or enum, add `#[derive(SyncValue)]`",
-    note = "to refer to another entity, hold an `EntityRef<T>`",
+    note = "to refer to another entity, hold an `EntityRef<T>` and not the entity itself",
+    note = "for your own struct or enum of plain data, add `#[derive(SyncValue)]`",
     note = "for a type from another crate, convert it with `#[sync(as = OtherType)]`"
 )]
 pub trait SyncValue: Sized + 'static {

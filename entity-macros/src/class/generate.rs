@@ -3,11 +3,11 @@
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Expr, Generics, Path, Type, parse_quote};
+use syn::{Expr, Generics, Path, Type};
 
 use super::init::Init;
 use super::model::{Class, Field, Sync};
-use crate::checks::Checks;
+use crate::checks::{Checks, assertion, assume_storable};
 use crate::syntax::{Opt, member_name, name_of, types};
 
 /// The bodies of the four methods of `Entity`.
@@ -42,9 +42,9 @@ pub(super) fn class(class: &Class) -> TokenStream {
                     Self { #construct }
                 }
                 fn define_class(class: &mut #private::Definition<Self>) {
-                    use #private::NoHooks as _;
+                    use #private::Fallback as _;
                     #define
-                    #private::HooksOf::<Self>::define(class);
+                    #private::Probe::<Self>::define_hooks(class);
                 }
                 #[inline]
                 fn write_fields(entity: &Self, writer: &mut #private::Writer<'_>) {
@@ -67,19 +67,16 @@ pub(super) fn class(class: &Class) -> TokenStream {
 }
 
 /// An `Entity` impl for a type that was refused, so that its uses raise no more errors.
-pub(super) fn stand_in(class: &Class, generics: &Generics, refusal: &syn::Error) -> TokenStream {
+pub(super) fn stand_in(class: &Class, generics: &Generics) -> TokenStream {
     let (ident, krate) = (class.ident, class.options.crate_path());
-    let mut generics = generics.clone();
-    generics.make_where_clause().predicates.push(parse_quote!(Self: 'static));
+    let generics = assume_storable(generics);
     let markers = markers(class, &generics);
     let facts = facts(class, &generics, std::iter::empty());
     let (parameters, arguments, bounds) = generics.split_for_impl();
-    // As a type in a bound, the error also stands in for whatever is not `Send`.
-    let refusal = refusal.to_compile_error();
     glue! {
-        impl #parameters #krate::Entity for #ident #arguments #bounds, #refusal: #krate::__private::Sendable {
+        impl #parameters #krate::Entity for #ident #arguments #bounds {
             fn construct(_: #krate::Identity) -> Self {
-                ::core::unreachable!()
+                #krate::__private::refused()
             }
             fn define_class(_: &mut #krate::__private::Definition<Self>) {}
             fn write_fields(_: &Self, _: &mut #krate::__private::Writer<'_>) {}
@@ -183,6 +180,10 @@ fn add_field(field: &Field, bodies: &mut Bodies, checks: &mut Checks) {
         bodies.define.extend(glue!(class.rollback::<#saved>(|entity| &mut entity.#member);));
     }
 
+    if field.sync.is_none() {
+        refuse_borrowed_entity(ty, checks);
+    }
+
     let value = match &field.init {
         Init::Default => {
             // An alias stands where the type does, so that the error is still shown there.
@@ -192,10 +193,31 @@ fn add_field(field: &Field, bodies: &mut Bodies, checks: &mut Checks) {
         Init::Value(value) => value.to_token_stream(),
         // A closure learns the type of its argument only from a bound that is plainly `FnOnce`.
         Init::With(closure @ Expr::Closure(_)) => glue!(#private::call(#closure, identity)),
-        Init::With(function) => glue!(#private::construct::<#held, _>(#function, identity)),
+        Init::With(function) => {
+            let (new, call) = (glue!(#private::Constructor::new), glue!(.call(identity)));
+            let (new, call) = (respan(&new, function), respan(&call, function));
+            glue!(#new(#function) #call)
+        }
         Init::Broken => glue!(#private::refused()),
     };
     bodies.construct.extend(glue!(#member: #value,));
+}
+
+/// A `&'static Enemy` is where the compiler's hints lead someone who tries to keep what `ctx.get`
+/// gave. Its own errors, about lifetimes, never mention `EntityRef`.
+fn refuse_borrowed_entity(ty: &Type, checks: &mut Checks) {
+    let Some(reference) = types::find_reference(ty) else { return };
+    let Some(&target) = types::parts(reference).first() else { return };
+    if types::last_segment(target).is_none() || types::is_named(target, &["str"]) {
+        return;
+    }
+    let (private, name) = (&checks.private, types::spell(target));
+    let message = format!(
+        "a field cannot borrow an entity, since what `ctx.get` gives lasts only until the hook \
+         ends; keep an `EntityRef<{name}>`, and call `ctx.get` each time"
+    );
+    let is_plain = assertion(&glue!(!#private::Probe::<#target>::IS_CLASS), reference, &message);
+    checks.constant(&glue!({ use #private::Fallback as _; #is_plain }));
 }
 
 fn field_options(sync: &Sync, private: &TokenStream) -> TokenStream {

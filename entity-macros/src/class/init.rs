@@ -1,6 +1,7 @@
 //! `#[init(..)]`: how a field gets its first value.
 
-use proc_macro2::{Spacing, TokenTree};
+use proc_macro2::{Delimiter, Spacing, TokenStream, TokenTree};
+use quote::ToTokens;
 use syn::parse::ParseStream;
 use syn::{Attribute, Error, Expr, Ident, Meta, Token, Type};
 
@@ -40,6 +41,7 @@ impl Init {
         })?;
         match init {
             Self::Value(Expr::Assign(assign)) => Err(Error::new_spanned(assign.left, usage)),
+            Self::With(Expr::Lit(value)) => Err(Error::new_spanned(value, usage)),
             init => Ok(init),
         }
     }
@@ -48,15 +50,14 @@ impl Init {
     /// say only that the name is not in scope, and not where such code belongs.
     pub(super) fn check_reach(&self, ty: &Type, fields: &[String]) -> syn::Result<()> {
         let (Self::Value(expr) | Self::With(expr)) = self else { return Ok(()) };
-        let tokens = types::flatten(expr);
         // With these, a plain name may be the expression's own variable, or a function as a value.
-        let names_are_uncertain = tokens.iter().any(|token| is_punct(token, '|'))
+        let names_are_uncertain = types::flatten(expr).iter().any(|token| is_punct(token, '|'))
             || types::mentions(expr, &["let", "for", "match", "fn"])
             || types::mentions(ty, &["fn", "Fn", "FnMut", "FnOnce"])
             || matches!(self, Self::With(_));
 
-        for ident in variables(&tokens) {
-            let name = name_of(ident);
+        for Variable { ident, is_argument } in variables(expr.to_token_stream(), false) {
+            let name = name_of(&ident);
             let message = if name == "self" && !types::mentions(expr, &["fn"]) {
                 "`#[init]` cannot read `self`: the entity does not exist yet. Give this field a \
                  constant here, and compute it in `on_constructed`"
@@ -69,7 +70,7 @@ impl Init {
                      and create views in `on_constructed`, and let this field start empty (an \
                      `Option`, say)"
                 )
-            } else if fields.contains(&name) {
+            } else if fields.contains(&name) && !is_argument {
                 format!(
                     "`#[init]` cannot read the field `{name}`: the spawner or the server has not \
                      set it yet. Compute this field in `on_constructed`"
@@ -83,24 +84,65 @@ impl Init {
     }
 }
 
-/// The identifiers that stand as variables: not members, labels, calls or parts of a path.
-fn variables(tokens: &[TokenTree]) -> impl Iterator<Item = &Ident> {
-    tokens.iter().enumerate().filter_map(|(at, token)| {
-        let TokenTree::Ident(ident) = token else { return None };
-        let follows_accessor = match &tokens[..at] {
-            // The `..` of a range and the `::` of a path, against `a.b` and `a: b`.
-            [.., TokenTree::Punct(first), second] if first.spacing() == Spacing::Joint => {
-                first.as_char() == ':' && is_punct(second, ':')
-                    || first.as_char() != '.' && is_punct(second, '.')
+struct Variable {
+    ident: Ident,
+    /// It is a whole argument of a call, as a function may be: `repeat_with(name)`.
+    is_argument: bool,
+}
+
+/// The identifiers that stand as variables: not members, labels, types, calls or parts of a path.
+fn variables(tokens: TokenStream, in_parentheses: bool) -> Vec<Variable> {
+    let tokens: Vec<_> = tokens.into_iter().collect();
+    let mut found = Vec::new();
+    for (at, token) in tokens.iter().enumerate() {
+        let (before, next) = (&tokens[..at], tokens.get(at + 1));
+        match token {
+            TokenTree::Group(group) if !is_foreign_macro(before) => {
+                found
+                    .extend(variables(group.stream(), group.delimiter() == Delimiter::Parenthesis));
             }
-            [.., previous] => is_punct(previous, '.'),
-            [] => false,
-        };
-        let is_item_or_label = tokens.get(at + 1).is_some_and(|next| {
-            matches!(next, TokenTree::Group(_)) || is_punct(next, ':') || is_punct(next, '!')
-        });
-        (!follows_accessor && !is_item_or_label).then_some(ident)
-    })
+            TokenTree::Ident(ident) if !follows_accessor(before) && !heads_something(next) => {
+                let is_alone =
+                    [before.last(), next].into_iter().flatten().all(|it| is_punct(it, ','));
+                found.push(Variable {
+                    ident: ident.clone(),
+                    is_argument: in_parentheses && is_alone,
+                });
+            }
+            _ => {}
+        }
+    }
+    found
+}
+
+/// Whether `before` ends in the name of a macro that may give its input any meaning.
+fn is_foreign_macro(before: &[TokenTree]) -> bool {
+    matches!(before, [.., TokenTree::Ident(name), bang] if is_punct(bang, '!') && name != "vec")
+}
+
+/// Whether an identifier after `before` is a member, a type or the rest of a path.
+fn follows_accessor(before: &[TokenTree]) -> bool {
+    match before {
+        [.., TokenTree::Punct(first), second] if first.spacing() == Spacing::Joint => {
+            match first.as_char() {
+                ':' => is_punct(second, ':') || is_punct(second, '<'),
+                '.' => false,
+                _ => is_punct(second, '.'),
+            }
+        }
+        [.., TokenTree::Ident(keyword)] => keyword == "as",
+        [.., previous] => is_punct(previous, '.'),
+        [] => false,
+    }
+}
+
+/// Whether an identifier before `next` is a function, a macro, a label or the start of a path.
+fn heads_something(next: Option<&TokenTree>) -> bool {
+    match next {
+        Some(TokenTree::Group(group)) => group.delimiter() != Delimiter::Bracket,
+        Some(next) => is_punct(next, ':') || is_punct(next, '!'),
+        None => false,
+    }
 }
 
 fn is_punct(token: &TokenTree, symbol: char) -> bool {

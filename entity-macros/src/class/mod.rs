@@ -20,15 +20,15 @@ pub(crate) fn expand(item: TokenStream) -> TokenStream {
     };
     let mut errors = Errors::default();
     let class = Class::parse(&input, &mut errors);
-    let generated = match validate::shape(&input) {
-        Ok(()) => {
+    let generated = match errors.ok(validate::shape(&input)) {
+        Some(()) => {
             // After a misspelt option, a conflict may be an echo of that same mistake.
             if errors.is_empty() {
                 validate::options(&class, &mut errors);
             }
             generate::class(&class)
         }
-        Err(refusal) => generate::stand_in(&class, &input.generics, &refusal),
+        None => generate::stand_in(&class, &input.generics),
     };
     quote!(#generated #errors)
 }

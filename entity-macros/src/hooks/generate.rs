@@ -3,14 +3,14 @@
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::spanned::Spanned;
-use syn::{Member, Pat, Type, parse_quote};
+use syn::{FnArg, Member, Pat, Type};
 
-use super::items::Block;
+use super::items::{Block, Method};
 use super::markers::Schedule;
 use super::model::{Finding, Hook, Role};
 use super::names;
 use super::signature::{Parameter, Payload};
-use crate::checks::{Checks, assertion};
+use crate::checks::{Checks, assertion, assume_storable};
 use crate::syntax::{member_name, name_of, types};
 
 struct Generator<'a> {
@@ -46,9 +46,12 @@ pub(super) fn hooks(block: &Block, findings: &[Finding], krate: &TokenStream) ->
             }
         }
     }
+    packers.extend(block.methods.iter().filter_map(|it| refused_packer(it, findings, krate)));
     let packers = (!packers.is_empty()).then(|| glue!(impl #self_ty { #packers }));
-    let named = block.methods.iter().filter_map(|method| {
-        let (name, conditions) = (name_of(&method.sig.ident), &method.conditions);
+    let whole = block.methods.iter().map(|method| (&method.sig.ident, &method.conditions[..]));
+    let all = whole.chain(block.half_typed.iter().map(|ident| (ident, &[][..])));
+    let named = all.filter_map(|(ident, conditions)| {
+        let name = name_of(ident);
         names::timing(&name).map(|_| quote!(#(#[cfg(#conditions)])* #name))
     });
     let checks = generator.checks;
@@ -69,8 +72,7 @@ pub(super) fn hooks(block: &Block, findings: &[Finding], krate: &TokenStream) ->
 
 /// For a generic block. Its struct has been refused, or else this says that it is no class.
 pub(super) fn stand_in(block: &Block, krate: &TokenStream) -> TokenStream {
-    let (self_ty, mut generics) = (&block.self_ty, block.generics.clone());
-    generics.make_where_clause().predicates.push(parse_quote!(Self: 'static));
+    let (self_ty, generics) = (&block.self_ty, assume_storable(&block.generics));
     let (parameters, _, bounds) = generics.split_for_impl();
     glue!(impl #parameters #krate::__private::MustBeClass for #self_ty #bounds {})
 }
@@ -189,7 +191,7 @@ impl Generator<'_> {
     fn packer(&mut self, hook: &Hook) -> TokenStream {
         let (vis, method) = (&hook.method.vis, &hook.method.sig.ident);
         let name = name_of(method);
-        let packer = format_ident!("{name}_rpc", span = method.span());
+        let packer = packer_name(method);
         let doc = format!(" A call of `{name}` with these arguments, to be sent with `send_rpc`.");
         let (names, tuple) = (rpc_names(hook), self.rpc_tuple(hook));
         let types = rpc_parameters(hook).map(|parameter| &parameter.syntax.ty);
@@ -201,6 +203,38 @@ impl Generator<'_> {
             }
         }
     }
+}
+
+/// The packing function of an RPC that was refused, so that its callers raise no more errors.
+fn refused_packer(
+    method: &Method,
+    findings: &[Finding],
+    krate: &TokenStream,
+) -> Option<TokenStream> {
+    let marker = method.markers.iter().find(|marker| marker.is("rpc"))?;
+    let mut hooks = findings.iter().flat_map(|finding| &finding.outcome);
+    if hooks.any(|hook| matches!(hook.role, Role::Rpc(_)) && std::ptr::eq(hook.method, method)) {
+        return None;
+    }
+    let Method { vis, sig, .. } = method;
+    let conditions = method.conditions.iter().chain(&marker.conditions);
+    let (packer, generics) = (packer_name(&sig.ident), &sig.generics);
+    let arguments = sig.inputs.iter().filter_map(|input| match input {
+        FnArg::Typed(it) if !types::mentions(&it.ty, &["Ctx", "World", "Scope"]) => Some(&it.ty),
+        _ => None,
+    });
+    Some(glue! {
+        #(#[cfg(#conditions)])*
+        #vis fn #packer #generics(#(_: #arguments),*) -> #krate::Rpc<Self> {
+            #krate::__private::refused()
+        }
+    })
+}
+
+/// It has the method's place, so that go-to-definition leads there, and is the macro's own, so
+/// that an RPC which only the other side sends is not dead code.
+fn packer_name(method: &Ident) -> Ident {
+    format_ident!("{}_rpc", name_of(method), span = Span::call_site().located_at(method.span()))
 }
 
 fn is_usual_ctx(ty: &Type) -> bool {

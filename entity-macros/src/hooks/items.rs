@@ -8,7 +8,7 @@ use quote::{ToTokens, quote};
 use syn::parse::discouraged::Speculative;
 use syn::parse::{Parse, ParseStream};
 use syn::punctuated::Punctuated;
-use syn::{Attribute, Error, Generics, Meta, Signature, Token, Type, Visibility, token};
+use syn::{Attribute, Error, Generics, Ident, Meta, Signature, Token, Type, Visibility, token};
 
 use super::names::{self, Timing};
 use crate::syntax::name_of;
@@ -25,6 +25,8 @@ pub(super) struct Block {
     pub(super) implemented: Option<Type>,
     pub(super) self_ty: Type,
     pub(super) methods: Vec<Method>,
+    /// The methods whose signatures do not parse, which the compiler reports.
+    pub(super) half_typed: Vec<Ident>,
     /// Our attributes on what is not a method.
     pub(super) strays: Vec<Marker>,
 }
@@ -53,8 +55,10 @@ impl Method {
             || markers.iter().any(|marker| marker.is("phase"));
         let inline = (is_hot && !has_inline).then(|| glue!(#[inline]));
         // As in a trait's `impl`, the signature is not the user's to change.
-        let allow = (timing.is_some() || !markers.is_empty())
-            .then(|| glue!(#[allow(clippy::unused_self, clippy::needless_pass_by_value)]));
+        let lints = glue! {
+            clippy::unused_self, clippy::needless_pass_by_value, clippy::needless_pass_by_ref_mut
+        };
+        let allow = (timing.is_some() || !markers.is_empty()).then(|| glue!(#[allow(#lints)]));
         quote!(#inline #allow #vis #sig)
     }
 }
@@ -88,8 +92,8 @@ impl Parse for Block {
             #(#attrs)* #unsafety #impl_token #generics #implemented #for_token #self_ty #bounds
         };
         braces.surround(&mut stripped, |body| body.extend(items.tokens));
-        let Items { methods, strays, .. } = items;
-        Ok(Self { stripped, generics, implemented, self_ty, methods, strays })
+        let Items { methods, half_typed, strays, .. } = items;
+        Ok(Self { stripped, generics, implemented, self_ty, methods, half_typed, strays })
     }
 }
 
@@ -97,6 +101,7 @@ impl Parse for Block {
 struct Items {
     tokens: TokenStream,
     methods: Vec<Method>,
+    half_typed: Vec<Ident>,
     strays: Vec<Marker>,
 }
 
@@ -115,6 +120,8 @@ impl Items {
                 let method = Method { conditions, markers, vis, sig };
                 self.tokens.extend(method.header(has_inline));
                 self.methods.push(method);
+            } else if let Ok(name) = method_name(&input.fork()) {
+                self.half_typed.push(name);
             } else {
                 self.strays.extend(markers);
             }
@@ -140,6 +147,12 @@ fn method_header(input: ParseStream) -> syn::Result<(Visibility, Signature)> {
     } else {
         Err(Error::new(input.span(), "expected a body"))
     }
+}
+
+fn method_name(input: ParseStream) -> syn::Result<Ident> {
+    input.parse::<Visibility>()?;
+    input.parse::<Token![fn]>()?;
+    input.parse()
 }
 
 /// What the attributes of one item mean to us.

@@ -75,7 +75,7 @@ pub(super) fn near_miss(name: &str) -> Option<NearMiss> {
     let (edits, nearest) = hooks().map(|hook| (distance(&folded, &fold(hook)), hook)).min()?;
     // Two slips only in a long name that starts right, or `on_upgrade` would be `on_update`.
     let allowed = if folded.starts_with("on") && nearest.len() > 12 { 2 } else { 1 };
-    if edits <= allowed && !OTHER_WORDS.contains(&name) {
+    if edits <= allowed && !OTHER_WORDS.contains(&name) && !swaps_a_short_word(name, nearest) {
         return Some(NearMiss::Certain(nearest));
     }
 
@@ -88,4 +88,14 @@ pub(super) fn near_miss(name: &str) -> Option<NearMiss> {
     // A plain verb, such as `spawn` or `destroy`, is too common a name to suspect.
     let is_suspect = name.contains('_') || ["update", "awake", "start"].contains(&name);
     is_suspect.then_some(NearMiss::Possible(hook))
+}
+
+/// Whether a short word of `hook` has become one with other letters, as in `on_pose_update`. That
+/// is more often another word than a slip.
+fn swaps_a_short_word(name: &str, hook: &str) -> bool {
+    let (typed, meant) = (name.split('_'), hook.split('_'));
+    typed.clone().count() == meant.clone().count()
+        && typed.zip(meant).skip(1).any(|(typed, meant)| {
+            meant.len() <= 4 && typed.to_lowercase().chars().any(|letter| !meant.contains(letter))
+        })
 }

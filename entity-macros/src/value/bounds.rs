@@ -3,6 +3,8 @@
 //! As with the standard derives, the bounds go on the parameters and not on the fields' types,
 //! which would send the compiler in circles for a type that holds itself.
 
+use std::collections::BTreeSet;
+
 use proc_macro2::TokenStream;
 use syn::Type;
 
@@ -16,39 +18,44 @@ pub(super) fn bounds(value: &Value) -> TokenStream {
     }
     let krate = &value.krate;
     let parameters: Vec<_> = value.generics.type_params().map(|it| it.ident.to_string()).collect();
-    let mut bounds = glue!(Self: 'static,);
-    let mut synced = Vec::new();
+    let mut bounds = vec![glue!(Self: 'static)];
     for part in value.parts() {
         let held = &part.ty;
         if let Some(sent) = &part.via
             && types::mentions(glue!(#held #sent), &parameters)
         {
-            bounds.extend(glue! {
-                #held: ::core::clone::Clone + ::core::convert::Into<#sent>,
-                #sent: ::core::convert::Into<#held>,
-            });
+            bounds.push(glue!(#held: ::core::clone::Clone + ::core::convert::Into<#sent>));
+            bounds.push(glue!(#sent: ::core::convert::Into<#held>));
         }
-        collect(part.via.as_ref().unwrap_or(held), &parameters, &mut synced);
+        collect(part.via.as_ref().unwrap_or(held), &parameters, krate, &mut bounds);
     }
-    bounds.extend(glue!(#(#synced: #krate::SyncValue,)*));
-    bounds
+    let mut seen = BTreeSet::new();
+    bounds.retain(|bound| seen.insert(types::spell(bound)));
+    glue!(#(#bounds,)*)
 }
 
-/// Finds the `T`s and `T::Item`s in `ty` that travel, as the `T` of `EntityRef<T>` does not.
-fn collect<'a>(ty: &'a Type, parameters: &[String], synced: &mut Vec<&'a Type>) {
+/// Bounds each `T` and `T::Item` in `ty` that travels, as the `T` of `EntityRef<T>` does not.
+fn collect(ty: &Type, parameters: &[String], krate: &TokenStream, bounds: &mut Vec<TokenStream>) {
+    if !types::mentions(ty, parameters) || types::is_named(ty, &["EntityRef"]) {
+        return;
+    }
     let is_parameter = match types::bare(ty) {
-        Type::Path(path) => match &path.qself {
-            Some(qualified) => types::mentions(&qualified.ty, parameters),
-            None => types::mentions(path.path.segments.first().map(|it| &it.ident), parameters),
-        },
-        Type::Macro(invocation) => types::mentions(invocation, parameters),
-        _ => false,
+        Type::Path(path) => {
+            let root = path.path.segments.first().map(|segment| &segment.ident);
+            path.qself.is_some() || types::mentions(root, parameters)
+        }
+        ty => matches!(ty, Type::Macro(_)),
     };
     if is_parameter {
-        if synced.iter().all(|known| types::spell(known) != types::spell(ty)) {
-            synced.push(ty);
-        }
-    } else if !types::is_named(ty, &["EntityRef"]) {
-        types::parts(ty).into_iter().for_each(|part| collect(part, parameters, synced));
+        return bounds.push(glue!(#ty: #krate::SyncValue));
     }
+    let parts = types::parts(ty);
+    if let Some(key) = parts.first().filter(|key| types::mentions(key, parameters)) {
+        if types::is_named(ty, &["BTreeMap", "BTreeSet"]) {
+            bounds.push(glue!(#key: ::core::cmp::Ord));
+        } else if types::is_named(ty, &["HashMap", "HashSet"]) {
+            bounds.push(glue!(#key: ::core::cmp::Eq + ::core::hash::Hash));
+        }
+    }
+    parts.into_iter().for_each(|part| collect(part, parameters, krate, bounds));
 }

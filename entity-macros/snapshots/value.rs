@@ -1,0 +1,5 @@
+#[derive(SyncValue)]
+enum Order {
+    Hold,
+    Wait { ticks: u8 },
+}

@@ -1,0 +1,7 @@
+use entity_core::prelude::*;
+
+#[entity]
+#[entity(local)]
+struct Spark;
+
+fn main() {}

@@ -1,0 +1,6 @@
+use entity_core::prelude::*;
+
+#[entity(crate = "entity_core")]
+struct Score;
+
+fn main() {}

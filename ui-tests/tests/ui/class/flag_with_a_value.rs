@@ -1,0 +1,6 @@
+use entity_core::prelude::*;
+
+#[entity(singleton = true)]
+struct Score;
+
+fn main() {}

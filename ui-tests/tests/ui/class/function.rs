@@ -1,0 +1,6 @@
+use entity_core::prelude::*;
+
+#[entity]
+fn on_update() {}
+
+fn main() {}

@@ -1,0 +1,6 @@
+use entity_core::prelude::*;
+
+#[entity(singleton local)]
+struct Camera;
+
+fn main() {}

@@ -1,0 +1,6 @@
+use entity_core::prelude::*;
+
+#[entity(singelton)]
+struct Score;
+
+fn main() {}

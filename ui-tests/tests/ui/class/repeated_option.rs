@@ -1,0 +1,6 @@
+use entity_core::prelude::*;
+
+#[entity(local, local)]
+struct Spark;
+
+fn main() {}

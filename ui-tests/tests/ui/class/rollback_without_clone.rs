@@ -1,0 +1,12 @@
+use entity_core::prelude::*;
+
+#[derive(Default)]
+struct Cooldown;
+
+#[entity(predicted)]
+struct Player {
+    #[rollback]
+    cooldown: Cooldown,
+}
+
+fn main() {}

@@ -1,0 +1,6 @@
+use entity_core::prelude::*;
+
+#[entity(persistent)]
+struct Score;
+
+fn main() {}

@@ -1,0 +1,9 @@
+use entity_core::prelude::*;
+
+#[entity]
+struct Turret {
+    #[sync]
+    target: EntityRef,
+}
+
+fn main() {}

@@ -1,0 +1,15 @@
+use entity_core::prelude::*;
+
+#[entity]
+struct Turret {
+    yaw: f32,
+}
+
+#[entity]
+impl Turret {
+    fn on_update(&mut self) -> bool {
+        true
+    }
+}
+
+fn main() {}

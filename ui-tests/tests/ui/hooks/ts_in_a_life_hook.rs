@@ -1,0 +1,13 @@
+use entity_core::prelude::*;
+
+#[entity]
+struct Turret {
+    yaw: f32,
+}
+
+#[entity]
+impl Turret {
+    fn on_constructed(&mut self, _ts: f32) {}
+}
+
+fn main() {}

@@ -1,0 +1,13 @@
+use entity_core::prelude::*;
+
+#[entity]
+struct Turret {
+    yaw: f32,
+}
+
+#[entity]
+impl Turret {
+    fn FixedUpdate(&mut self) {}
+}
+
+fn main() {}

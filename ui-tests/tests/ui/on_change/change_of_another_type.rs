@@ -1,0 +1,15 @@
+use entity_core::prelude::*;
+
+#[entity]
+struct Enemy {
+    #[sync]
+    health: u16,
+}
+
+#[entity]
+impl Enemy {
+    #[on_change(health)]
+    fn flash(&mut self, _change: Change<u32>) {}
+}
+
+fn main() {}

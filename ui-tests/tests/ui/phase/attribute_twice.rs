@@ -1,0 +1,15 @@
+use entity_core::prelude::*;
+
+#[entity]
+struct Turret {
+    yaw: f32,
+}
+
+#[entity]
+impl Turret {
+    #[phase(Control)]
+    #[phase(Export)]
+    fn record(&mut self) {}
+}
+
+fn main() {}

@@ -1,0 +1,14 @@
+use entity_core::prelude::*;
+
+#[entity]
+struct Turret {
+    yaw: f32,
+}
+
+#[entity]
+impl Turret {
+    #[phase(runner = "capture")]
+    fn record(&mut self) {}
+}
+
+fn main() {}

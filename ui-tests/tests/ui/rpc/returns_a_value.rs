@@ -1,0 +1,16 @@
+use entity_core::prelude::*;
+
+#[entity]
+struct Turret {
+    yaw: f32,
+}
+
+#[entity]
+impl Turret {
+    #[rpc(server)]
+    fn fire(&mut self) -> bool {
+        true
+    }
+}
+
+fn main() {}

@@ -1,0 +1,9 @@
+use entity_core::prelude::*;
+
+#[entity]
+struct Player {
+    #[sync(interpolate)]
+    name: String,
+}
+
+fn main() {}

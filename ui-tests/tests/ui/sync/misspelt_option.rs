@@ -1,0 +1,9 @@
+use entity_core::prelude::*;
+
+#[entity]
+struct Turret {
+    #[sync(quantise = 0.01)]
+    yaw: f32,
+}
+
+fn main() {}

@@ -1,0 +1,6 @@
+use entity_core::prelude::*;
+
+#[entity]
+trait Holds<T> {}
+
+fn main() {}
