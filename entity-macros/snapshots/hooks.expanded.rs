@@ -1,22 +1,11 @@
 impl Turret {
-    #[allow(
-        clippy::unused_self,
-        clippy::needless_pass_by_value,
-        clippy::needless_pass_by_ref_mut
-    )]
+    #[allow(clippy::unused_self)]
     fn on_constructed(&mut self, ctx: &mut Ctx<Self>) {}
     #[inline]
-    #[allow(
-        clippy::unused_self,
-        clippy::needless_pass_by_value,
-        clippy::needless_pass_by_ref_mut
-    )]
+    #[allow(clippy::unused_self)]
     fn record(&mut self, ts: f32) {}
-    #[allow(
-        clippy::unused_self,
-        clippy::needless_pass_by_value,
-        clippy::needless_pass_by_ref_mut
-    )]
+    #[allow(clippy::unused_self)]
+    #[allow(clippy::needless_pass_by_value)]
     pub fn fire(&mut self, power: u8) {}
 }
 const _: () = {

@@ -1,16 +1,8 @@
 impl Turret {
     #[inline]
-    #[allow(
-        clippy::unused_self,
-        clippy::needless_pass_by_value,
-        clippy::needless_pass_by_ref_mut
-    )]
+    #[allow(clippy::unused_self)]
     fn record(&mut self) {}
-    #[allow(
-        clippy::unused_self,
-        clippy::needless_pass_by_value,
-        clippy::needless_pass_by_ref_mut
-    )]
+    #[allow(clippy::unused_self)]
     fn on_destroy(&mut self) {}
 }
 const _: () = {

@@ -1,6 +1,6 @@
 //! `#[entity]` on a trait.
 
-use proc_macro2::{TokenStream, TokenTree};
+use proc_macro2::TokenStream;
 use syn::parse::{ParseStream, Parser};
 use syn::{Attribute, Generics, Ident, Token, Visibility};
 
@@ -37,6 +37,6 @@ fn header(input: ParseStream) -> syn::Result<(Ident, Generics)> {
     input.parse::<Option<Token![unsafe]>>()?;
     input.parse::<Token![trait]>()?;
     let header = (input.parse()?, input.parse()?);
-    while input.parse::<Option<TokenTree>>()?.is_some() {}
+    input.parse::<TokenStream>()?;
     Ok(header)
 }

@@ -93,7 +93,7 @@ impl Player {
         self.cooldown -= ts;
     }
 
-    fn on_child_added(&mut self, ctx: &mut Ctx<'_, Self>, child: EntityRef) {
+    fn on_child_added(&self, ctx: &mut Ctx<'_, Self>, child: EntityRef) {
         ctx.set_tag(child, "carried");
     }
 

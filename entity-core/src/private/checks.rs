@@ -2,8 +2,6 @@
 //!
 //! A check is a `const fn` that does nothing: what matters is whether a call of it compiles.
 
-use std::marker::PhantomData;
-
 use super::Definition;
 use crate::{Controlled, Entity, Identity, Kind, SyncValue};
 
@@ -99,13 +97,19 @@ pub fn default<T: HasDefault>() -> T {
 
 /// The `f` of `#[init(with = f)]`. It takes an `A`, which is checked in a step of its own.
 #[derive(Debug)]
-pub struct Constructor<F, A>(F, PhantomData<A>);
+pub struct Constructor<F, A, T> {
+    function: F,
+    call: fn(F, A) -> T,
+}
 
-impl<F: FnOnce(A) -> T, A, T> Constructor<F, A> {
+impl<F, A, T> Constructor<F, A, T> {
     /// Learns what `function` takes.
     #[inline]
-    pub fn new(function: F) -> Self {
-        Self(function, PhantomData)
+    pub fn new(function: F) -> Self
+    where
+        F: FnOnce(A) -> T,
+    {
+        Self { function, call: |function, argument| function(argument) }
     }
 
     /// The first value of the field.
@@ -114,7 +118,7 @@ impl<F: FnOnce(A) -> T, A, T> Constructor<F, A> {
     where
         A: IsIdentity,
     {
-        self.0(A::from_identity(identity))
+        (self.call)(self.function, A::from_identity(identity))
     }
 }
 
@@ -124,9 +128,10 @@ pub fn call<T>(closure: impl FnOnce(Identity) -> T, identity: Identity) -> T {
     closure(identity)
 }
 
-/// Stands for the value of a field that the macro has refused.
+/// Stands for code that could not be generated, beside the error that says why. Should the
+/// compiler ever accept syntax that the macro cannot read, this stops the build in its place.
 pub fn refused<T>() -> T {
-    unreachable!("the macro has reported a compile error beside this call")
+    const { panic!("`#[entity]` cannot read some of the syntax of its item") }
 }
 
 /// `input = I`, which takes `I` from the `Controlled` impl so that only that one can be at fault.

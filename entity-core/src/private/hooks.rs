@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use super::Definition;
+use super::{Definition, lists};
 use crate::Entity;
 
 /// What the struct says, for the checks of its `#[entity] impl`.
@@ -10,7 +10,14 @@ pub trait Class {
     /// Whether it is `local`.
     const LOCAL: bool;
     /// The names of its synced fields.
-    const SYNCED: &'static [&'static str];
+    const SYNCED: &'static [&'static str] = &[];
+    /// Whether the struct is at fault, so that nothing is known of its fields.
+    const REFUSED: bool = false;
+}
+
+/// Whether `#[on_change]` may name this field of `C`.
+pub const fn is_synced<C: Class>(field: &str) -> bool {
+    C::REFUSED || lists(C::SYNCED, field)
 }
 
 /// What the `#[entity] impl` says. Its name is all the advice that the error for a second block

@@ -31,7 +31,9 @@ pub(super) fn class(class: &Class) -> TokenStream {
     let send_bounds = send_bounds(class, &checks);
     let markers = markers(class, &Generics::default());
     let synced = class.fields.iter().filter(|field| field.sync.is_some());
-    let facts = facts(class, &Generics::default(), synced.map(|it| member_name(&it.member)));
+    let synced = synced.map(|field| member_name(&field.member));
+    let synced = glue!(SYNCED: &'static [&'static str] = &[#(#synced),*]);
+    let facts = facts(class, &Generics::default(), &synced);
     let stray_hooks = respan(&glue!(#private::refuse_stray_hooks!(#ident);), ident);
 
     glue! {
@@ -71,7 +73,7 @@ pub(super) fn stand_in(class: &Class, generics: &Generics) -> TokenStream {
     let (ident, krate) = (class.ident, class.options.crate_path());
     let generics = assume_storable(generics);
     let markers = markers(class, &generics);
-    let facts = facts(class, &generics, std::iter::empty());
+    let facts = facts(class, &generics, &glue!(REFUSED: bool = true));
     let (parameters, arguments, bounds) = generics.split_for_impl();
     glue! {
         impl #parameters #krate::Entity for #ident #arguments #bounds {
@@ -93,14 +95,14 @@ pub(super) fn stand_in(class: &Class, generics: &Generics) -> TokenStream {
 }
 
 /// What the checks of the `#[entity] impl` need to know.
-fn facts(class: &Class, generics: &Generics, synced: impl Iterator<Item = String>) -> TokenStream {
+fn facts(class: &Class, generics: &Generics, fields: &TokenStream) -> TokenStream {
     let (ident, krate) = (class.ident, class.options.crate_path());
     let (parameters, arguments, bounds) = generics.split_for_impl();
     let local = class.options.has("local");
     glue! {
         impl #parameters #krate::__private::Class for #ident #arguments #bounds {
             const LOCAL: bool = #local;
-            const SYNCED: &'static [&'static str] = &[#(#synced),*];
+            const #fields;
         }
     }
 }
@@ -192,7 +194,10 @@ fn add_field(field: &Field, bodies: &mut Bodies, checks: &mut Checks) {
         }
         Init::Value(value) => value.to_token_stream(),
         // A closure learns the type of its argument only from a bound that is plainly `FnOnce`.
-        Init::With(closure @ Expr::Closure(_)) => glue!(#private::call(#closure, identity)),
+        Init::With(closure @ Expr::Closure(_)) => {
+            let call = respan(&glue!(#private::call), closure);
+            glue!(#call(#closure, identity))
+        }
         Init::With(function) => {
             let (new, call) = (glue!(#private::Constructor::new), glue!(.call(identity)));
             let (new, call) = (respan(&new, function), respan(&call, function));

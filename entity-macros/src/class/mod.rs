@@ -7,6 +7,8 @@ mod validate;
 
 use proc_macro2::TokenStream;
 use quote::quote;
+use syn::parse::{ParseStream, Parser};
+use syn::{Attribute, DeriveInput, Generics, Ident, Token, Visibility};
 
 pub(crate) use model::{CLASS_ONLY, OPTIONS};
 
@@ -14,9 +16,14 @@ use crate::syntax::Errors;
 use model::Class;
 
 pub(crate) fn expand(item: TokenStream) -> TokenStream {
-    let input = match syn::parse2(item) {
+    let input = match syn::parse2(item.clone()) {
         Ok(input) => input,
-        Err(error) => return error.into_compile_error(),
+        // The compiler has parsed the item before us, and has reported what is half typed.
+        Err(error) => {
+            let Ok(input) = without_fields.parse2(item) else { return error.into_compile_error() };
+            let class = Class::parse(&input, &mut Errors::default());
+            return generate::stand_in(&class, &input.generics);
+        }
     };
     let mut errors = Errors::default();
     let class = Class::parse(&input, &mut errors);
@@ -31,4 +38,14 @@ pub(crate) fn expand(item: TokenStream) -> TokenStream {
         None => generate::stand_in(&class, &input.generics),
     };
     quote!(#generated #errors)
+}
+
+/// Reads a struct up to its fields, and takes it for one that has none.
+fn without_fields(input: ParseStream) -> syn::Result<DeriveInput> {
+    let attrs = input.call(Attribute::parse_outer)?;
+    input.parse::<Visibility>()?;
+    input.parse::<Token![struct]>()?;
+    let (ident, generics): (Ident, Generics) = (input.parse()?, input.parse()?);
+    input.parse::<TokenStream>()?;
+    syn::parse2(quote!(#(#attrs)* struct #ident #generics;))
 }

@@ -46,6 +46,9 @@ pub(super) fn hooks(block: &Block, findings: &[Finding], krate: &TokenStream) ->
             }
         }
     }
+    if !block.half_typed.is_empty() {
+        define.extend(glue!(#private::refused::<()>();));
+    }
     packers.extend(block.methods.iter().filter_map(|it| refused_packer(it, findings, krate)));
     let packers = (!packers.is_empty()).then(|| glue!(impl #self_ty { #packers }));
     let whole = block.methods.iter().map(|method| (&method.sig.ident, &method.conditions[..]));
@@ -130,7 +133,7 @@ impl Generator<'_> {
              on that field of `{}`",
             types::spell(self.self_ty)
         );
-        let is_synced = glue!(#private::lists(<#class as #private::Class>::SYNCED, #name));
+        let is_synced = glue!(#private::is_synced::<#class>(#name));
         let is_synced = assertion(&is_synced, field, &message);
         let check = glue! {
             let _ = |entity: &#class| { let _ = &entity.#field; };

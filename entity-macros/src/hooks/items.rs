@@ -11,7 +11,7 @@ use syn::punctuated::Punctuated;
 use syn::{Attribute, Error, Generics, Ident, Meta, Signature, Token, Type, Visibility, token};
 
 use super::names::{self, Timing};
-use crate::syntax::name_of;
+use crate::syntax::{name_of, types};
 
 /// The attributes that `#[entity]` takes off the items of an `impl`.
 const OURS: [&str; 3] = ["phase", "on_change", "rpc"];
@@ -48,18 +48,20 @@ pub(super) struct Marker {
 
 impl Method {
     /// The method up to its body, with the attributes that being a hook calls for.
-    fn header(&self, has_inline: bool) -> TokenStream {
+    fn header(&self, has_inline: bool, body: Option<&TokenTree>) -> TokenStream {
         let Self { vis, sig, markers, .. } = self;
         let timing = names::timing(&name_of(&sig.ident));
         let is_hot = matches!(timing, Some(Timing::Step(_) | Timing::Frame))
             || markers.iter().any(|marker| marker.is("phase"));
         let inline = (is_hot && !has_inline).then(|| glue!(#[inline]));
-        // As in a trait's `impl`, the signature is not the user's to change.
-        let lints = glue! {
-            clippy::unused_self, clippy::needless_pass_by_value, clippy::needless_pass_by_ref_mut
-        };
-        let allow = (timing.is_some() || !markers.is_empty()).then(|| glue!(#[allow(#lints)]));
-        quote!(#inline #allow #vis #sig)
+        // As in a trait's `impl`, the signature is not the user's to change. Each lint is allowed
+        // only where it can fire, since a crate that forbids it is warned about the `allow`.
+        let is_hook = timing.is_some() || !markers.is_empty();
+        let unused_self = (is_hook && !types::mentions(body, &["self"]))
+            .then(|| glue!(#[allow(clippy::unused_self)]));
+        let takes_values = sig.inputs.len() > 1 && markers.iter().any(|it| !it.is("phase"));
+        let by_value = takes_values.then(|| glue!(#[allow(clippy::needless_pass_by_value)]));
+        quote!(#inline #unused_self #by_value #vis #sig)
     }
 }
 
@@ -118,7 +120,8 @@ impl Items {
             let Sorted { conditions, markers, has_inline } = sorted;
             if let Some((vis, sig)) = attempt(input, method_header) {
                 let method = Method { conditions, markers, vis, sig };
-                self.tokens.extend(method.header(has_inline));
+                let body: Option<TokenTree> = input.fork().parse()?;
+                self.tokens.extend(method.header(has_inline, body.as_ref()));
                 self.methods.push(method);
             } else if let Ok(name) = method_name(&input.fork()) {
                 self.half_typed.push(name);
