@@ -56,6 +56,7 @@ extern crate self as entity_core;
 mod builder;
 mod changes;
 mod class;
+pub mod contact;
 mod ctx;
 mod error;
 mod events;

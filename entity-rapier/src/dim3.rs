@@ -1,0 +1,61 @@
+//! Physics in space. Start with [`Physics`].
+
+#[path = "shared/mod.rs"]
+mod shared;
+
+pub use rapier3d as rapier;
+pub use shared::{Attach, Physics, PhysicsScope, Strength};
+
+use entity_core::SyncValue;
+use entity_core::contact::{CollisionBegin, CollisionEnd};
+use rapier::math::glamx::{Mat3, Vec3};
+use rapier::prelude::{Pose, RigidBody, Rotation, Vector};
+
+const NAME: &str = "entity_rapier::dim3::Physics";
+
+/// Where a body is in the world, as a field that can be synced and interpolated.
+#[derive(Clone, Copy, Debug, Default, PartialEq, SyncValue)]
+pub struct Transform {
+    /// Its position.
+    #[sync(interpolate)]
+    pub translation: Vector,
+    /// Its orientation.
+    #[sync(interpolate)]
+    pub rotation: Rotation,
+}
+
+impl From<Pose> for Transform {
+    fn from(pose: Pose) -> Self {
+        Self { translation: pose.translation, rotation: pose.rotation }
+    }
+}
+
+impl From<Transform> for Pose {
+    fn from(transform: Transform) -> Self {
+        // A quantized rotation is only nearly of unit length.
+        Self::from_parts(transform.translation, transform.rotation.normalize())
+    }
+}
+
+/// Space, where a joint's load is worked out.
+mod space {
+    use super::rapier::utils::RotationOps;
+    use super::{Mat3, RigidBody, Rotation, Vec3, Vector};
+
+    pub(super) fn vector(vector: Vector) -> Vec3 {
+        vector
+    }
+
+    pub(super) fn basis(rotation: Rotation) -> Mat3 {
+        Mat3::from_quat(rotation)
+    }
+
+    /// Rapier locks a rotation by its quaternion, so these axes are about half a unit long.
+    pub(super) fn locked_rotation_axes(first: Rotation, second: Rotation) -> Mat3 {
+        first.diff_conj1_2_tr(&second) * first.dot(second).signum()
+    }
+
+    pub(super) fn spin_from(body: &RigidBody, angular_impulse: Vec3) -> Vec3 {
+        body.mass_properties().effective_world_inv_inertia.mul_vec(angular_impulse)
+    }
+}

@@ -1,0 +1,80 @@
+//! Installs Rapier in a world, and steps it.
+
+use std::borrow::Cow;
+
+use entity_core::extend::{self, Plugin};
+use entity_core::{AnyEntity, Binding, Ctx, Phase, Scope, World, WorldBuilder};
+
+use super::rapier::prelude::{PhysicsWorld, Vector};
+use super::simulation::Simulation;
+use super::{NAME, events};
+
+/// Rapier, as a plugin: `World::builder().plugin(Physics::new())`. Install it once.
+///
+/// It turns the Physics phase on. In that phase, each step of its runner has this order:
+///
+/// 1. Hooks of priority 0 or less, such as a plain `on_physics_update`.
+/// 2. Bodies move to the transform fields that were written, and Rapier steps by the runner's `ts`.
+/// 3. The new poses are written to the fields, and overloaded joints are removed.
+/// 4. Events: contacts that ended, contacts that began, joints that broke.
+/// 5. Hooks of a higher priority.
+///
+/// A client simulates only its `local` entities. The bodies of synced entities follow their fields
+/// there, and events between two of those are sent on the server alone.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Physics {
+    binding: Binding,
+    gravity: Vector,
+}
+
+impl Physics {
+    /// Physics on runner 0, with a gravity of 9.81 down the y axis.
+    pub fn new() -> Self {
+        Self { binding: Binding::new(), gravity: Vector::Y * -9.81 }
+    }
+
+    /// Steps on this runner; see [`WorldBuilder::runner`].
+    pub fn runner(self, name: impl Into<Cow<'static, str>>) -> Self {
+        Self { binding: self.binding.runner(name), ..self }
+    }
+
+    /// Sets the gravity that the world starts with.
+    pub fn gravity(self, gravity: Vector) -> Self {
+        Self { gravity, ..self }
+    }
+}
+
+impl Default for Physics {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Plugin for Physics {
+    fn install(self, builder: WorldBuilder) -> WorldBuilder {
+        let rapier = PhysicsWorld { gravity: self.gravity, ..PhysicsWorld::default() };
+        let builder = builder.enable(Phase::Physics).resource(Simulation::new(rapier));
+        let builder = extend::add_system(builder, NAME, Phase::Physics, self.binding, step);
+        extend::on_dying(builder, say_farewell)
+    }
+}
+
+fn step(world: &mut World, ts: f32) {
+    world.with_resource(|simulation: &mut Simulation, world| {
+        simulation.read_fields(world);
+        simulation.step(ts);
+        simulation.write_fields(world);
+        simulation.break_joints(world);
+    });
+    events::send_pending(world);
+}
+
+fn say_farewell(ctx: &mut Ctx<'_, dyn AnyEntity>) {
+    let me = ctx.me();
+    let Some(serial) = Simulation::of(ctx).members.find(ctx, me) else { return };
+    events::end_contacts_of(ctx, serial);
+    // What an observer defers runs before `on_destroy`, which may still want the body. What that
+    // defers in turn runs after the cascade.
+    extend::defer(ctx, me.id(), move |ctx| Simulation::release_later(ctx, serial));
+}

@@ -1,0 +1,43 @@
+//! The way from a world or a hook to Rapier, and from Rapier's handles back to entities.
+
+use entity_core::{EntityRef, Scope};
+
+use super::rapier::prelude::{ColliderHandle, PhysicsWorld, RigidBodyHandle};
+use super::simulation::Simulation;
+
+/// Reaches Rapier from a [`World`](entity_core::World) or a [`Ctx`](entity_core::Ctx).
+///
+/// # Panics
+///
+/// Each method panics if the world has no [`Physics`](super::Physics) plugin.
+pub trait PhysicsScope: Scope {
+    /// Rapier's world, for ray casts and velocities. Queries see colliders as of the last step.
+    #[track_caller]
+    fn rapier(&self) -> &PhysicsWorld {
+        &Simulation::of(self).rapier
+    }
+
+    /// Rapier's world, for forces, motors and settings. Leave stepping it to the plugin.
+    #[track_caller]
+    fn rapier_mut(&mut self) -> &mut PhysicsWorld {
+        &mut Simulation::of_mut(self).rapier
+    }
+
+    /// The entity that a collider belongs to, such as the one that a ray hit.
+    #[track_caller]
+    fn entity_of(&self, collider: ColliderHandle) -> Option<EntityRef> {
+        let Simulation { rapier, members, .. } = Simulation::of(self);
+        rapier.colliders.get(collider)?;
+        members.entity(self, members.owner(rapier, collider)?)
+    }
+
+    /// An entity's body; of several, the one that it attached first.
+    #[track_caller]
+    fn body_of<T: ?Sized>(&self, entity: EntityRef<T>) -> Option<RigidBodyHandle> {
+        let Simulation { rapier, members, .. } = Simulation::of(self);
+        let member = members.all.get(&members.find(self, entity.any())?)?;
+        member.bodies.iter().map(|body| body.handle).find(|&body| rapier.bodies.contains(body))
+    }
+}
+
+impl<S: Scope> PhysicsScope for S {}

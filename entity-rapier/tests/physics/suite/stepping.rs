@@ -1,0 +1,147 @@
+//! When Rapier steps, and how poses, forces and rays pass between it and entities.
+
+use super::*;
+
+/// A falling body that notes in each hook whether its field has moved.
+#[entity]
+struct Probe {
+    transform: Transform,
+}
+
+#[entity]
+impl Probe {
+    fn on_constructed(&mut self, ctx: &mut Ctx<Self>) {
+        ctx.set_tag(ctx.me(), "probe");
+        let body = ctx.attach_body(self, RigidBodyBuilder::dynamic(), |me| &mut me.transform);
+        ctx.attach_collider(block(0.5, 0.5), Some(body));
+        ctx.subscribe(ctx.me(), |me, ctx, _: &TriggerBegin| me.report(ctx, "event"));
+    }
+
+    fn on_physics_update(&mut self, ctx: &mut Ctx<Self>) {
+        self.report(ctx, "physics");
+    }
+
+    #[phase(Physics, priority = 1)]
+    fn after_the_step(&mut self, ctx: &mut Ctx<Self>) {
+        self.report(ctx, "priority 1");
+    }
+
+    fn on_late_update(&mut self, ctx: &mut Ctx<Self>) {
+        self.report(ctx, "validation");
+    }
+
+    fn report(&self, ctx: &mut Ctx<Self>, hook: &str) {
+        let moved = if self.transform == Transform::default() { "still" } else { "moved" };
+        note(ctx, &format!("{moved} in {hook}"));
+    }
+}
+
+#[test]
+fn the_step_and_its_events_come_after_on_physics_update_and_before_validation() {
+    let mut world = game(Physics::new()).register::<Probe>().build().unwrap();
+    world.spawn::<Probe>(|_| {});
+    zone(&mut world, Vector::ZERO);
+    world.step();
+    assert_eq!(
+        heard(&mut world),
+        [
+            "probe still in physics",
+            "probe moved in event",
+            "zone enter probe",
+            "probe moved in priority 1",
+            "probe moved in validation"
+        ]
+    );
+}
+
+#[test]
+fn rapier_steps_by_the_ts_of_its_runner() {
+    for hz in [30, 500] {
+        let game = game(Physics::new().runner("physics").gravity(xy(2.0, 0.0)));
+        let mut world = game.runner("physics", hz).build().unwrap();
+        let falling = unit_box(&mut world, "box", Vector::ZERO);
+        run(&mut world, 1.0);
+        assert_near(world.rapier().integration_parameters.dt, 1.0 / hz as f32, 1e-7);
+        assert_near(body(&mut world, falling).linvel().x, 2.0, 1e-3);
+        assert_near(world.get(falling).unwrap().transform.translation.x, 1.0, 0.02);
+    }
+}
+
+#[test]
+fn an_unknown_runner_is_a_setup_error_that_names_it() {
+    let error = game(Physics::new().runner("phisics")).build().unwrap_err().to_string();
+    assert!(error.contains("phisics"), "{error}");
+}
+
+#[test]
+#[should_panic(expected = "Physics::new())` to its builder")]
+fn attaching_without_the_plugin_says_how_to_add_it() {
+    World::builder().register::<Probe>().build().unwrap().spawn::<Probe>(|_| {});
+}
+
+#[test]
+fn the_field_places_the_body_and_then_holds_its_pose() {
+    let mut world = weightless_world();
+    let start = Transform { translation: xy(3.0, 4.0), rotation: turned(0.5) };
+    let spinner = bare(&mut world, "spinner");
+    world.with(spinner, |me, ctx| {
+        me.transform = start;
+        let body = ctx.attach_body(me, RigidBodyBuilder::dynamic(), |me| &mut me.transform);
+        ctx.attach_collider(block(0.5, 0.5), Some(body));
+    });
+    assert_eq!(*body(&mut world, spinner).position(), Pose::from(start));
+
+    body(&mut world, spinner).apply_impulse_at_point(xy(1.0, 0.0), xy(3.0, 4.2), true);
+    run(&mut world, 0.5);
+    let field = world.get(spinner).unwrap().transform;
+    assert_eq!(field, Transform::from(*body(&mut world, spinner).position()));
+    assert_near(field.translation.x, 3.5, 0.01);
+    assert_ne!(field.rotation, start.rotation);
+}
+
+#[test]
+fn writing_the_field_wakes_and_moves_a_sleeping_body() {
+    let mut world = world();
+    floor(&mut world);
+    let moved = unit_box(&mut world, "box", xy(0.0, 0.5));
+    run(&mut world, 4.0);
+    assert!(body(&mut world, moved).is_sleeping());
+    move_to(&mut world, moved, xy(7.0, 2.0));
+    run(&mut world, 1.5);
+    assert_near(world.get(moved).unwrap().transform.translation.distance(xy(7.0, 0.5)), 0.0, 0.02);
+}
+
+#[test]
+fn a_kinematic_body_travels_to_its_field_and_carries_what_stands_on_it() {
+    let mut world = world();
+    let kinematic = RigidBodyBuilder::kinematic_position_based();
+    let lift = thing(&mut world, "lift", xy(0.0, -0.5), kinematic, [block(2.0, 0.5)]);
+    let rider = unit_box(&mut world, "rider", xy(0.0, 0.5));
+    for _ in 0..50 {
+        world.get_mut(lift).unwrap().transform.translation.y += 0.02;
+        world.step();
+    }
+    assert_near(body(&mut world, rider).linvel().y, 1.0, 0.02);
+    assert_near(world.get(rider).unwrap().transform.translation.y, 1.5, 0.02);
+}
+
+#[test]
+fn a_ray_hit_names_its_entity() {
+    let mut world = weightless_world();
+    let [near, far] = [3.0, 6.0].map(|x| unit_box(&mut world, "box", xy(x, 0.0)));
+    let first_hit = |world: &mut World| {
+        world.step();
+        let ray = Ray::new(Vector::ZERO, Vector::X);
+        let (collider, _) = world.rapier().cast_ray(&ray, 10.0, true, QueryFilter::default())?;
+        Some(world.entity_of(collider))
+    };
+    assert_eq!(first_hit(&mut world), Some(Some(near.any())));
+    world.destroy(near);
+    assert_eq!(first_hit(&mut world), Some(Some(far.any())));
+
+    let parent = world.body_of(far);
+    world.rapier_mut().insert_collider(block(0.5, 0.5).translation(xy(-2.0, 0.0)), parent);
+    assert_eq!(first_hit(&mut world), Some(Some(far.any())), "a collider goes by its body");
+    world.rapier_mut().insert_collider(block(0.5, 0.5).translation(xy(1.0, 0.0)), None);
+    assert_eq!(first_hit(&mut world), Some(None), "a loose collider is nobody's");
+}
