@@ -13,7 +13,7 @@ const MASS: f32 = 20.0;
 const CRUISING_SPEED: f32 = 2.0;
 const SPEED_LIMIT: f32 = 2.5;
 const SENSOR_RANGE: f32 = 2.0;
-const HITCH: Strength = Strength { force: 400.0, ..Strength::UNBREAKABLE };
+const HITCH: Strength = Strength { force: 2000.0, ..Strength::UNBREAKABLE };
 
 /// Something that happened to the robot, and where it was then.
 pub struct Moment {
@@ -61,7 +61,7 @@ impl Robot {
         ctx.subscribe(me, |me, ctx, it: &CollisionEnd| me.report(ctx, "parts from", &it.tag));
         ctx.subscribe(me, |me, ctx, it: &JointBreak| {
             me.cart = None;
-            me.report(ctx, &format!("tears, at {:.0} N, its hitch to", it.force), &it.tag);
+            me.report(ctx, &format!("pulls with {:.0} N and loses", it.force), &it.tag);
         });
     }
 

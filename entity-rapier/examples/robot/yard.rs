@@ -8,7 +8,7 @@ use entity_rapier::dim3::{Attach, Transform, rapier::prelude::*};
 pub const ROUTE: [Vector; 5] = [
     Vector::new(3.0, 0.0, 0.0),
     Vector::new(6.0, 0.0, -2.5),
-    Vector::new(9.0, 0.0, 0.0),
+    Vector::new(8.5, 0.0, -0.2),
     Vector::new(11.0, 0.0, 0.0),
     Vector::new(14.5, 0.0, 0.0),
 ];
@@ -54,8 +54,8 @@ pub fn build(world: &mut World) -> Result<EntityRef<Cargo>, SpawnError> {
     for (tag, centre, half_size) in [
         ("floor", [6.0, -0.5, 0.0], [12.0, 0.5, 6.0]),
         ("checkpoint", [2.0, 0.5, 0.0], [0.3, 0.5, 1.2]),
-        ("gate", [12.0, 0.5, -1.2], [0.15, 0.5, 0.7]),
-        ("gate", [12.0, 0.5, 1.2], [0.15, 0.5, 0.7]),
+        ("gate", [12.0, 0.5, -1.3], [0.15, 0.5, 0.7]),
+        ("gate", [12.0, 0.5, 1.3], [0.15, 0.5, 0.7]),
     ] {
         world.spawn_with::<Fixture>(SpawnOptions::new().tag(tag), |fixture| {
             (fixture.centre, fixture.half_size) = (centre.into(), half_size.into());
@@ -69,5 +69,5 @@ pub fn build(world: &mut World) -> Result<EntityRef<Cargo>, SpawnError> {
         })
     };
     cargo("crate", 5.0, -2.2, Vector::splat(0.3))?;
-    cargo("cart", -1.2, 0.0, Vector::new(0.35, 0.15, 0.65))
+    cargo("cart", -1.2, 0.0, Vector::new(0.35, 0.15, 0.8))
 }

@@ -21,3 +21,7 @@ fn hinge() -> RevoluteJointBuilder {
 fn turned(angle: f32) -> f32 {
     angle
 }
+
+fn more_cantilevers(_at: Vector) -> [(&'static str, GenericJoint); 0] {
+    []
+}

@@ -62,13 +62,16 @@ fn a_hanging_mass_breaks_a_joint_rated_just_under_its_weight_and_not_one_just_ov
 #[test]
 fn a_cantilever_breaks_by_its_torque_about_the_anchor() {
     let at = xy(2.0, 0.0);
-    let joints: [(&str, GenericJoint); 3] = [
+    let brake = hinge().local_anchor2(-at).motor_velocity(0.0, 1e7);
+    let mut joints: Vec<(&str, GenericJoint)> = vec![
         ("weld", weld(at)),
+        ("braked hinge", brake.into()),
         ("hinge at its limit", hinge().local_anchor2(-at).limits([0.0, 1.0]).into()),
         ("slider", PrismaticJointBuilder::new(Vector::X).local_anchor2(-at).into()),
     ];
+    joints.extend(more_cantilevers(at));
     for hz in [50, 500] {
-        for (name, joint) in joints {
+        for &(name, joint) in &joints {
             let broken = hang(hz, at, joint, torque(0.98 * 2.0 * WEIGHT));
             let broken = broken.unwrap_or_else(|| panic!("a weak {name} held at {hz} Hz"));
             assert_near(broken.torque, 2.0 * WEIGHT, 0.04 * WEIGHT);

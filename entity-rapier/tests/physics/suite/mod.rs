@@ -3,6 +3,7 @@
 mod cleanup;
 mod contacts;
 mod joints;
+mod prediction;
 mod stepping;
 
 use std::time::Duration;
@@ -13,7 +14,7 @@ use entity_core::prelude::*;
 
 use super::physics::rapier::prelude::*;
 use super::physics::{Attach, Physics, PhysicsScope, Strength, Transform};
-use super::{CollisionBegin, CollisionEnd, block, hinge, turned, xy};
+use super::{CollisionBegin, CollisionEnd, block, hinge, more_cantilevers, turned, xy};
 
 /// All that the things have heard, as lines such as `"box begin floor"`.
 #[derive(Default)]

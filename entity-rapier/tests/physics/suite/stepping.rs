@@ -145,3 +145,14 @@ fn a_ray_hit_names_its_entity() {
     world.rapier_mut().insert_collider(block(0.5, 0.5).translation(xy(1.0, 0.0)), None);
     assert_eq!(first_hit(&mut world), Some(None), "a loose collider is nobody's");
 }
+
+#[test]
+fn a_field_that_is_not_a_number_does_not_spoil_other_bodies() {
+    let mut world = world();
+    floor(&mut world);
+    let [sound, spoilt] = [0.0, 1.0].map(|x| unit_box(&mut world, "box", xy(x, 0.5)));
+    world.step();
+    move_to(&mut world, spoilt, Vector::NAN);
+    run(&mut world, 0.2);
+    assert_near(world.get(sound).unwrap().transform.translation.distance(xy(0.0, 0.5)), 0.0, 0.01);
+}
