@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::class::{ClassInfo, FieldInfo};
 use crate::state::Core;
 use crate::storage::{self, Access, Place};
-use crate::value::{Reader, Records, Row, RowMut, Shape};
+use crate::value::{MAX_DEPTH, Reader, Records, Row, RowMut, Shape};
 use crate::{Ctx, Entity, EntityId, Side};
 
 /// What an `#[on_change]` hook learns about its field.
@@ -35,9 +35,12 @@ impl<V> Change<V> {
     }
 }
 
+/// Runs a change hook on one entity, for the field at an index.
+type Report = Arc<dyn Fn(&mut Core, Place, usize) + Send + Sync>;
+
 pub(crate) struct ChangeHook {
     field: usize,
-    run: Arc<dyn Fn(&mut Core, Place, usize) + Send + Sync>,
+    run: Report,
 }
 
 impl ChangeHook {
@@ -55,6 +58,13 @@ impl ChangeHook {
             if let (Some(old), Some(current)) = (value(&watch.reported), value(&watch.latest)) {
                 let change = Change { old, current, initial: watch.progress[row].initial };
                 storage::call(Access::whole(core), place, |entity, ctx| hook(entity, ctx, change));
+            } else {
+                let (class, field) = (class.info.name, class.info.fields[field].name);
+                let text = format_args!(
+                    "the change hook of `{class}::{field}` is skipped, because the value cannot be \
+                     rebuilt: nest boxes and collections at most {MAX_DEPTH} deep"
+                );
+                core.warn_once("on_change", class, text);
             }
         });
         Self { field, run }

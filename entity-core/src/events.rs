@@ -3,7 +3,7 @@
 use std::any::{Any, TypeId};
 use std::collections::{BTreeMap, VecDeque};
 use std::fmt;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use crate::lifecycle::Task;
 use crate::state::{Core, TypeMap};
@@ -61,8 +61,17 @@ impl<E: Any + Send> Envelope for Option<E> {
 
 type Handler = Box<dyn FnMut(&mut Core, Place, &dyn Any) + Send>;
 
-/// Passes an event on to a [`Listener`]. False once that is dropped.
-type Forward = Box<dyn FnMut(Option<EntityRef>, &dyn Any) -> bool + Send>;
+/// The world's end of a [`Listener`].
+trait Inbox: Send + Sync {
+    fn put(&self, source: Option<EntityRef>, event: &dyn Any);
+}
+
+impl<E: Any + Clone + Send> Inbox for Mutex<Heard<E>> {
+    fn put(&self, source: Option<EntityRef>, event: &dyn Any) {
+        let event = event.downcast_ref::<E>().map(|event| (source, event.clone()));
+        self.lock().unwrap_or_else(PoisonError::into_inner).extend(event);
+    }
+}
 
 /// A source's serial, a channel, and a subscription's number.
 type Key = (u64, usize, u64);
@@ -78,7 +87,7 @@ struct Subscriber {
 #[derive(Default)]
 struct Channel {
     subscriptions_to_everyone: usize,
-    listeners: Vec<Forward>,
+    listeners: Vec<Weak<dyn Inbox>>,
     spare: Vec<Box<dyn Envelope>>,
 }
 
@@ -131,13 +140,10 @@ impl Events {
 
     pub(crate) fn listen<E: Any + Clone + Send>(&mut self) -> Listener<E> {
         let heard = Arc::new(Mutex::new(VecDeque::new()));
-        let (weak, channel) = (Arc::downgrade(&heard), self.channel::<E>());
-        self.channels[channel].listeners.push(Box::new(move |source, event| {
-            let Some(heard) = weak.upgrade() else { return false };
-            let event = event.downcast_ref::<E>().map(|event| (source, event.clone()));
-            heard.lock().unwrap_or_else(PoisonError::into_inner).extend(event);
-            true
-        }));
+        let channel = self.channel::<E>();
+        let listeners = &mut self.channels[channel].listeners;
+        listeners.retain(|listener| listener.strong_count() > 0);
+        listeners.push(Arc::<Mutex<Heard<E>>>::downgrade(&heard));
         Listener(heard)
     }
 
@@ -229,7 +235,10 @@ impl Core {
         let (index, repeated) = (self.events.channel::<E>(), self.clock.repeating);
         let channel = &mut self.events.channels[index];
         if !repeated {
-            channel.listeners.retain_mut(|forward| forward(source.map(EntityRef::from_id), &event));
+            let source = source.map(EntityRef::from_id);
+            channel.listeners.retain(|listener| {
+                listener.upgrade().inspect(|inbox| inbox.put(source, &event)).is_some()
+            });
         }
         let mut envelope = channel.spare.pop().unwrap_or_else(|| Box::new(None::<E>));
         *(&mut *envelope as &mut dyn Any).downcast_mut()? = Some(event);

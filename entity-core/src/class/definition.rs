@@ -52,11 +52,16 @@ type Lend = fn(Access<'_>, Place, &mut dyn FnMut(&mut dyn Any, Access<'_>));
 
 /// Copies a `#[rollback]` field out of an entity, and back in.
 pub(crate) struct Rollback {
-    pub(crate) save: Box<dyn Fn(&mut dyn Any) -> Option<SavedField> + Send>,
-    pub(crate) restore: Box<dyn Fn(&mut dyn Any, &SavedField) + Send>,
+    pub(crate) save: SaveField,
+    pub(crate) restore: RestoreField,
 }
 
 type SavedField = Box<dyn Any + Send>;
+type SaveField = Box<dyn Fn(&mut dyn Any) -> Option<SavedField> + Send>;
+type RestoreField = Box<dyn Fn(&mut dyn Any, &SavedField) + Send>;
+
+/// Records that a class implements a trait, once the class has its number.
+type AddCast = Box<dyn FnOnce(&mut Casts, ClassId) + Send>;
 
 /// Rebuilds the value of one synced field.
 type ReadField<V> = fn(&mut Reader<'_>) -> Option<V>;
@@ -128,7 +133,7 @@ pub struct Definition<T> {
     readers: Vec<Box<dyn Any>>,
     step_hooks: Vec<StepHook>,
     change_hooks: Vec<ChangeHook>,
-    casts: Vec<Box<dyn FnOnce(&mut Casts, ClassId) + Send>>,
+    casts: Vec<AddCast>,
     entity: std::marker::PhantomData<fn() -> T>,
 }
 
@@ -142,7 +147,7 @@ impl<T> fmt::Debug for Definition<T> {
 pub(crate) struct Defined {
     pub(crate) class: Class,
     pub(crate) step_hooks: Vec<StepHook>,
-    pub(crate) casts: Vec<Box<dyn FnOnce(&mut Casts, ClassId) + Send>>,
+    pub(crate) casts: Vec<AddCast>,
 }
 
 impl<T: Entity> Definition<T> {

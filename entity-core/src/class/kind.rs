@@ -174,10 +174,12 @@ impl<T: Entity> Kind for T {
 
 /// Turns an entity of one class into a `D`.
 struct Cast<D: ?Sized> {
-    as_ref: Box<dyn Fn(&dyn Any) -> Option<&D> + Send + Sync>,
-    as_mut: Box<dyn Fn(&mut dyn Any) -> Option<&mut D> + Send + Sync>,
+    as_ref: CastRef<D>,
+    as_mut: CastMut<D>,
 }
 
+type CastRef<D> = Box<dyn Fn(&dyn Any) -> Option<&D> + Send + Sync>;
+type CastMut<D> = Box<dyn Fn(&mut dyn Any) -> Option<&mut D> + Send + Sync>;
 type CastsByClass<D> = Vec<Option<Arc<Cast<D>>>>;
 
 /// For each entity trait, the classes that implement it.

@@ -2,15 +2,14 @@
 
 use std::fmt;
 
+use super::tasks::Callback;
 use super::{EntryKind, Task};
 use crate::class::LifeHook;
 use crate::state::{Core, short_name};
 use crate::storage::{Access, Place, Slot};
 use crate::value::{Records, Writer};
-use crate::{AnyEntity, ClassId, CreationState, Ctx, Entity, EntityId, EntityRef, Identity};
+use crate::{ClassId, CreationState, Ctx, Entity, EntityId, EntityRef, Identity};
 use crate::{Side, SpawnError, Tag};
-
-type Preparation = Box<dyn FnOnce(&mut Ctx<'_, dyn AnyEntity>) + Send>;
 
 /// What [`Scope::spawn_with`](crate::Scope::spawn_with) sets before `on_constructed`.
 #[derive(Default)]
@@ -18,7 +17,7 @@ type Preparation = Box<dyn FnOnce(&mut Ctx<'_, dyn AnyEntity>) + Send>;
 pub struct SpawnOptions {
     pub(crate) parent: Option<EntityId>,
     pub(crate) tag: Option<Tag>,
-    pub(crate) preparations: Vec<Preparation>,
+    pub(crate) preparations: Vec<Callback>,
 }
 
 impl SpawnOptions {

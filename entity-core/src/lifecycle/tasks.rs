@@ -15,6 +15,9 @@ use crate::{AnyEntity, CreationState, Ctx, EntityId};
 
 pub(crate) type DyingObserver = Arc<dyn Fn(&mut Ctx<'_, dyn AnyEntity>) + Send + Sync>;
 
+/// An extension's code, run once with an entity's `Ctx`.
+pub(super) type Callback = Box<dyn FnOnce(&mut Ctx<'_, dyn AnyEntity>) + Send>;
+
 pub(crate) enum Task {
     Construct(EntityId),
     /// Runs the family hook that waits in `notices` under this number, unless it has run.
@@ -23,7 +26,7 @@ pub(crate) enum Task {
     Deliver(Delivery),
     /// Ends the subscriptions to the entity with this serial, once its last events are delivered.
     Forget(u64),
-    Call(EntityId, Box<dyn FnOnce(&mut Ctx<'_, dyn AnyEntity>) + Send>),
+    Call(EntityId, Callback),
 }
 
 /// A family hook with its other entity.

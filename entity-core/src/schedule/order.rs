@@ -14,10 +14,12 @@ pub(crate) struct StepHook {
     pub(crate) run: StepLoop,
 }
 
+type SystemFn = Box<dyn FnMut(&mut World, f32) + Send>;
+
 pub(crate) enum Work {
     Hook(ClassId, StepLoop),
     /// `None` while it runs.
-    System(Option<Box<dyn FnMut(&mut World, f32) + Send>>),
+    System(Option<SystemFn>),
 }
 
 /// A hook of one class, or an extension's system, with its place in the schedule.

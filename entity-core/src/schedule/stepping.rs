@@ -168,6 +168,9 @@ impl<'a> Stepper<'a> {
             }
             if due & busy != 0 {
                 self.run_instant(due, driver);
+            } else if due >> self.world.core.smoothing.runner & 1 == 1 {
+                // Nothing moves in this step, so the last one must not be drawn again.
+                self.world.core.remember_previous();
             }
         }
     }

@@ -13,6 +13,7 @@ mod writer;
 pub use reader::Reader;
 pub use record::{List, Records, Row, RowMut, Shape};
 pub use schema::{Blend, Describer, Layout, Leaf, LeafKind, Schema, Style};
+pub(crate) use writer::MAX_DEPTH;
 pub use writer::Writer;
 
 /// A value that can be a `#[sync]` field, an RPC argument or an input.
@@ -22,7 +23,8 @@ pub use writer::Writer;
 /// enums; its methods are private, so it cannot be implemented by hand. A type from another crate
 /// syncs by conversion, with `#[sync(as = OtherType)]`.
 ///
-/// Floats compare by their bits: a `NaN` that stays is no change, and `0.0` to `-0.0` is one.
+/// Floats compare by their bits: a `NaN` that stays is no change, and `0.0` to `-0.0` is one. Boxes
+/// and collections nest at most 256 deep; what lies below that is not synced.
 ///
 /// ```
 /// use entity_core::prelude::*;

@@ -5,7 +5,7 @@ use std::slice;
 use super::{List, Records, Row, RowMut, Shape, SyncValue};
 
 /// Lists nested deeper than this are written as empty, which keeps the stack safe.
-const MAX_DEPTH: usize = 256;
+pub(crate) const MAX_DEPTH: usize = 256;
 
 /// Writes a value over a row of its shape.
 #[derive(Debug)]
