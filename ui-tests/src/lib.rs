@@ -81,6 +81,8 @@ pub struct Player {
     pub cooldown: f32,
     /// The last thing that it said.
     pub said: String,
+    /// What it sent last.
+    pub controls: Controls,
 }
 
 #[entity]

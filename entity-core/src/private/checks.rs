@@ -146,7 +146,7 @@ pub fn define_input<T: Controlled>(class: &mut Definition<T>) {
     note = "to refer to another entity use `EntityRef<T>`; to share data use `Arc` in place of `Rc`",
     note = "wrap a view that must stay on its thread in `SendWrapper`, from the `send_wrapper` crate"
 )]
-pub trait Sendable: Send {}
+pub trait Sendable {}
 
 #[diagnostic::do_not_recommend]
 impl<T: Send + ?Sized> Sendable for T {}

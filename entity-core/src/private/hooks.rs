@@ -13,6 +13,8 @@ pub trait Class {
     const SYNCED: &'static [&'static str] = &[];
     /// Whether the struct is at fault, so that nothing is known of its fields.
     const REFUSED: bool = false;
+    /// Fails to compile at each field that is not `Send`.
+    const FIELDS_ARE_SEND: bool = true;
 }
 
 /// Whether `#[on_change]` may name this field of `C`.
@@ -39,6 +41,11 @@ impl<T: Entity> Probe<T> {
     pub const IS_CLASS: bool = true;
 }
 
+impl<T: Send> Probe<T> {
+    /// Whether `T` is `Send`.
+    pub const IS_SEND: bool = true;
+}
+
 impl<T: OneEntityImplPerClass> Probe<T> {
     /// The hooks that `T` declares by name.
     pub const NAMED_HOOKS: &'static [&'static str] = T::NAMED;
@@ -61,6 +68,16 @@ pub trait Fallback {
 }
 
 impl<T: ?Sized> Fallback for Probe<T> {}
+
+/// The answer of a [`Probe`] for a class that is not `Send`: the error of the field at fault.
+pub trait BlameField {
+    /// A constant that does not compile.
+    const IS_SEND: bool;
+}
+
+impl<T: Class> BlameField for Probe<T> {
+    const IS_SEND: bool = T::FIELDS_ARE_SEND;
+}
 
 /// What a generic `#[entity] impl` implements, which holds only beside a struct's own refusal.
 pub trait MustBeClass: Entity {}

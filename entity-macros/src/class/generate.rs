@@ -7,6 +7,7 @@ use syn::{Expr, Generics, Path, Type};
 
 use super::init::Init;
 use super::model::{Class, Field, Sync};
+use super::send::{self, SendCheck};
 use crate::checks::{Checks, assertion, assume_storable};
 use crate::syntax::{Opt, member_name, name_of, types};
 
@@ -27,19 +28,19 @@ pub(super) fn class(class: &Class) -> TokenStream {
         add_field(field, &mut bodies, &mut checks);
     }
     let Bodies { construct, define, write, read } = bodies;
+    let SendCheck { bound, fields: sent } = send::check(class, &mut checks);
     let private = &checks.private;
-    let send_bounds = send_bounds(class, &checks);
     let markers = markers(class, &Generics::default());
     let synced = class.fields.iter().filter(|field| field.sync.is_some());
     let synced = synced.map(|field| member_name(&field.member));
-    let synced = glue!(SYNCED: &'static [&'static str] = &[#(#synced),*]);
+    let synced = glue!(const SYNCED: &'static [&'static str] = &[#(#synced),*]; #sent);
     let facts = facts(class, &Generics::default(), &synced);
     let stray_hooks = respan(&glue!(#private::refuse_stray_hooks!(#ident);), ident);
 
     glue! {
         const _: () = {
             #checks
-            impl #krate::Entity for #ident #send_bounds {
+            impl #krate::Entity for #ident #bound {
                 fn construct(identity: #krate::Identity) -> Self {
                     Self { #construct }
                 }
@@ -73,7 +74,13 @@ pub(super) fn stand_in(class: &Class, generics: &Generics) -> TokenStream {
     let (ident, krate) = (class.ident, class.options.crate_path());
     let generics = assume_storable(generics);
     let markers = markers(class, &generics);
-    let facts = facts(class, &generics, &glue!(REFUSED: bool = true));
+    let facts = facts(
+        class,
+        &generics,
+        &glue!(
+            const REFUSED: bool = true;
+        ),
+    );
     let (parameters, arguments, bounds) = generics.split_for_impl();
     glue! {
         impl #parameters #krate::Entity for #ident #arguments #bounds {
@@ -102,7 +109,7 @@ fn facts(class: &Class, generics: &Generics, fields: &TokenStream) -> TokenStrea
     glue! {
         impl #parameters #krate::__private::Class for #ident #arguments #bounds {
             const LOCAL: bool = #local;
-            const #fields;
+            #fields
         }
     }
 }
@@ -230,37 +237,6 @@ fn field_options(sync: &Sync, private: &TokenStream) -> TokenStream {
     let group = sync.group.iter();
     let unpredicted = sync.unpredicted.as_ref().map(|_| glue!(.unpredicted()));
     glue!(#private::FieldOptions::PLAIN #(.#flags())* #(.group(#group))* #unpredicted)
-}
-
-/// Moves the error for a field that is not `Send` from the struct's name to the field.
-///
-/// Only fields that look the part get such a bound. On a sound class it could be a cycle, since a
-/// field's type may itself ask whether the class is an `Entity`.
-fn send_bounds(class: &Class, checks: &Checks) -> TokenStream {
-    let private = &checks.private;
-    let suspects = class.fields.iter().filter(|field| looks_thread_bound(field.ty));
-    let bounds: Vec<_> = suspects
-        .map(|field| {
-            let is_sent = field.sync.as_ref().is_some_and(|sync| !sync.options.has("as"));
-            let check = if is_sent { "syncs" } else { "is_send" };
-            let call = checks.call(check, &checks.outside(field.ty), None);
-            glue!(#private::Checked<(), { #call }>: #private::Sendable)
-        })
-        .collect();
-    if bounds.is_empty() { glue!() } else { glue!(where #(#bounds),*) }
-}
-
-fn looks_thread_bound(ty: &Type) -> bool {
-    const HOLDERS: &[&str] = &["Option", "Box", "Vec", "VecDeque", "HashMap", "RefCell", "Cell"];
-    match types::bare(ty) {
-        Type::Ptr(_) => true,
-        Type::TraitObject(object) => {
-            types::mentions(object, &["Fn", "FnMut", "FnOnce"])
-                && !types::mentions(object, &["Send"])
-        }
-        Type::Path(_) if !types::is_named(ty, HOLDERS) => types::is_named(ty, &["Rc", "NonNull"]),
-        _ => types::parts(ty).into_iter().any(looks_thread_bound),
-    }
 }
 
 /// Shows `tokens` at the place of `at`, and leaves what they resolve to alone.

@@ -3,6 +3,7 @@
 mod generate;
 mod init;
 mod model;
+mod send;
 mod validate;
 
 use proc_macro2::TokenStream;

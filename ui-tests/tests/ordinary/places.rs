@@ -148,12 +148,14 @@ fn a_field_may_require_its_own_class_to_be_an_entity() {
     struct Wagon {
         #[sync]
         next: Option<Link<Self>>,
+        previous: Option<Link<Self>>,
     }
 
     let (mut world, last) = stepped::<Wagon>(0);
     let first = world.spawn::<Wagon>(|wagon| wagon.next = Some(Link(last)));
     copy_synced(&mut world, first, last);
     assert_eq!(world.get(last).unwrap().next.as_ref().unwrap().0, last);
+    assert!(world.get(last).unwrap().previous.is_none());
 }
 
 #[test]
