@@ -138,6 +138,13 @@ impl Core {
         }
     }
 
+    /// [`run_next_change_hook`](Self::run_next_change_hook), if a round is under way.
+    pub(crate) fn resume_changes(&mut self, place: Place) -> bool {
+        let watch = self.class(place.class).watch.as_ref();
+        watch.is_some_and(|watch| watch.progress[place.row as usize].next_hook > 0)
+            && self.run_next_change_hook(place.id)
+    }
+
     /// Runs the entity's next change hook that is due. False once its round is over.
     pub(crate) fn run_next_change_hook(&mut self, id: EntityId) -> bool {
         let Some(place) = self.slots.place(id) else { return false };

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use entity_core::prelude::*;
 
-use crate::probe::{Hook, Probe, Probing, builder, world, world_with};
+use crate::probe::{Hook, Probe, Probing, adopt, builder, world, world_with};
 
 #[test]
 fn the_first_call_follows_the_whole_batch_and_runs_even_without_a_change() {
@@ -82,6 +82,26 @@ fn the_last_change_is_reported_before_on_destroy() {
     world.destroy(a);
     world.step();
     world.expect(&["A.change(100>0)", "A.destroy"]);
+}
+
+#[test]
+fn an_entity_destroyed_by_its_change_hook_reports_its_last_change_before_the_cascade() {
+    let (mut world, [p, c]) = world_with(["P", "C"]);
+    adopt(&mut world, &[(c, p)]);
+    world.show(&[Hook::Change]);
+    world.get_mut(p).unwrap().health = 1;
+    world.on(p, Hook::Change, |p, ctx| {
+        p.health = 0;
+        ctx.destroy(ctx.me());
+    });
+    world.step();
+    world.expect(&[
+        "P.change(100>1)",
+        "P.change(1>0)",
+        "C.before_parent_destroy(P)",
+        "P.destroy",
+        "C.destroy",
+    ]);
 }
 
 #[test]

@@ -14,7 +14,10 @@ use crate::{EntityId, EntityRef};
 pub(crate) enum Stage {
     /// The start of a cascade, at the entity that `destroy` was called on.
     Root,
+    /// `on_late_constructed`, and the rest of a round of change hooks that was under way.
     OwedHooks,
+    /// A round of change hooks for what has changed since.
+    OwedChanges,
     WarnChildren(u64),
     LastHooks,
     Observers(usize),
@@ -131,8 +134,15 @@ impl Core {
             }
             Stage::OwedHooks => {
                 then(self, stage);
-                if !self.reach(id, CreationState::LateConstructed) && !self.run_next_change_hook(id)
-                {
+                if !self.reach(id, CreationState::LateConstructed) && !self.resume_changes(place) {
+                    self.tasks.stack.pop();
+                    let watched = self.class(place.class).watch.is_some();
+                    then(self, if watched { Stage::OwedChanges } else { Stage::WarnChildren(0) });
+                }
+            }
+            Stage::OwedChanges => {
+                then(self, stage);
+                if !self.run_next_change_hook(id) {
                     self.tasks.stack.pop();
                     then(self, Stage::WarnChildren(0));
                 }

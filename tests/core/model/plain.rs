@@ -28,8 +28,6 @@ struct Model {
     queue: VecDeque<Owed>,
     subscriptions: Vec<(Number, Option<Number>)>,
     running: Option<Number>,
-    /// The entity whose change hook has just run, and so is not owed another yet.
-    reporting: Option<Number>,
     /// The entities before this one have been through a batch.
     batched: Number,
     clearing: bool,
@@ -139,9 +137,7 @@ impl Model {
 
     fn destroy(&mut self, me: Number) {
         self.late_construct(me);
-        if self.reporting != Some(me) {
-            self.report_change(me);
-        }
+        self.report_change(me);
         // A doomed entity takes no children, so these are all that it can have.
         let candidates = 0..self.beings.len();
         for child in candidates.clone() {
@@ -216,13 +212,11 @@ impl Model {
                 changed.push_back(self.batched - 1);
                 self.late_construct(self.batched - 1);
             } else if let Some(number) = changed.pop_front() {
-                self.reporting = Some(number);
                 self.report_change(number);
             } else {
                 return;
             }
             self.settle();
-            self.reporting = None;
         }
     }
 
@@ -302,7 +296,6 @@ pub(super) fn run(seed: u64) -> Vec<Line> {
         queue: VecDeque::new(),
         subscriptions: Vec::new(),
         running: None,
-        reporting: None,
         batched: 0,
         clearing: false,
     };
