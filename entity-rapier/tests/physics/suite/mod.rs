@@ -3,6 +3,7 @@
 mod cleanup;
 mod contacts;
 mod joints;
+mod network;
 mod prediction;
 mod stepping;
 
