@@ -29,7 +29,7 @@ impl EntityId {
         Some(Self { index, generation: NonZeroU32::new(version.wrapping_add(1))? })
     }
 
-    /// Its place in the world's table. The highest bit is set if a client created the entity.
+    /// Its place in the world's table. The server and a client never give out the same one.
     #[inline]
     pub fn index(self) -> u32 {
         self.index
@@ -41,8 +41,9 @@ impl EntityId {
         self.generation.get() - 1
     }
 
+    /// Whether a client created the entity: it is local there, or a predicted spawn.
     #[inline]
-    pub(crate) fn is_clients(self) -> bool {
+    pub fn is_clients(self) -> bool {
         self.index & CLIENT_BIT != 0
     }
 
@@ -90,6 +91,11 @@ impl<T: ?Sized> EntityRef<T> {
     #[inline]
     pub fn from_id(id: EntityId) -> Self {
         Self { id, kind: PhantomData }
+    }
+
+    /// A reference that never resolves, as a spawn that does nothing gives.
+    pub fn dangling() -> Self {
+        Self::from_id(EntityId::NOBODY)
     }
 
     /// The entity's index and version.

@@ -34,7 +34,7 @@ impl World {
     /// Runs one frame that took `elapsed`: `on_free_pre_update`, the steps that fall in that time,
     /// and `on_free_post_update`.
     pub fn advance(&mut self, elapsed: Duration) -> Frame {
-        self.advance_with(elapsed, elapsed, &mut ())
+        self.advance_with(Some(elapsed), elapsed, &mut ())
     }
 
     /// Destroys every entity, for a new level or episode. Resources and the clock stay, and old

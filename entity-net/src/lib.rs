@@ -1,1 +1,68 @@
-//! Replication.
+//! Replicates an [`entity_core`] world from a server to its clients, with ownership, views, RPCs,
+//! prediction, interpolation and lag compensation.
+//!
+//! ```
+//! use entity_core::prelude::*;
+//! use entity_net::prelude::*;
+//!
+//! #[entity]
+//! struct Door {
+//!     #[sync]
+//!     open: bool,
+//! }
+//!
+//! #[entity]
+//! impl Door {
+//!     #[rpc(server)]
+//!     fn push(&mut self) {
+//!         self.open = true;
+//!     }
+//! }
+//!
+//! let mut sim = Sim::new(|| World::builder().register::<Door>())?;
+//! let player = sim.connect(Link::perfect());
+//! let door = sim.server().spawn_with::<Door>(SpawnOptions::new().owner(player), |_| ())?;
+//! sim.step();
+//!
+//! sim.client(player).send_rpc(door, Door::push_rpc());
+//! sim.step();
+//! sim.step();
+//! assert!(sim.client(player).get(door).unwrap().open);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! | To learn about | See |
+//! |---|---|
+//! | owners, RPCs, views and inputs | [`NetScope`], [`NetCtx`] |
+//! | send rate, budget, interest and limits | [`Config`] |
+//! | testing a game on a bad link | [`Sim`], [`Link`] |
+//! | running on a transport of your own | [`Server`], [`Client`] |
+
+mod bit_set;
+mod catalog;
+mod client;
+mod config;
+mod connection;
+mod game;
+mod peer;
+mod server;
+mod sim;
+mod stats;
+mod wire;
+
+pub use client::{Client, Status};
+pub use config::{Config, ConfigError};
+pub use game::{NetCtx, NetScope, RpcOutcome, SpawnOwner};
+pub use peer::{ClientId, Connected, DisconnectReason, Disconnected, OwnerChanged};
+pub use server::Server;
+pub use sim::{Link, Sim};
+pub use stats::{LinkStats, Traffic};
+
+/// No packet is longer than this.
+pub const MAX_PACKET_BYTES: usize = 1200;
+
+/// What nearly every networked game uses: `use entity_net::prelude::*;`
+pub mod prelude {
+    pub use crate::{ClientId, Config, Connected, Disconnected, Link, Sim};
+    pub use crate::{NetCtx, NetScope, SpawnOwner};
+}

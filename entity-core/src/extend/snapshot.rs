@@ -3,9 +3,11 @@
 use std::any::Any;
 use std::fmt;
 
-use super::{FieldInfo, Records, Row, RowMut};
+use super::{FieldInfo, Records, Row, RowMut, Shape};
+use crate::class::Rollback;
+use crate::storage::Access;
 use crate::value::Writer;
-use crate::{Entity, EntityId, Identity, Scope, World, smoothing};
+use crate::{Entity, EntityId, Identity, Scope, smoothing};
 
 /// Writes an entity's selected synced fields over `row`, and tells whether that changed it. `None`
 /// if the entity is gone or running.
@@ -25,20 +27,17 @@ pub fn restore(scope: &mut impl Scope, id: EntityId, row: Row<'_>, fields: &[boo
     cell.and_then(|cell| cell.read(row, fields)).is_some()
 }
 
-/// The synced fields that a `T` at `id` would have after its constructor and `init`. `None` if `T`
-/// is not registered.
-pub fn initial_values<T: Entity>(
-    scope: &impl Scope,
-    id: EntityId,
-    init: impl FnOnce(&mut T),
-) -> Option<Records> {
+/// Runs the constructor of a `T` at `id`, without adding it to the world. `None` if `T` is not registered.
+pub fn construct<T: Entity>(scope: &impl Scope, id: EntityId) -> Option<T> {
     let core = scope.__view().core;
-    let class = core.class_of::<T>()?;
-    let mut entity = T::construct(Identity { id, class, side: core.side });
-    init(&mut entity);
-    let mut values = Records::new(core.class(class).info.schema.root().shape(), 1);
-    T::write_fields(&entity, &mut Writer::storing(values.row_mut(0)));
-    Some(values)
+    Some(T::construct(Identity { id, class: core.class_of::<T>()?, side: core.side }))
+}
+
+/// An entity's synced fields, as one row of its class's `shape`.
+pub fn values_of<T: Entity>(entity: &T, shape: Shape) -> Records {
+    let mut values = Records::new(shape, 1);
+    T::write_fields(entity, &mut Writer::storing(values.row_mut(0)));
+    values
 }
 
 /// Clones of an entity's `#[rollback]` fields.
@@ -52,39 +51,42 @@ impl fmt::Debug for RollbackFields {
 }
 
 /// Clones an entity's `#[rollback]` fields.
-pub fn save_rollback(world: &mut World, id: EntityId) -> RollbackFields {
-    let Some((fields, entity)) = rollback_fields(world, id) else {
+pub fn save_rollback(scope: &mut impl Scope, id: EntityId) -> RollbackFields {
+    let Some((fields, entity)) = rollback_fields(scope, id) else {
         return RollbackFields::default();
     };
     RollbackFields(fields.iter().filter_map(|field| (field.save)(entity)).collect())
 }
 
 /// Sets an entity's `#[rollback]` fields to what [`save_rollback`] gave.
-pub fn restore_rollback(world: &mut World, id: EntityId, saved: &RollbackFields) {
-    if let Some((fields, entity)) = rollback_fields(world, id) {
+pub fn restore_rollback(scope: &mut impl Scope, id: EntityId, saved: &RollbackFields) {
+    if let Some((fields, entity)) = rollback_fields(scope, id) {
         fields.iter().zip(&saved.0).for_each(|(field, saved)| (field.restore)(entity, saved));
     }
 }
 
-fn rollback_fields(
-    world: &mut World,
-    id: EntityId,
-) -> Option<(&[crate::class::Rollback], &mut dyn Any)> {
-    let core = &mut world.core;
+fn rollback_fields(scope: &mut impl Scope, id: EntityId) -> Option<(&[Rollback], &mut dyn Any)> {
+    let Access { core, split } = scope.__access();
     let place = core.slots.place(id)?;
     let class = core.class_mut(place.class);
-    Some((&class.rollback, class.column.cell_mut(place.row)?.entity_mut()?))
+    let cell = class.column.cell_mut(place.row).or_else(|| split?.cell_mut(place.row))?;
+    Some((&class.rollback, cell.entity_mut()?))
 }
 
 /// Runs `look` while entities show other values, and then puts the real ones back.
 ///
-/// `sample` gets each entity that has `selected` fields, with a row that holds those fields. It
-/// overwrites them and gives true, or gives false to leave the entity alone.
-pub fn overlay<S: Scope, R>(
+/// `sample` gets the resource `H` and each entity that has `selected` fields, with a row that holds
+/// those fields. It overwrites them and gives true, or gives false to leave the entity alone.
+pub fn overlay<S: Scope, H: Any, R>(
     scope: &mut S,
     selected: fn(&FieldInfo) -> bool,
-    mut sample: impl FnMut(EntityId, RowMut<'_>) -> bool,
+    mut sample: impl FnMut(&H, EntityId, RowMut<'_>) -> bool,
     look: impl FnOnce(&S) -> R,
 ) -> R {
-    smoothing::overlay(scope, selected, |_, place, row| sample(place.id, row), look)
+    smoothing::overlay(
+        scope,
+        selected,
+        |core, place, row| core.resource().is_some_and(|source| sample(source, place.id, row)),
+        look,
+    )
 }

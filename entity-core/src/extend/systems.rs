@@ -135,9 +135,10 @@ pub fn step(world: &mut World, driver: &mut dyn Driver) {
 }
 
 /// [`World::advance`], with a driver, for a frame that took `real` and simulates `simulated`.
+/// With no `real`, no frame hooks run.
 pub fn advance(
     world: &mut World,
-    real: Duration,
+    real: Option<Duration>,
     simulated: Duration,
     driver: &mut dyn Driver,
 ) -> Frame {

@@ -67,7 +67,7 @@ impl World {
     /// Runs a frame that took `real`, in which the simulation moves on by `simulated`.
     pub(crate) fn advance_with(
         &mut self,
-        real: Duration,
+        real: Option<Duration>,
         simulated: Duration,
         driver: &mut dyn Driver,
     ) -> Frame {
@@ -113,11 +113,9 @@ impl World {
         exact as u64
     }
 
-    fn run_frame_hooks(&mut self, moment: Moment, length: Duration) {
+    fn run_frame_hooks(&mut self, moment: Moment, length: Option<Duration>) {
         self.core.flush();
-        if !self.schedule.free_stepping {
-            return;
-        }
+        let Some(length) = length.filter(|_| self.schedule.free_stepping) else { return };
         let now = self.core.clock.now;
         let stepper = Stepper::new(self, now, Pass::Usual);
         let World { core, schedule } = &mut *stepper.world;

@@ -160,6 +160,13 @@ impl Records {
         self.resize(len);
     }
 
+    /// Becomes a copy of `other`, keeping the memory.
+    pub fn assign(&mut self, other: &Self) {
+        (self.row_words, self.row_lists, self.len) = (other.row_words, other.row_lists, other.len);
+        self.words.clone_from(&other.words);
+        self.lists.clone_from(&other.lists);
+    }
+
     /// The shape of each row.
     #[inline]
     pub fn shape(&self) -> Shape {

@@ -1,0 +1,364 @@
+//! The client: a world, and a state machine that makes it follow a server.
+
+mod clock;
+mod inbox;
+mod playback;
+mod prediction;
+mod reconcile;
+mod replicas;
+mod shown;
+mod timeline;
+mod uplink;
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use clock::{DrawClock, LeadClock};
+use entity_core::{DestroyReason, Frame, Scope, World, WorldBuilder, extend};
+use inbox::Inbox;
+use playback::{Playback, replicas_of};
+pub(crate) use prediction::spawn_predicted;
+use prediction::{Predictions, Recorder};
+use replicas::Replicas;
+
+use crate::catalog::Catalog;
+use crate::connection::{Connection, LONGEST_FRAME};
+use crate::game::{Session, overlay_rewound};
+use crate::wire::{Decoded, Message, Packet, ViewTime};
+use crate::{Config, ConfigError, Connected, DisconnectReason, Disconnected, LinkStats, Traffic};
+
+/// How many seconds values wait for the events of their tick, before they are applied without.
+const PATIENCE: f64 = 0.5;
+
+/// Baselines are kept this many ticks longer than the server says, for packets that come late.
+const GRACE: u64 = 8;
+
+/// The most of a frame that a world simulates by default.
+const LONGEST_CATCH_UP: Duration = Duration::from_millis(250);
+
+/// How far a client's connection has come.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Status {
+    /// The server has not let it in yet.
+    Connecting,
+    /// It follows the server.
+    Connected,
+    /// It is over. To connect again, make a new client.
+    Disconnected(DisconnectReason),
+}
+
+/// A world that follows a server, which takes packets and time and gives packets.
+///
+/// It does no I/O and reads no clock; see [`Server`](crate::Server) for an example.
+#[doc(alias = "ClientEntityManager")]
+pub struct Client {
+    world: World,
+    config: Config,
+    catalog: Arc<Catalog>,
+    status: Status,
+    /// Why the connection has ended, until the world is told.
+    ending: Option<DisconnectReason>,
+    /// Each packet's note is the local time at which it was sent.
+    connection: Connection<f64>,
+    inbox: Inbox,
+    playback: Playback,
+    /// Ticks in a second.
+    rate: f64,
+    now: Duration,
+    /// For how long the server has acknowledged nothing, and for how long nothing was sent.
+    silence: Duration,
+    unsent: Duration,
+    draw: DrawClock,
+    lead: LeadClock,
+}
+
+impl Client {
+    /// Builds the client's world. Its first packet is ready at once.
+    pub fn new(game: WorldBuilder, config: Config) -> Result<Self, ConfigError> {
+        config.check()?;
+        let mut world = extend::build_client(game)?;
+        let (catalog, rate) = (Arc::new(Catalog::new(&world)), extend::tick_rate(&world));
+        let replicas = Replicas::new(Arc::clone(&catalog), &config, extend::entity_limit(&world));
+        world.insert_resource(replicas);
+        world.insert_resource(Session::new(Arc::clone(&catalog), Some(config.clone())));
+        world.insert_resource(Predictions::default());
+        extend::track_changes(&mut world);
+        extend::set_sampler::<Replicas>(&mut world);
+        let mut client = Self {
+            world,
+            playback: Playback::new(Arc::clone(&catalog), config.value_allowance()),
+            config,
+            catalog,
+            status: Status::Connecting,
+            ending: None,
+            connection: Connection::default(),
+            inbox: Inbox::default(),
+            rate,
+            now: Duration::ZERO,
+            silence: Duration::ZERO,
+            unsent: Duration::ZERO,
+            draw: DrawClock::default(),
+            lead: LeadClock::default(),
+        };
+        client
+            .connection
+            .outgoing
+            .push(&Message::Hello { manifest: &client.catalog.manifest(rate) });
+        client.send(0);
+        Ok(client)
+    }
+
+    /// The world.
+    pub fn world(&self) -> &World {
+        &self.world
+    }
+
+    /// The world, to set inputs, send RPCs and draw. Step it through the client.
+    pub fn world_mut(&mut self) -> &mut World {
+        &mut self.world
+    }
+
+    /// How far the connection has come, as of the last frame. The world also broadcasts
+    /// [`Connected`] and [`Disconnected`].
+    pub fn status(&self) -> &Status {
+        &self.status
+    }
+
+    /// Takes a packet from the server. Any bytes are safe, and no hook runs before the next frame.
+    pub fn handle_packet(&mut self, packet: &[u8]) {
+        if let Status::Disconnected(reason) = &self.status {
+            return self.connection.repeat_goodbye(reason, packet);
+        } else if self.ending.is_some() {
+            return;
+        }
+        self.connection.count_arrival(packet.len());
+        if let Err(reason) = self.receive(packet) {
+            self.ending = Some(reason);
+        }
+    }
+
+    /// The next packet for the server, of at most [`MAX_PACKET_BYTES`](crate::MAX_PACKET_BYTES).
+    pub fn poll_packet(&mut self) -> Option<&[u8]> {
+        self.connection.poll_packet()
+    }
+
+    /// Runs one frame that took `elapsed`: applies the server's ticks up to the one being drawn,
+    /// corrects what was predicted, steps the world and sends its inputs.
+    pub fn advance(&mut self, elapsed: Duration) -> Frame {
+        self.run_frame(elapsed, true)
+    }
+
+    /// Ends the connection, and destroys every synced entity. Poll the packets once more
+    /// afterwards, so that the server is told.
+    pub fn disconnect(&mut self, reason: DisconnectReason) {
+        if matches!(self.status, Status::Disconnected(_)) {
+            return;
+        }
+        let reason = self.ending.take().unwrap_or_else(|| {
+            self.send(0);
+            reason
+        });
+        log::info!("disconnected: {reason}");
+        self.connection.close(&reason);
+        self.status = Status::Disconnected(reason.clone());
+        self.world.broadcast(Disconnected { client: self.inbox.client, reason });
+        extend::destroy_synced(&mut self.world, DestroyReason::Disconnected);
+
+        let emptied = Replicas::new(Arc::clone(&self.catalog), &self.config, 0);
+        let tally = std::mem::replace(replicas_of(&mut self.world), emptied).tally;
+        replicas_of(&mut self.world).tally = tally;
+        *Predictions::of(&mut self.world) = Predictions::default();
+        *Session::of(&mut self.world) = Session::new(Arc::clone(&self.catalog), None);
+        self.inbox = Inbox::default();
+    }
+
+    /// The figures of the connection.
+    pub fn stats(&self) -> &LinkStats {
+        &self.connection.stats
+    }
+
+    /// The bytes received for each field.
+    pub fn traffic(&self) -> Traffic {
+        let replicas =
+            self.world.resource::<Replicas>().expect("a client's world keeps its replicas");
+        replicas.tally.traffic(&self.catalog)
+    }
+
+    fn in_ticks(&self, time: Duration) -> f64 {
+        time.as_secs_f64() * self.rate
+    }
+
+    fn receive(&mut self, packet: &[u8]) -> Result<(), DisconnectReason> {
+        let (number, acks, tick, segment, body) = match Packet::read(packet) {
+            Ok(Packet::Data { number, acks, tick, segment, body }) => {
+                (number, acks, tick, segment, body)
+            }
+            Ok(Packet::Close(reason)) => return Err(reason),
+            Err(_) => {
+                self.connection.stats.packets_rejected += 1;
+                return Ok(());
+            }
+        };
+        if acks.is_some_and(|acks| self.read_acks(acks).is_err()) {
+            self.connection.stats.packets_rejected += 1;
+            return Ok(());
+        }
+        if segment.is_some_and(|segment| !self.connection.incoming.insert(segment)) {
+            return Ok(());
+        }
+        let (connection, replicas) = (&mut self.connection, replicas_of(&mut self.world));
+        let outcome = self
+            .inbox
+            .read_stream(connection, replicas, self.config.max_backlog_bytes)
+            .and_then(|()| match tick {
+                Some(header) => {
+                    self.inbox.read_values(connection, replicas, (number, header), body)
+                }
+                None => {
+                    connection.mark_received(number);
+                    Ok(())
+                }
+            });
+        outcome.map_err(|error| match error {
+            Replicas::OVER_LIMIT => DisconnectReason::Limit(error.0.to_owned()),
+            _ => DisconnectReason::malformed(error),
+        })
+    }
+
+    fn read_acks(&mut self, acks: &[u8]) -> Decoded<()> {
+        let mut newest = None;
+        self.connection
+            .handle_acks(acks, self.now, |number, &sent| newest = Some((number, sent)))?;
+        let Some((number, sent)) = newest else { return Ok(()) };
+        self.silence = Duration::ZERO;
+        if self.connection.acks.runs.first().is_some_and(|run| run.end == number + 1) {
+            self.lead.observe(
+                self.in_ticks(self.now),
+                sent,
+                self.connection.acks.arrival,
+                self.rate,
+            );
+        }
+        Ok(())
+    }
+
+    pub(crate) fn run_frame(&mut self, elapsed: Duration, frame_hooks: bool) -> Frame {
+        self.now = self.now.saturating_add(elapsed);
+        let mut simulated = elapsed;
+        if !matches!(self.status, Status::Disconnected(_)) {
+            match self.follow_server(elapsed) {
+                Ok(()) => simulated = self.keep_ahead(elapsed),
+                Err(reason) => {
+                    self.ending = Some(reason.clone());
+                    self.disconnect(reason);
+                }
+            }
+        }
+        let real = frame_hooks.then_some(elapsed);
+        let frame =
+            extend::advance(&mut self.world, real, simulated, &mut Recorder { replaying: false });
+        if !matches!(self.status, Status::Disconnected(_)) {
+            Session::of(&mut self.world).view = ViewTime::from_ticks(self.draw.time.unwrap_or(0.0));
+            self.unsent = self.unsent.saturating_add(elapsed);
+            if frame.steps() > 0 || self.in_ticks(self.unsent) > 0.99 {
+                self.send(frame.steps());
+            }
+        }
+        frame
+    }
+
+    fn follow_server(&mut self, elapsed: Duration) -> Result<(), DisconnectReason> {
+        if let (Status::Connecting, Some(client)) = (&self.status, self.inbox.client) {
+            self.status = Status::Connected;
+            Session::of(&mut self.world).local_client = Some(client);
+            self.world.broadcast(Connected { client });
+        }
+        self.play(elapsed).map_err(DisconnectReason::malformed)?;
+        if self.silence >= self.config.timeout {
+            return Err(DisconnectReason::TimedOut);
+        }
+        self.silence += elapsed.min(LONGEST_FRAME);
+        self.config.check_backlog(self.connection.outgoing.backlog())?;
+        self.ending.take().map_or(Ok(()), Err)
+    }
+
+    /// Applies the server's ticks up to the one being drawn.
+    fn play(&mut self, elapsed: Duration) -> Decoded<()> {
+        let Some(newest) = self.inbox.newest else { return Ok(()) };
+        let drawn =
+            self.draw.advance(self.in_ticks(self.now), self.in_ticks(elapsed), newest, self.rate);
+        replicas_of(&mut self.world).drawn = drawn;
+        self.inbox.take_stock();
+        let Some((whole, floor)) = self.inbox.whole else { return Ok(()) };
+        // What the server sent before its goodbye is not held back.
+        let wanted = if self.ending.is_some() { newest } else { drawn.ceil() as u64 };
+        let applied = Session::of(&mut self.world).applied.unwrap_or(0);
+        let through = wanted
+            .min(whole.max(wanted.saturating_sub((PATIENCE * self.rate) as u64)))
+            .max(applied);
+
+        if let Some(checkpoint) = self.inbox.take_checkpoint(applied, through) {
+            self.playback.play(&mut self.world, &mut self.inbox.events, checkpoint)?;
+            let was_wrong = reconcile::reconcile(
+                &mut self.world,
+                &mut self.playback,
+                &self.catalog,
+                checkpoint,
+            )?;
+            self.connection.stats.corrections += u64::from(was_wrong);
+        }
+        self.playback.play(&mut self.world, &mut self.inbox.events, through)?;
+        replicas_of(&mut self.world)
+            .fold(floor.min(through).min(drawn as u64).saturating_sub(GRACE));
+        Ok(())
+    }
+
+    /// Gives the time that the world should simulate in this frame, to stay just ahead of the server.
+    fn keep_ahead(&mut self, elapsed: Duration) -> Duration {
+        let length = elapsed.min(LONGEST_CATCH_UP);
+        let [now, ticks, position] =
+            [self.now, length, self.world.time()].map(|time| self.in_ticks(time));
+        let pace = self.lead.pace(now, ticks, position, self.rate);
+        if let Some(tick) = pace.jump_to {
+            extend::set_tick(&mut self.world, tick);
+        }
+        if pace.speed == 1.0 { length } else { length.mul_f64(pace.speed) }
+    }
+
+    fn send(&mut self, steps: u64) {
+        let (local_time, send_every) =
+            (self.in_ticks(self.now), replicas_of(&mut self.world).send_every);
+        let slack = Duration::from_secs_f64(2.0 * send_every as f64 / self.rate);
+        self.unsent = Duration::ZERO;
+        uplink::queue_rpcs(&mut self.world, &mut self.connection);
+        self.connection.begin_send(self.now, slack, 0);
+        uplink::send(&mut self.world, &mut self.connection, (self.now, local_time), steps);
+    }
+}
+
+/// The client's half of [`NetCtx::rewind`](crate::NetCtx::rewind): the server's entities as they were drawn.
+pub(crate) fn rewind<S: Scope, R>(scope: &mut S, view: ViewTime, look: impl FnOnce(&S) -> R) -> R {
+    let predicted = scope
+        .resource::<Predictions>()
+        .into_iter()
+        .flat_map(|predictions| predictions.entities.keys());
+    let predicted: Vec<_> = predicted.copied().collect();
+    overlay_rewound(scope, look, |replicas: &Replicas, id, row| {
+        replicas.sample_at(
+            view.ticks(),
+            Some(id).filter(|id| predicted.binary_search(id).is_err())?,
+            row,
+        )
+    })
+}
+
+impl fmt::Debug for Client {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Client")
+            .field("status", &self.status)
+            .field("world", &self.world)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,323 @@
+//! Applies the server's ticks to the world: each one's values, then its events, then its hooks.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::sync::Arc;
+
+use entity_core::extend::{self, Batch, RpcTarget};
+use entity_core::{DestroyReason, EntityId, Scope, SpawnOptions, Tag, World};
+
+use super::inbox::Events;
+use super::prediction::{Predictions, Revival};
+use super::replicas::{Replica, Replicas};
+use super::shown::Scratch;
+use crate::bit_set::BitSet;
+use crate::catalog::{Catalog, copy_field};
+use crate::game::{Session, any};
+use crate::wire::{Allowance, Appearance, BitReader, Decoded, Event, EventCoder, Malformed};
+use crate::{ClientId, OwnerChanged};
+
+const UNKNOWN: Malformed = Malformed("an event is for an entity that is not here");
+
+/// Lends the [`Replicas`] with the world. No hook may run meanwhile, since it might sample them.
+pub(super) fn with_replicas<R>(
+    world: &mut World,
+    borrower: impl FnOnce(&mut Replicas, &mut World) -> R,
+) -> R {
+    world.with_resource(borrower).expect("a client's world keeps its replicas")
+}
+
+pub(super) fn replicas_of(world: &mut World) -> &mut Replicas {
+    world.resource_mut().expect("a client's world keeps its replicas")
+}
+
+#[derive(Debug)]
+pub(super) struct Playback {
+    catalog: Arc<Catalog>,
+    allowance: Allowance,
+    /// The parent of each entity whose parent is not in view.
+    absent_parents: BTreeMap<EntityId, EntityId>,
+    /// The same pairs, parent first. No child is `None`, which sorts first and so starts a range.
+    orphans: BTreeSet<(EntityId, Option<EntityId>)>,
+    /// The entities that have come into view in this batch, with their families as they were.
+    arrivals: BitSet,
+    written: Vec<EntityId>,
+    scratch: Scratch,
+}
+
+impl Playback {
+    pub(super) fn new(catalog: Arc<Catalog>, allowance: Allowance) -> Self {
+        Self {
+            catalog,
+            allowance,
+            absent_parents: BTreeMap::new(),
+            orphans: BTreeSet::new(),
+            arrivals: BitSet::default(),
+            written: Vec::new(),
+            scratch: Scratch::default(),
+        }
+    }
+
+    /// Applies all that has arrived of the ticks up to `through`, oldest first.
+    pub(super) fn play(
+        &mut self,
+        world: &mut World,
+        events: &mut VecDeque<Events>,
+        through: u64,
+    ) -> Decoded<()> {
+        let applied = Session::of(world).applied;
+        if applied < Some(through) {
+            self.revert_writes(world);
+        }
+        loop {
+            let values = replicas_of(world).due.peek().map(|&Reverse((tick, _))| tick);
+            let next = values.into_iter().chain(events.front().map(|events| events.tick)).min();
+            let Some(tick) = next.filter(|&tick| tick <= through) else { break };
+            let mut batch = Batch::begin(world, tick);
+            Session::of(batch.world()).applied = applied.max(Some(tick));
+            self.apply_values(batch.world(), tick)?;
+            while let Some(events) = events.pop_front_if(|events| events.tick <= tick) {
+                replicas_of(batch.world()).bytes -= events.bytes();
+                self.apply_events(&mut batch, &events)?;
+            }
+            batch.finish();
+        }
+        Session::of(world).applied = applied.max(Some(through));
+        Ok(())
+    }
+
+    fn revert_writes(&mut self, world: &mut World) {
+        extend::changed(world, |_, id, _| self.written.push(id));
+        with_replicas(world, |replicas, world| {
+            for (replica, block) in self.written.drain(..).filter_map(|id| replicas.find(id)) {
+                let class = &self.catalog.classes[replica.block.0 as usize];
+                block.shown.revert(world, class, replica.row.into(), &mut self.scratch);
+            }
+        });
+    }
+
+    fn apply_values(&mut self, world: &mut World, tick: u64) -> Decoded<()> {
+        with_replicas(world, |replicas, world| {
+            while let Some(&Reverse((_, key))) = replicas.due.peek().filter(|due| due.0.0 <= tick) {
+                replicas.due.pop();
+                let Some(block) = replicas.block_mut(key) else { continue };
+                for frame in block.timeline.at(tick) {
+                    let class = &self.catalog.classes[key.0 as usize];
+                    block.shown.apply(world, class, (frame, u64::MAX), &mut self.scratch)?;
+                }
+            }
+            Ok(())
+        })
+    }
+
+    fn apply_events(&mut self, batch: &mut Batch<'_>, events: &Events) -> Decoded<()> {
+        let (mut input, mut coder) = (BitReader::new(&events.coded), EventCoder::default());
+        self.arrivals = BitSet::default();
+        for _ in 0..events.count {
+            let (index, event) = coder.read(&mut input)?;
+            if let Event::Appear(appearance) = event {
+                self.appear(batch, events.tick, index, appearance)?;
+                continue;
+            }
+            let replica = replicas_of(batch.world()).at(index).ok_or(UNKNOWN)?;
+            match event {
+                Event::Appear(_) => {}
+                Event::Destroy(reason) => self.destroy(batch.world(), replica, reason),
+                Event::Rpc { method, arguments } => {
+                    self.call(batch.world(), replica, method as usize, arguments)?
+                }
+                Event::Parent(parent) => {
+                    let parent = self.note_parent(batch.world(), replica.id, parent);
+                    batch.set_parent(replica.id, parent, true);
+                }
+                Event::Tag(tag) => batch.set_tag(replica.id, tag.map(Tag::from)),
+                Event::Owner(new) => {
+                    let old = self.set_owner(batch.world(), replica, new);
+                    batch.world().emit(any(replica.id), OwnerChanged { old, new });
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn appear(
+        &mut self,
+        batch: &mut Batch<'_>,
+        tick: u64,
+        index: u32,
+        appearance: Appearance<'_>,
+    ) -> Decoded<()> {
+        let Appearance { version, class, seat, newborn, parent, tag, owner, key } = appearance;
+        let id = EntityId::new(index, version).ok_or(UNKNOWN)?;
+        let replica = replicas_of(batch.world()).seat(id, class, seat)?;
+        let tag = tag.map(Tag::from);
+        let predicted =
+            key.and_then(|key| Predictions::confirm(batch, (tick, key), replica, (parent, &tag)));
+        let parent = self.note_parent(batch.world(), id, parent);
+        if owner.is_some() {
+            self.set_owner(batch.world(), replica, owner);
+        }
+        if let Some(defaults) = predicted {
+            batch.set_parent(id, parent, true);
+            batch.set_tag(id, tag);
+            return self.first_values(batch.world(), tick, replica, Some(defaults.row(0)));
+        }
+
+        if !newborn {
+            self.arrivals.set(index, true);
+        }
+        let together =
+            |arrivals: &BitSet, other: EntityId| !newborn && arrivals.contains(other.index());
+        let family_hooks = !parent.is_some_and(|parent| together(&self.arrivals, parent));
+        self.construct(batch, tick, replica, (parent, tag), family_hooks)?;
+        while let Some(&(_, Some(child))) =
+            self.orphans.range((id, None)..).next().filter(|pair| pair.0 == id)
+        {
+            self.note_parent(batch.world(), child, None);
+            batch.set_parent(child, Some(id), !together(&self.arrivals, child));
+        }
+        Ok(())
+    }
+
+    fn construct(
+        &mut self,
+        batch: &mut Batch<'_>,
+        tick: u64,
+        replica: Replica,
+        (parent, tag): (Option<EntityId>, Option<Tag>),
+        family_hooks: bool,
+    ) -> Decoded<()> {
+        let options = parent.into_iter().map(any).fold(SpawnOptions::new(), SpawnOptions::parent);
+        let options = tag.into_iter().fold(options, SpawnOptions::tag);
+        let (class, mut outcome) = (self.catalog.classes[replica.block.0 as usize].info.id, Ok(()));
+        let spawned = batch.spawn((class, replica.id), options, family_hooks, |world| {
+            outcome = self.first_values(world, tick, replica, None);
+            outcome.is_ok()
+        });
+        outcome.and(
+            spawned.then_some(()).ok_or(Malformed("an entity appears under an id that is in use")),
+        )
+    }
+
+    /// Gives a new entity its values. Its defaults are what it holds now, unless they are given.
+    fn first_values(
+        &mut self,
+        world: &mut World,
+        tick: u64,
+        replica: Replica,
+        defaults: Option<extend::Row<'_>>,
+    ) -> Decoded<()> {
+        let (class, row) =
+            (&self.catalog.classes[replica.block.0 as usize], usize::from(replica.row));
+        with_replicas(world, |replicas, world| {
+            let block = replicas.block_mut(replica.block).ok_or(UNKNOWN)?;
+            if class.hides {
+                let mut kept = block.shown.defaults_mut(row);
+                match defaults {
+                    Some(defaults) => class
+                        .info
+                        .fields
+                        .iter()
+                        .for_each(|field| copy_field(field, defaults, &mut kept)),
+                    None => _ = extend::capture(world, replica.id, kept, &[]),
+                }
+            }
+            let frame = block
+                .timeline
+                .latest(tick, row)
+                .ok_or(Malformed("an entity appears without values"))?;
+            block.shown.apply(world, class, (frame, 1 << row), &mut self.scratch)
+        })
+    }
+
+    /// Constructs again a predicted spawn that the client destroyed, and the server did not.
+    pub(super) fn revive(&mut self, world: &mut World, tick: u64, revival: Revival) -> Decoded<()> {
+        let Revival { replica, parent, tag } = revival;
+        if let Some(block) = replicas_of(world).block_mut(replica.block) {
+            block.shown.vacate(replica.row.into());
+            block.shown.occupy(replica.row.into(), replica.id);
+        }
+        let mut batch = Batch::begin(world, tick);
+        let parent = self.note_parent(batch.world(), replica.id, parent);
+        self.construct(&mut batch, tick, replica, (parent, tag), true)?;
+        batch.finish();
+        Ok(())
+    }
+
+    /// Remembers a parent that is not here, to link the child when it comes. Gives one that is.
+    fn note_parent(
+        &mut self,
+        world: &World,
+        child: EntityId,
+        parent: Option<EntityId>,
+    ) -> Option<EntityId> {
+        if let Some(old) = self.absent_parents.remove(&child) {
+            self.orphans.remove(&(old, Some(child)));
+        }
+        let parent = parent.filter(|parent| !parent.is_clients())?;
+        if !world.is_alive(any(parent)) {
+            self.await_parent(child, parent);
+            return None;
+        }
+        Some(parent)
+    }
+
+    fn await_parent(&mut self, child: EntityId, parent: EntityId) {
+        self.absent_parents.insert(child, parent);
+        self.orphans.insert((parent, Some(child)));
+    }
+
+    /// Gives the old owner.
+    fn set_owner(
+        &mut self,
+        world: &mut World,
+        replica: Replica,
+        owner: Option<ClientId>,
+    ) -> Option<ClientId> {
+        let session = Session::of(world);
+        let is_mine = owner.is_some() && owner == session.local_client;
+        let old = match owner {
+            Some(owner) => session.owners.insert(replica.id, owner),
+            None => session.owners.remove(&replica.id),
+        };
+        if !is_mine {
+            session.inputs.forget(replica.id);
+        }
+        if self.catalog.classes[replica.block.0 as usize].info.predicted {
+            Predictions::set_owned(world, replica, is_mine);
+        }
+        old
+    }
+
+    fn destroy(&mut self, world: &mut World, replica: Replica, reason: DestroyReason) {
+        let id = replica.id;
+        if self.catalog.classes[replica.block.0 as usize].info.predicted {
+            // Its `on_destroy` sees the server's last values, not the predicted ones.
+            Predictions::set_owned(world, replica, false);
+        }
+        self.note_parent(world, id, None);
+        if reason == DestroyReason::OutOfView {
+            let synced =
+                world.children(any(id)).map(|child| child.id()).filter(|child| !child.is_clients());
+            synced.for_each(|child| self.await_parent(child, id));
+        }
+        replicas_of(world).unseat(replica);
+        extend::destroy(world, id, reason);
+        Session::of(world).forget(id);
+    }
+
+    fn call(
+        &self,
+        world: &mut World,
+        replica: Replica,
+        method: usize,
+        arguments: &[u8],
+    ) -> Decoded<()> {
+        const BAD: Malformed =
+            Malformed("an RPC is unknown, or its arguments are not of their types");
+        let class = &self.catalog.classes[replica.block.0 as usize];
+        class.info.rpcs.get(method).filter(|rpc| rpc.target != RpcTarget::Server).ok_or(BAD)?;
+        let arguments = class.rpcs[method].decode(arguments, self.allowance)?;
+        extend::call_rpc(world, replica.id, method, arguments.row(0)).then_some(()).ok_or(BAD)
+    }
+}

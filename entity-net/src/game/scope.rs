@@ -1,0 +1,211 @@
+//! The network's operations on a world or a hook's context.
+
+use std::sync::Arc;
+
+use entity_core::extend::{self, Records};
+use entity_core::{Controlled, Entity, EntityId, EntityRef, Rpc, Scope, SpawnOptions};
+
+use super::{RpcOutcome, Session, rpc};
+use crate::ClientId;
+
+/// Owners, RPCs, views and inputs, for a `World` and for a hook's `Ctx`.
+///
+/// What only the server decides does nothing on a client, and logs one warning there.
+pub trait NetScope: Scope {
+    /// On the server, the clients that have joined, oldest first.
+    fn clients(&self) -> impl Iterator<Item = ClientId> {
+        self.resource::<Session>().into_iter().flat_map(|session| session.clients.iter().copied())
+    }
+
+    /// On a client that has joined, its own id.
+    #[doc(alias = "LocalPlayer")]
+    fn local_client(&self) -> Option<ClientId> {
+        self.resource::<Session>()?.local_client
+    }
+
+    /// On a client, the last of the server's ticks that it has applied. Its own `tick` is ahead of
+    /// the server's, so that its inputs arrive in time.
+    #[doc(alias = "ServerTick")]
+    fn applied_tick(&self) -> Option<u64> {
+        self.resource::<Session>()?.applied
+    }
+
+    /// Ends a client's connection when the tick ends. It is told `why`.
+    fn kick(&mut self, client: ClientId, why: impl Into<String>) {
+        if self.is_server() && Session::of(self).present.contains(&client) {
+            Session::of(self).kicks.push((client, why.into()));
+        }
+    }
+
+    /// The client that owns the entity, or else owns its nearest ancestor.
+    #[doc(alias = "OwnerId")]
+    fn owner<T: ?Sized>(&self, entity: EntityRef<T>) -> Option<ClientId> {
+        Session::owner(self, entity.id())
+    }
+
+    /// Whether this world is the client that owns the entity.
+    #[doc(alias = "IsLocalControlled")]
+    fn is_mine<T: ?Sized>(&self, entity: EntityRef<T>) -> bool {
+        self.local_client().is_some_and(|me| self.owner(entity) == Some(me))
+    }
+
+    /// Gives the entity, and its descendants that have no owner of their own, to a client. It is
+    /// destroyed when that client leaves, unless it [outlives](Self::set_outlives_owner) it.
+    /// False if the entity is not alive or the client has left.
+    fn set_owner<T: ?Sized>(&mut self, entity: EntityRef<T>, client: ClientId) -> bool {
+        let id = entity.id();
+        let session =
+            decide(self, id, "set_owner").filter(|session| session.present.contains(&client));
+        let Some(session) = session else { return false };
+        session.owners.insert(id, client);
+        session.restyled.push(id);
+        true
+    }
+
+    /// Takes away the entity's own owner, so that it has its parent's or none.
+    fn clear_owner<T: ?Sized>(&mut self, entity: EntityRef<T>) {
+        if let Some(session) = decide(self, entity.id(), "clear_owner")
+            && session.owners.remove(&entity.id()).is_some()
+        {
+            session.restyled.push(entity.id());
+        }
+    }
+
+    /// Sets whether the entity stays, with no owner, when its owner leaves.
+    fn set_outlives_owner<T: ?Sized>(&mut self, entity: EntityRef<T>, outlives: bool) {
+        if let Some(session) = decide(self, entity.id(), "set_outlives_owner") {
+            if outlives && session.config.is_some() {
+                session.outliving.insert(entity.id());
+            } else {
+                session.outliving.remove(&entity.id());
+            }
+        }
+    }
+
+    /// Switches an entity's `#[sync(group = "..")]` fields on or off for one client. Groups start
+    /// on. While one is off, the client has its fields' defaults.
+    ///
+    /// # Panics
+    ///
+    /// If the entity's class has no such group, since a misspelt name would give a secret away.
+    #[doc(alias = "ToggleSyncGroup")]
+    #[track_caller]
+    fn set_group_visible<T: ?Sized>(
+        &mut self,
+        entity: EntityRef<T>,
+        client: ClientId,
+        group: &str,
+        visible: bool,
+    ) {
+        let id = entity.id();
+        let class = extend::class_of(self, id).map(|class| class.id);
+        let (Some(class), Some(session)) = (class, decide(self, id, "set_group_visible")) else {
+            return;
+        };
+        let class = &session.catalog.classes[class.index()];
+        let Some(bit) = class.group_bit(group) else {
+            panic!(
+                "`{}` has no group named {group:?}: its groups are {:?}",
+                class.info.name,
+                class.groups()
+            );
+        };
+        if session.present.contains(&client) {
+            let hidden = session.hidden_groups.entry((id, client)).or_default();
+            let new = if visible { *hidden & !bit } else { *hidden | bit };
+            if std::mem::replace(hidden, new) != new {
+                session.restyled.push(id);
+            }
+        }
+    }
+
+    /// Centres a client's [view radius](crate::Config::view_radius) on an entity that has a
+    /// [position](crate::Config::position). Once that entity is gone, the view stays where it was.
+    fn set_viewpoint<T: ?Sized>(&mut self, client: ClientId, entity: EntityRef<T>) {
+        if let Some(session) = decide(self, entity.id(), "set_viewpoint")
+            && session.present.contains(&client)
+        {
+            session.viewpoints.insert(client, entity.id());
+        }
+    }
+
+    /// Sends a call of one of the entity's `#[rpc]` methods, in order with spawns and destroys.
+    ///
+    /// The server sends those for clients, and an entity's owner those for the server. If the
+    /// server sends one to itself, as a bot does, it runs like any hook that the call causes.
+    #[doc(alias = "ExecuteRPC")]
+    fn send_rpc<T: Entity>(&mut self, entity: EntityRef<T>, rpc: Rpc<T>) -> RpcOutcome {
+        rpc::send(self, entity.id(), rpc)
+    }
+
+    /// Sets what the entity's hooks get from [`input`](crate::NetCtx::input), until it is set again.
+    ///
+    /// The owner calls it each frame. For an entity with no owner the server does, as a bot or in a
+    /// game with no network. A `bool` that was true in any frame since the last tick is true for
+    /// the next one, and one marked `#[sync(press)]` is true for that tick alone.
+    #[doc(alias = "ModifyPendingInput")]
+    fn set_input<T: Controlled>(&mut self, entity: EntityRef<T>, input: T::Input) {
+        let (Some(entity), Some(class)) = (self.cast::<T>(entity), extend::class_id::<T>(self))
+        else {
+            return;
+        };
+        let catalog = Arc::clone(&Session::of(self).catalog);
+        let class = &catalog.classes[class.index()];
+        let (Some(info), Some(codec)) = (&class.info.input, &class.input) else { return };
+        if !class.info.local && self.owner(entity) != self.local_client() {
+            let name = class.info.name;
+            let text = format_args!(
+                "setting the input of a `{name}` does nothing here: only its owner can, or the server \
+                 if it has none"
+            );
+            extend::warn_once(self, "set_input", name, text);
+        } else if !extend::is_replaying(self) {
+            // Rounded now, so that the owner predicts with what the server will get.
+            let mut value = Records::of(&input);
+            codec.quantize(value.flat_mut());
+            codec.dequantize(value.flat_mut());
+            let session = Session::of(self);
+            session.inputs.of(entity.id()).set(info.schema.root(), value, session.view);
+        }
+    }
+}
+
+impl<S: Scope> NetScope for S {}
+
+/// The session, if this is the server and the entity is alive.
+fn decide<'a>(
+    scope: &'a mut impl Scope,
+    id: EntityId,
+    call: &'static str,
+) -> Option<&'a mut Session> {
+    let class = extend::class_of(scope, id)?.name;
+    if scope.is_client() {
+        let text = format_args!(
+            "`{call}` of a `{class}` does nothing on a client: call it behind `is_server()`"
+        );
+        extend::warn_once(scope, call, class, text);
+        return None;
+    }
+    scope.is_alive(super::any(id)).then(|| Session::of(scope))
+}
+
+/// Adds an owner to [`SpawnOptions`].
+pub trait SpawnOwner: sealed::Sealed {
+    /// Spawns the entity as this client's, unless the client has left.
+    fn owner(self, client: ClientId) -> Self;
+}
+
+impl SpawnOwner for SpawnOptions {
+    fn owner(self, client: ClientId) -> Self {
+        extend::before_constructed(self, move |ctx| {
+            ctx.set_owner(ctx.me(), client);
+        })
+    }
+}
+
+pub(super) mod sealed {
+    pub trait Sealed {}
+
+    impl Sealed for entity_core::SpawnOptions {}
+    impl<T: ?Sized> Sealed for entity_core::Ctx<'_, T> {}
+}

@@ -1,0 +1,125 @@
+//! Who is connected, and why they no longer are.
+
+use std::fmt;
+
+use crate::wire::Malformed;
+
+/// Names one connection to a server. It is never given out twice.
+#[doc(alias = "NetPlayer")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, entity_core::SyncValue)]
+pub struct ClientId(pub(crate) u64);
+
+impl ClientId {
+    /// How many connections the server had before this one.
+    pub fn number(self) -> u64 {
+        self.0
+    }
+}
+
+impl fmt::Display for ClientId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "client {}", self.0)
+    }
+}
+
+/// Why a connection ended. Both sides learn the same reason, unless the goodbye is lost.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum DisconnectReason {
+    /// The client chose to leave.
+    Left,
+    /// The game on the server ended it, with these words.
+    Kicked(String),
+    /// The other side was silent for too long.
+    TimedOut,
+    /// The server shut down.
+    ShutDown,
+    /// The two builds disagree; this is the first difference.
+    Mismatch(String),
+    /// A limit in the [`Config`](crate::Config) was passed.
+    Limit(String),
+    /// The other side sent what no sound peer would.
+    Malformed(String),
+    /// The transport failed or refused.
+    Transport(String),
+}
+
+impl DisconnectReason {
+    pub(crate) fn to_wire(&self) -> (u32, &str) {
+        match self {
+            Self::Left => (0, ""),
+            Self::Kicked(text) => (1, text),
+            Self::TimedOut => (2, ""),
+            Self::ShutDown => (3, ""),
+            Self::Mismatch(text) => (4, text),
+            Self::Limit(text) => (5, text),
+            Self::Malformed(text) => (6, text),
+            Self::Transport(text) => (7, text),
+        }
+    }
+
+    pub(crate) fn from_wire(code: u32, text: &str) -> Option<Self> {
+        Some(match code {
+            0 => Self::Left,
+            1 => Self::Kicked(text.to_owned()),
+            2 => Self::TimedOut,
+            3 => Self::ShutDown,
+            4 => Self::Mismatch(text.to_owned()),
+            5 => Self::Limit(text.to_owned()),
+            6 => Self::Malformed(text.to_owned()),
+            7 => Self::Transport(text.to_owned()),
+            _ => return None,
+        })
+    }
+
+    pub(crate) fn malformed(Malformed(what): Malformed) -> Self {
+        Self::Malformed(what.to_owned())
+    }
+}
+
+impl fmt::Display for DisconnectReason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Left => f.write_str("the client left"),
+            Self::Kicked(text) => write!(f, "the server ended the connection: {text}"),
+            Self::TimedOut => f.write_str("the other side stopped answering"),
+            Self::ShutDown => f.write_str("the server shut down"),
+            Self::Mismatch(text) => {
+                write!(f, "the two builds differ, so run the same one on both sides: {text}")
+            }
+            Self::Limit(text) => write!(f, "a limit was passed: {text}"),
+            Self::Malformed(text) => write!(f, "the other side sent bad data: {text}"),
+            Self::Transport(text) => write!(f, "the transport failed: {text}"),
+        }
+    }
+}
+
+impl std::error::Error for DisconnectReason {}
+
+/// Broadcast on the server when a client has joined, and on that client when it learns so.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Connected {
+    /// The client.
+    pub client: ClientId,
+}
+
+/// Broadcast on both sides when a connection ends, before anything is destroyed for it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Disconnected {
+    /// The client. `None` on a client that was never let in.
+    pub client: Option<ClientId>,
+    /// Why.
+    pub reason: DisconnectReason,
+}
+
+/// Emitted by an entity, on every side, when the tick in which its owner changed is sent or applied.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct OwnerChanged {
+    /// The owner until now.
+    pub old: Option<ClientId>,
+    /// The owner from now on.
+    pub new: Option<ClientId>,
+}

@@ -1,0 +1,317 @@
+//! The server's record of the world, brought up to date once a tick for all clients.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
+
+use entity_core::extend::{self, Entry, EntryKind, Records, RowMut};
+use entity_core::{DestroyReason, EntityId, Scope, Tag, World};
+
+use super::history::{History, Seat};
+use crate::ClientId;
+use crate::catalog::Catalog;
+use crate::game::{OutgoingRpc, Session, any};
+use crate::wire::{SpawnKey, ViewTime};
+
+/// What the server knows of one entity, until its id is freed.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Node {
+    pub(super) id: EntityId,
+    pub(super) class: u16,
+    /// `None` for a local class.
+    pub(super) seat: Option<Seat>,
+    pub(super) dead: bool,
+    /// Its place in creation order.
+    pub(super) serial: u64,
+    pub(super) born: u64,
+    pub(super) parent: Option<EntityId>,
+    /// Its own owner, or the one that it inherits.
+    pub(super) owner: Option<ClientId>,
+}
+
+/// One thing that happened to the entity at some index.
+#[derive(Debug)]
+pub(super) enum Happening {
+    Spawn { parent: Option<EntityId>, tag: Option<Tag>, key: Option<SpawnKey> },
+    Destroy(DestroyReason),
+    Parent(Option<EntityId>),
+    Tag(Option<Tag>),
+    Rpc(OutgoingRpc),
+}
+
+/// What one tick did. Entities are named by index.
+#[derive(Debug, Default)]
+pub(super) struct Digest {
+    /// The serial of the first entity that it spawned.
+    first_serial: u64,
+    pub(super) happenings: Vec<(u32, Happening)>,
+    /// The parent that each moved entity had when the tick began.
+    pub(super) first_parents: BTreeMap<u32, Option<EntityId>>,
+    /// The owner that each entity had when the tick began, if its owner or groups have been set.
+    pub(super) first_owners: BTreeMap<u32, Option<ClientId>>,
+    pub(super) dead: Vec<u32>,
+    /// The entities with a position that are new or have handed out `&mut`.
+    pub(super) touched: Vec<u32>,
+}
+
+impl Digest {
+    #[inline]
+    pub(super) fn spawned(&self, node: &Node) -> bool {
+        node.serial >= self.first_serial
+    }
+}
+
+/// It is a resource of the world, so that hooks can rewind.
+#[derive(Debug)]
+pub(crate) struct Mirror {
+    catalog: Arc<Catalog>,
+    /// By index.
+    pub(super) nodes: Vec<Option<Node>>,
+    pub(super) tags: BTreeMap<u32, Tag>,
+    pub(super) history: History,
+    pub(super) digest: Digest,
+    /// The last tick that was taken in.
+    pub(super) tick: Option<u64>,
+    /// The destroyed entities whose ids are held, each with its tick.
+    held: VecDeque<(u64, EntityId)>,
+    /// How many ticks back hooks may look.
+    pub(super) most_rewind: u64,
+    serials: u64,
+    journal: (Vec<Entry>, Vec<Records>),
+}
+
+impl Mirror {
+    pub(super) fn new(catalog: Arc<Catalog>, most_rewind: u64) -> Self {
+        Self {
+            history: History::new(&catalog),
+            catalog,
+            nodes: Vec::new(),
+            tags: BTreeMap::new(),
+            digest: Digest::default(),
+            tick: None,
+            held: VecDeque::new(),
+            most_rewind,
+            serials: 0,
+            journal: Default::default(),
+        }
+    }
+
+    #[inline]
+    pub(super) fn node(&self, id: EntityId) -> Option<&Node> {
+        self.at(id.index()).filter(|node| node.id == id)
+    }
+
+    #[inline]
+    pub(super) fn at(&self, index: u32) -> Option<&Node> {
+        self.nodes.get(index as usize)?.as_ref()
+    }
+
+    /// Takes in the tick that has just run. `positioned` says which classes interest follows.
+    pub(super) fn take_in(&mut self, world: &mut World, positioned: impl Fn(usize) -> bool) {
+        let tick = world.tick();
+        self.tick = Some(tick);
+        let (mut entries, mut finals) = std::mem::take(&mut self.journal);
+        extend::take_journal(world, &mut entries, &mut finals);
+
+        let session = Session::of(world);
+        let mut rpcs = std::mem::take(&mut session.rpcs).into_iter().peekable();
+        let as_happening = |rpc: OutgoingRpc| (rpc.entity.index(), Happening::Rpc(rpc));
+        for (position, entry) in entries.drain(..).enumerate() {
+            while let Some(rpc) = rpcs.next_if(|rpc| rpc.position <= position) {
+                self.digest.happenings.push(as_happening(rpc));
+            }
+            self.take_entry(entry, tick, &finals, session);
+        }
+        self.digest.happenings.extend(rpcs.map(as_happening));
+        self.journal = (entries, finals);
+        session.spawn_keys.clear();
+        session.spawn_counts.clear();
+        let mut restyled = std::mem::take(&mut session.restyled);
+
+        extend::changed(world, |class, id, fields| {
+            let Some(node) = self.nodes.get(id.index() as usize).and_then(Option::as_ref) else {
+                return;
+            };
+            match node.seat {
+                Some(seat) if self.digest.spawned(node) => {
+                    _ = fields.write(self.history.first_values(seat))
+                }
+                Some(seat) => self.history.update(seat, tick, |row| fields.write(row)),
+                None => {}
+            }
+            if positioned(class.index()) {
+                self.digest.touched.push(id.index());
+            }
+        });
+
+        restyled.retain(|&id| self.node(id).is_some());
+        for &id in &restyled {
+            let owner = self.at(id.index()).and_then(|node| node.owner);
+            self.digest.first_owners.entry(id.index()).or_insert(owner);
+        }
+        self.pass_owners_down(world, restyled.iter().map(|id| id.index()).collect());
+    }
+
+    fn take_entry(
+        &mut self,
+        Entry { id, kind, .. }: Entry,
+        tick: u64,
+        finals: &[Records],
+        session: &Session,
+    ) {
+        let index = id.index();
+        if let EntryKind::Spawned { class, parent, tag, .. } = kind {
+            let synced = !self.catalog.classes[class.index()].info.local;
+            let inherited = || self.node(parent?)?.owner;
+            let owner = session.owners.get(&id).copied().or_else(inherited);
+            let seat = synced.then(|| self.history.take_seat(&self.catalog, class.index(), index));
+            let (class, serial) = (class.index() as u16, self.serials);
+            self.serials += 1;
+            self.nodes.resize(self.nodes.len().max(index as usize + 1), None);
+            self.nodes[index as usize] =
+                Some(Node { id, class, seat, dead: false, serial, born: tick, parent, owner });
+            self.tags.extend(tag.clone().map(|tag| (index, tag)));
+            let key = session.spawn_keys.get(&id).copied();
+            return self.digest.happenings.push((index, Happening::Spawn { parent, tag, key }));
+        }
+        let Some(Some(node)) = self.nodes.get_mut(index as usize) else { return };
+        let class = &self.catalog.classes[usize::from(node.class)];
+        let happening = match kind {
+            EntryKind::ParentSet(parent) => {
+                self.digest
+                    .first_parents
+                    .entry(index)
+                    .or_insert(std::mem::replace(&mut node.parent, parent));
+                Happening::Parent(parent)
+            }
+            EntryKind::TagSet(tag) => {
+                self.tags.remove(&index);
+                self.tags.extend(tag.clone().map(|tag| (index, tag)));
+                Happening::Tag(tag)
+            }
+            EntryKind::Destroyed { reason, values, .. } => {
+                node.dead = true;
+                self.digest.dead.push(index);
+                self.held.push_back((tick, id));
+                let last = finals[usize::from(node.class)].row(values);
+                let write = |row: RowMut<'_>| {
+                    let mut fields =
+                        RowMut { words: &mut row.words[..last.words.len()], lists: row.lists };
+                    let changed = fields.as_row() != last;
+                    fields.assign(last);
+                    changed
+                };
+                match node.seat {
+                    Some(seat) if self.digest.spawned(node) => {
+                        _ = write(self.history.first_values(seat))
+                    }
+                    Some(seat) => self.history.update(seat, tick, write),
+                    None => {}
+                }
+                Happening::Destroy(reason)
+            }
+            EntryKind::Teleported => {
+                if let Some(seat) = node.seat.filter(|_| class.blends && !self.digest.spawned(node))
+                {
+                    let count = |row: RowMut<'_>| {
+                        row.words.last_mut().map(|n| *n = n.wrapping_add(1)).is_some()
+                    };
+                    self.history.update(seat, tick, count);
+                }
+                return;
+            }
+            _ => return,
+        };
+        self.digest.happenings.push((index, happening));
+    }
+
+    /// Recomputes inherited owners, from each entity that may have a new one down to its descendants.
+    fn pass_owners_down(&mut self, world: &World, mut stack: Vec<u32>) {
+        let Some(session) = world.resource::<Session>() else { return };
+        stack.extend(self.digest.first_parents.keys());
+        if !stack.is_empty() {
+            // The world no longer lists these under their parents. They come last, parents first.
+            stack.splice(..0, self.digest.dead.iter().rev().copied());
+        }
+        while let Some(index) = stack.pop() {
+            let Some(&Node { id, parent, owner: old, .. }) = self.at(index) else { continue };
+            let owner = session.owners.get(&id).copied().or_else(|| self.node(parent?)?.owner);
+            if let Some(node) = self.nodes[index as usize].as_mut().filter(|_| owner != old) {
+                node.owner = owner;
+                self.digest.first_owners.entry(index).or_insert(old);
+                stack.extend(world.children(any(id)).map(|child| child.id().index()));
+            }
+        }
+    }
+
+    /// Forgets what the tick did, once every client has been told.
+    pub(super) fn end_tick(&mut self, session: &mut Session) {
+        let digest = &mut self.digest;
+        for index in digest.dead.drain(..) {
+            self.tags.remove(&index);
+            self.nodes[index as usize].inspect(|node| session.forget(node.id));
+        }
+        digest.first_serial = self.serials;
+        digest.happenings.clear();
+        digest.first_parents.clear();
+        digest.first_owners.clear();
+        digest.touched.clear();
+    }
+
+    /// The tick of the oldest destroy whose id is still held.
+    pub(super) fn oldest_held(&self) -> Option<u64> {
+        self.held.front().map(|&(tick, _)| tick)
+    }
+
+    /// Frees the ids of the entities that were destroyed before `tick`.
+    pub(super) fn release_before(&mut self, world: &mut World, tick: u64) {
+        while let Some((_, id)) = self.held.pop_front_if(|&mut (destroyed, _)| destroyed < tick) {
+            if let Some(seat) = self.nodes[id.index() as usize].take().and_then(|node| node.seat) {
+                self.history.free_seat(seat);
+            }
+            extend::release(world, id);
+        }
+    }
+
+    /// Runs `look` while rewound fields are as `client` drew them at `view`.
+    pub(crate) fn rewind<S: Scope, R>(
+        scope: &mut S,
+        client: ClientId,
+        view: ViewTime,
+        look: impl FnOnce(&S) -> R,
+    ) -> R {
+        crate::game::overlay_rewound(scope, look, |mirror: &Self, id, row| {
+            mirror.sample(id, client, view, row)
+        })
+    }
+
+    fn sample(
+        &self,
+        id: EntityId,
+        client: ClientId,
+        view: ViewTime,
+        mut out: RowMut<'_>,
+    ) -> Option<()> {
+        let (node, newest) = (self.node(id)?, self.tick?);
+        let (seat, class) = (node.seat?, &self.catalog.classes[usize::from(node.class)]);
+        if class.info.predicted && node.owner == Some(client) {
+            // It drew this one in the present.
+            return None;
+        }
+        let oldest = (newest + 1).saturating_sub(self.most_rewind).max(node.born).min(newest);
+        let time = view.ticks().clamp(oldest as f64, newest as f64);
+        let block = &self.history.blocks[seat.block as usize];
+        let [from, to] = [time.floor(), time.ceil()]
+            .map(|tick| block.values_from(tick as u64, seat.row.into()).next());
+        let (from, to) = (from?, to?);
+        out.assign(class.fields_of(to));
+        if from.words.last() == to.words.last() && time.fract() > 0.0 {
+            class.info.schema.root().blend(
+                [from.words, to.words],
+                time.fract() as f32,
+                out.words,
+                |_| true,
+            );
+        }
+        Some(())
+    }
+}

@@ -1,0 +1,270 @@
+//! Runs around each of the server's ticks: takes in what clients ask, and sends what changed.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::time::Duration;
+
+use entity_core::extend::{self, Driver, RpcTarget};
+use entity_core::{DestroyReason, EntityId, Scope, World};
+
+use super::Setup;
+use super::batch::{Batch, Scene};
+use super::chunks::Chunks;
+use super::interest::Interest;
+use super::mirror::Mirror;
+use super::remote::{Inbound, Note, Remote, Stage};
+use super::send::Sender;
+use crate::connection::{Connection, LONGEST_FRAME};
+use crate::game::{Session, any, run_request};
+use crate::wire::{Malformed, ViewTime};
+use crate::{ClientId, Connected, DisconnectReason, Disconnected, NetScope, OwnerChanged};
+
+/// How long an ended connection goes on answering with its goodbye.
+const LINGER: Duration = Duration::from_secs(2);
+
+/// While the world is paused, it sends this often.
+const HEARTBEAT: Duration = Duration::from_millis(100);
+
+/// A connection that has ended.
+pub(super) struct Ended {
+    pub(super) connection: Connection<Note>,
+    pub(super) reason: DisconnectReason,
+    since: Duration,
+}
+
+pub(super) struct Replicator {
+    pub(super) setup: Setup,
+    pub(super) now: Duration,
+    pub(super) remotes: BTreeMap<ClientId, Remote>,
+    pub(super) ended: BTreeMap<ClientId, Ended>,
+    pub(super) inbox: VecDeque<(ClientId, Inbound)>,
+    pub(super) chunks: Chunks,
+    interest: Interest,
+    batch: Batch,
+    sender: Sender,
+    ticks_unsent: u32,
+    last_tick: Duration,
+}
+
+impl Driver for Replicator {
+    fn after_tick(&mut self, world: &mut World) {
+        self.ticks_unsent = (self.ticks_unsent + 1) % self.setup.config.send_every;
+        let mut handovers = Vec::new();
+        world.with_resource(|mirror: &mut Mirror, world| {
+            mirror.take_in(world, |class| self.interest.is_positioned(class));
+            handovers.extend(mirror.digest.first_owners.iter().filter_map(|(&index, &old)| {
+                let node = mirror
+                    .at(index)
+                    .filter(|node| node.owner != old && !mirror.digest.spawned(node))?;
+                Some((any(node.id), OwnerChanged { old, new: node.owner }))
+            }));
+            self.replicate(world, mirror, self.ticks_unsent == 0, false);
+        });
+        self.release_ids(world);
+        handovers.into_iter().for_each(|(entity, event)| world.emit(entity, event));
+    }
+}
+
+impl Replicator {
+    pub(super) fn new(setup: Setup, interest: Interest) -> Self {
+        Self {
+            chunks: Chunks::new(&setup.catalog, &setup.config),
+            setup,
+            now: Duration::ZERO,
+            remotes: BTreeMap::new(),
+            ended: BTreeMap::new(),
+            inbox: VecDeque::new(),
+            interest,
+            batch: Batch::default(),
+            sender: Sender::default(),
+            ticks_unsent: 0,
+            last_tick: Duration::ZERO,
+        }
+    }
+
+    /// Moves the clock on, and lets the game hear from its clients.
+    pub(super) fn begin_frame(&mut self, world: &mut World, elapsed: Duration) {
+        let (deadline, mut silent) = (self.now.checked_sub(self.setup.config.timeout), Vec::new());
+        for (&client, remote) in &mut self.remotes {
+            if remote.connection.outgoing.backlog() == 0 && remote.stage != Stage::Greeting {
+                remote.progress[1] = self.now;
+            }
+            if remote.progress.iter().any(|&time| Some(time) <= deadline) {
+                silent.push(client);
+            }
+            remote.requests = (0, 0);
+        }
+        self.now = self.now.saturating_add(elapsed.min(LONGEST_FRAME));
+        silent.into_iter().for_each(|client| self.end(client, DisconnectReason::TimedOut));
+        self.ended.retain(|_, ended| self.now - ended.since < LINGER);
+        self.serve(world);
+    }
+
+    /// Keeps connections alive if no tick has run for a while, and carries out the frame's kicks.
+    pub(super) fn end_frame(&mut self, world: &mut World) {
+        if self.now - self.last_tick >= HEARTBEAT.max(self.setup.period * 2) {
+            world.with_resource(|mirror: &mut Mirror, world| {
+                self.replicate(world, mirror, true, true)
+            });
+        }
+        for (client, why) in std::mem::take(&mut Session::of(world).kicks) {
+            self.end(client, DisconnectReason::Kicked(why));
+        }
+        self.serve(world);
+    }
+
+    /// Ends a connection now. The game hears of it from the inbox, after what the client sent before.
+    pub(super) fn end(&mut self, client: ClientId, reason: DisconnectReason) {
+        let Some(Remote { mut connection, .. }) = self.remotes.remove(&client) else { return };
+        match reason {
+            DisconnectReason::Mismatch(_)
+            | DisconnectReason::Limit(_)
+            | DisconnectReason::Malformed(_) => {
+                log::warn!("{client} is disconnected: {reason}");
+            }
+            _ => log::info!("{client} is disconnected: {reason}"),
+        }
+        connection.close(&reason);
+        self.inbox.push_back((client, Inbound::Ended(reason.clone())));
+        self.ended.insert(client, Ended { connection, reason, since: self.now });
+    }
+
+    pub(super) fn serve(&mut self, world: &mut World) {
+        while let Some((client, inbound)) = self.inbox.pop_front() {
+            match inbound {
+                Inbound::Joined => {
+                    Session::of(world).clients.insert(client);
+                    world.broadcast(Connected { client });
+                }
+                Inbound::Rpc { entity, method, view, arguments } => {
+                    if let Err(error) =
+                        self.run_rpc(world, (client, view), entity, method as usize, &arguments)
+                    {
+                        self.end(client, DisconnectReason::malformed(error));
+                    }
+                }
+                Inbound::Ended(reason) => {
+                    see_off(world, client, reason);
+                    self.release_ids(world);
+                }
+            }
+        }
+    }
+
+    /// One for an entity that the sender does not own is dropped: it may have just lost it.
+    fn run_rpc(
+        &self,
+        world: &mut World,
+        sender: (ClientId, ViewTime),
+        entity: EntityId,
+        method: usize,
+        arguments: &[u8],
+    ) -> Result<(), Malformed> {
+        let class =
+            extend::class_of(world, entity).filter(|_| world.owner(any(entity)) == Some(sender.0));
+        let Some(class) = class.filter(|class| !class.local) else { return Ok(()) };
+        class
+            .rpcs
+            .get(method)
+            .filter(|rpc| rpc.target == RpcTarget::Server)
+            .ok_or(Malformed("an RPC is not the server's"))?;
+        let codec = &self.setup.catalog.classes[class.id.index()].rpcs[method];
+        let arguments = codec.decode(arguments, self.setup.config.request_allowance())?;
+        let ran = run_request(world, entity, method, arguments.row(0), Some(sender));
+        ran.then_some(()).ok_or(Malformed("an RPC's arguments are not of their types"))
+    }
+
+    /// Gives each client the mirror's last tick. A `repeat` is of a tick that they have had.
+    fn replicate(&mut self, world: &mut World, mirror: &mut Mirror, sending: bool, repeat: bool) {
+        self.last_tick = self.now;
+        if self.interest.active {
+            self.interest.update(world, mirror, &mut self.remotes);
+        }
+        let Self { setup, now, remotes, chunks, interest, batch, sender, .. } = self;
+        let (mut failed, tick) = (Vec::new(), mirror.tick.unwrap_or(0));
+        chunks.begin(tick, &mirror.history);
+        let Some(session) = world.resource() else { return };
+        let scene = Scene { tick, world, session, mirror, setup };
+        for (&client, remote) in remotes.iter_mut() {
+            let playing = remote.stage != Stage::Greeting && mirror.tick.is_some();
+            if sending {
+                sender.begin(*now, setup, remote);
+            }
+            let mut prepare = || {
+                batch.build(&scene, (client, remote), interest, chunks)?;
+                if sending {
+                    sender.choose(&scene, remote, batch, chunks)?;
+                }
+                batch.finish(tick, remote);
+                setup.config.check_backlog(remote.connection.outgoing.backlog())
+            };
+            if playing && let Err(reason) = prepare() {
+                failed.push((client, reason));
+            } else if sending {
+                if repeat {
+                    sender.mark_repeat();
+                }
+                sender.pack(*now, playing.then_some(tick), remote, chunks);
+            }
+        }
+        chunks.end();
+        if interest.active {
+            interest.end_tick(mirror, remotes);
+        }
+        mirror.end_tick(Session::of(world));
+        failed.into_iter().for_each(|(client, reason)| self.end(client, reason));
+        if sending {
+            self.trim_history(mirror, tick);
+        }
+    }
+
+    fn trim_history(&self, mirror: &mut Mirror, tick: u64) {
+        let playing = self.remotes.values().filter(|remote| remote.stage == Stage::Playing);
+        let floor = playing.map(|remote| remote.floor).min().unwrap_or(tick);
+        let unwanted = floor.max(tick.saturating_sub(self.setup.most_history));
+        let most_rewind = mirror.most_rewind;
+        mirror.history.mark_sent();
+        mirror.history.trim(floor, |class| {
+            let class = &self.setup.catalog.classes[class];
+            let for_woken = if class.blends { u64::from(self.setup.config.send_every) } else { 0 };
+            let for_rewind = if class.rewinds { most_rewind } else { 0 };
+            unwanted.min(tick.saturating_sub(for_woken.max(for_rewind)))
+        });
+    }
+
+    /// Frees the ids whose destroys every client has acknowledged.
+    pub(super) fn release_ids(&self, world: &mut World) {
+        let Some(oldest) = world.resource::<Mirror>().and_then(Mirror::oldest_held) else { return };
+        // The newest client is the last to answer, so it is the quickest to ask.
+        let mut unacked =
+            self.remotes.values().rev().filter_map(|remote| Some(remote.batches.front()?.0));
+        if let Some(before) =
+            unacked.try_fold(u64::MAX, |before, tick| (tick > oldest).then(|| before.min(tick)))
+        {
+            world.with_resource(|mirror: &mut Mirror, world| mirror.release_before(world, before));
+        }
+    }
+}
+
+/// Tells the game that a client has gone, and then deals with what it owned.
+fn see_off(world: &mut World, client: ClientId, reason: DisconnectReason) {
+    let session = Session::of(world);
+    session.clients.remove(&client);
+    session.present.remove(&client);
+    session.viewpoints.remove(&client);
+    session.hidden_groups.retain(|&(_, other), _| other != client);
+    let shutting_down = reason == DisconnectReason::ShutDown;
+    world.broadcast(Disconnected { client: Some(client), reason });
+
+    let owners = Session::of(world).owners.iter().filter(|_| !shutting_down);
+    let owned: Vec<_> = owners.filter(|&(_, &owner)| owner == client).map(|(&id, _)| id).collect();
+    for id in owned {
+        let session = Session::of(world);
+        if session.owners.get(&id) != Some(&client) {
+            // An earlier one's `on_destroy` has given it away.
+        } else if session.outliving.contains(&id) {
+            world.clear_owner(any(id));
+        } else {
+            extend::destroy(world, id, DestroyReason::Disconnected);
+        }
+    }
+}
