@@ -1,0 +1,50 @@
+//! W6 to W8: a world with no network.
+
+use std::hint::black_box;
+
+use entity_core::DestroyOutcome;
+use entity_core::prelude::*;
+
+use super::game::{Body, Exact, WithCtx, game};
+use crate::measure::{Contender, OURS, checksum};
+use crate::model::{Mover, shuffled};
+
+pub const OURS_WITH_CTX: &str = "ours with Ctx";
+
+fn filled<T: Body>(movers: &[Mover]) -> (World, Vec<EntityRef<T>>) {
+    let mut world = game::<T>().build().unwrap();
+    let keys = movers.iter().map(|&mover| world.spawn::<T>(|body| body.start(mover))).collect();
+    (world, keys)
+}
+
+fn stepper<T: Body>(name: &'static str, movers: &[Mover]) -> Contender {
+    let mut world = filled::<T>(movers).0;
+    Contender::new(name, move |check| {
+        black_box(&mut world).step();
+        if check { checksum(world.iter::<T>().map(|(_, body)| body.synced().0[0])) } else { 0 }
+    })
+}
+
+pub fn update(movers: &[Mover]) -> Vec<Contender> {
+    vec![stepper::<Exact>(OURS, movers), stepper::<WithCtx>(OURS_WITH_CTX, movers)]
+}
+
+/// The step is part of it, since that is what frees the ids.
+pub fn spawn_destroy(movers: &[Mover]) -> Vec<Contender> {
+    let ((mut world, mut keys), movers) = (filled::<Exact>(&[]), movers.to_vec());
+    vec![Contender::new(OURS, move |_| {
+        keys.extend(movers.iter().map(|&mover| world.spawn::<Exact>(|body| body.start(mover))));
+        let outcomes = black_box(&mut keys).drain(..).map(|key| world.destroy(key));
+        let destroyed = outcomes.filter(|&outcome| outcome == DestroyOutcome::Destroyed).count();
+        world.step();
+        destroyed as u32
+    })]
+}
+
+pub fn lookup(movers: &[Mover]) -> Vec<Contender> {
+    let (world, keys) = filled::<Exact>(movers);
+    let keys = shuffled(keys.into_iter());
+    vec![Contender::new(OURS, move |_| {
+        checksum(black_box(&keys).iter().map(|&key| world.get(key).unwrap().x))
+    })]
+}

@@ -1,0 +1,8 @@
+//! The workloads on this library, through its public API.
+
+pub mod game;
+pub mod interest;
+pub mod local;
+pub mod memory;
+pub mod network;
+mod session;
