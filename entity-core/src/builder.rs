@@ -116,7 +116,8 @@ impl WorldBuilder {
         self
     }
 
-    /// Sets how many ids can be in use at once. The default is 2<sup>20</sup>.
+    /// Sets how many ids can be in use at once. The default is 2<sup>20</sup>, and more
+    /// than 2<sup>30</sup> counts as that.
     pub fn entity_limit(mut self, limit: u32) -> Self {
         self.entity_limit = limit;
         self

@@ -133,7 +133,9 @@ impl Core {
     pub(crate) fn queue_changed(&mut self) {
         for class in &mut self.classes {
             if let Some(touched) = &mut class.tracking.watched {
-                touched.drain(class.ids.len(), |row| self.tasks.changed.extend(class.ids[row]));
+                touched.drain(class.ids.len(), |row| {
+                    self.tasks.changed.extend(class.ids[row].alive())
+                });
             }
         }
     }

@@ -7,7 +7,7 @@ use crate::scope::{Own, OwnMut, Sealed};
 use crate::state::Core;
 use crate::storage::{Access, Halves, Split, View};
 use crate::value::{Reader, Records, Writer};
-use crate::{DestroyReason, Entity, EntityId, EntityRef, Implements, Kind, Subscription};
+use crate::{ClassId, DestroyReason, Entity, EntityId, EntityRef, Implements, Kind, Subscription};
 
 /// A hook's way to the world and to every other entity. Most of what it does is in
 /// [`Scope`](crate::Scope).
@@ -15,7 +15,15 @@ use crate::{DestroyReason, Entity, EntityId, EntityRef, Implements, Kind, Subscr
 pub struct Ctx<'a, T: ?Sized> {
     core: &'a mut Core,
     taken: Taken<'a, T>,
-    me: EntityId,
+    me: Me,
+}
+
+/// Whose hook is running.
+#[derive(Clone, Copy)]
+enum Me {
+    Id(EntityId),
+    /// A step loop leaves it to the few hooks that ask to look the id up.
+    Row(ClassId, usize),
 }
 
 /// The rows that a step loop has taken out of the world.
@@ -29,18 +37,26 @@ enum Taken<'a, T: ?Sized> {
 impl<'a, T: ?Sized> Ctx<'a, T> {
     #[inline]
     pub(crate) fn new(access: Access<'a>, me: EntityId) -> Self {
-        Self { core: access.core, taken: Taken::Other(access.split), me }
+        Self { core: access.core, taken: Taken::Other(access.split), me: Me::Id(me) }
     }
 
     #[inline]
-    pub(crate) fn in_loop(core: &'a mut Core, rows: &'a mut dyn Halves<T>, me: EntityId) -> Self {
-        Self { core, taken: Taken::Own(rows), me }
+    pub(crate) fn in_loop(
+        core: &'a mut Core,
+        rows: &'a mut dyn Halves<T>,
+        class: ClassId,
+        row: usize,
+    ) -> Self {
+        Self { core, taken: Taken::Own(rows), me: Me::Row(class, row) }
     }
 
     /// The entity whose hook this is.
     #[inline]
     pub fn me(&self) -> EntityRef<T> {
-        EntityRef::from_id(self.me)
+        EntityRef::from_id(match self.me {
+            Me::Id(id) => id,
+            Me::Row(class, row) => self.core.class(class).ids[row].id(),
+        })
     }
 
     /// In seconds, the fixed length of this hook's runner's step, or in a frame hook the frame's.
@@ -64,7 +80,7 @@ impl<'a, T: ?Sized> Ctx<'a, T> {
 
     /// Why this entity is being destroyed, or `None` while it is alive.
     pub fn destroy_reason(&self) -> Option<DestroyReason> {
-        self.core.slots.get(self.me)?.doom
+        self.core.slots.get(self.me().id())?.doom
     }
 
     /// Makes this step the frame's last. [`World::advance`](crate::World::advance) drops the rest
@@ -86,7 +102,7 @@ impl<T: Kind + ?Sized> Ctx<'_, T> {
         source: EntityRef<impl ?Sized>,
         handler: impl FnMut(&mut T, &mut Ctx<'_, T>, &E) + Send + 'static,
     ) -> Subscription {
-        self.core.subscribe(self.me, Some(source.id()), handler)
+        self.core.subscribe(self.me().id(), Some(source.id()), handler)
     }
 
     /// Runs `handler` on this entity for each `E`, whoever emits or broadcasts it.
@@ -94,7 +110,7 @@ impl<T: Kind + ?Sized> Ctx<'_, T> {
         &mut self,
         handler: impl FnMut(&mut T, &mut Ctx<'_, T>, &E) + Send + 'static,
     ) -> Subscription {
-        self.core.subscribe(self.me, None, handler)
+        self.core.subscribe(self.me().id(), None, handler)
     }
 }
 
@@ -104,7 +120,7 @@ impl<T: Entity> Ctx<'_, T> {
     where
         T: Implements<D>,
     {
-        let me = self.me;
+        let me = self.me().id();
         Ctx::new(self.__access(), me)
     }
 
@@ -119,7 +135,7 @@ impl<T: Entity> Ctx<'_, T> {
         }
 
         self.core.start_smoothing();
-        let Some(place) = self.core.slots.place(self.me) else { return draw(me, self) };
+        let Some(place) = self.core.slots.place(self.me().id()) else { return draw(me, self) };
         let info = &self.core.class(place.class).info;
         let fields: Vec<bool> = info.fields.iter().map(|field| field.interpolated).collect();
         let mut real = Records::new(info.schema.root().shape(), 1);
@@ -182,6 +198,6 @@ impl<T: ?Sized + 'static> Sealed for Ctx<'_, T> {
 
 impl<T: ?Sized> fmt::Debug for Ctx<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Ctx").field("me", &self.me).finish_non_exhaustive()
+        f.debug_struct("Ctx").field("me", &self.me().id()).finish_non_exhaustive()
     }
 }

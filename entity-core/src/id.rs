@@ -11,6 +11,35 @@ use crate::{AnyEntity, Implements};
 /// Set in the index of every entity that a client creates, so it never meets one of the server's.
 pub(crate) const CLIENT_BIT: u32 = 1 << 31;
 
+/// No index has this bit, so a [`Listing`] can use it.
+pub(crate) const DOOMED_BIT: u32 = 1 << 30;
+
+/// The id of the entity in a row, and whether it is still alive, in the room of the id alone.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Listing(EntityId);
+
+impl Listing {
+    #[inline]
+    pub(crate) fn new(id: EntityId) -> Self {
+        Self(id)
+    }
+
+    #[inline]
+    pub(crate) fn id(self) -> EntityId {
+        EntityId { index: self.0.index & !DOOMED_BIT, ..self.0 }
+    }
+
+    #[inline]
+    pub(crate) fn alive(self) -> Option<EntityId> {
+        (self.0.index & DOOMED_BIT == 0).then_some(self.0)
+    }
+
+    #[inline]
+    pub(crate) fn doom(&mut self) {
+        self.0.index |= DOOMED_BIT;
+    }
+}
+
 /// An entity's index and version. An index is used again; a pair of the two never is.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct EntityId {

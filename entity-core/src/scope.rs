@@ -146,7 +146,7 @@ pub trait Scope: Sealed {
     #[doc(alias = "GetEntityById")]
     #[inline]
     fn get<T: Kind + ?Sized>(&self, entity: EntityRef<T>) -> Option<&T> {
-        T::kind_get(self.__view(), core(self).slots.place(entity.id())?)
+        T::kind_find(self.__view(), entity.id())
     }
 
     /// [`get`](Self::get), for writing.
@@ -227,7 +227,7 @@ pub trait Scope: Sealed {
     #[doc(alias = "GetSingleton")]
     fn singleton<T: Singleton>(&self) -> Option<EntityRef<T>> {
         let class = core(self).class(core(self).class_of::<T>()?);
-        class.ids.iter().rev().find_map(|&id| id).map(EntityRef::from_id)
+        class.ids.iter().rev().find_map(|listing| listing.alive()).map(EntityRef::from_id)
     }
 
     /// Puts `child` under `parent`, with which it is then destroyed.

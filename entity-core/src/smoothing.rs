@@ -139,7 +139,8 @@ pub(crate) fn overlay<S: Sealed, R>(
         let (mut real, mut shown) = (Records::new(shape, 1), Records::new(shape, 1));
         for row in 0..rows {
             let view = scope.__view();
-            let place = view.core.classes[index].ids[row].and_then(|id| view.core.slots.place(id));
+            let place =
+                view.core.classes[index].ids[row].alive().and_then(|id| view.core.slots.place(id));
             let Some(place) = place else { continue };
             if view.cell(place).and_then(|cell| cell.write(real.row_mut(0), fields)).is_none() {
                 continue;

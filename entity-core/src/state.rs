@@ -97,7 +97,7 @@ impl Core {
     pub(crate) fn creation_order<K: Kind + ?Sized>(&self) -> Vec<EntityId> {
         let classes = self.classes.iter().filter(|class| K::kind_includes(self, class.info.id));
         let mut ids: Vec<_> =
-            classes.flat_map(|class| class.ids.iter().flatten()).copied().collect();
+            classes.flat_map(|class| &class.ids).filter_map(|listing| listing.alive()).collect();
         ids.sort_by_key(|&id| self.slots.serial(id));
         ids
     }
@@ -126,16 +126,16 @@ impl Core {
             if class.alive == len || (len - class.alive) * 4 < len {
                 continue;
             }
-            let keep = |row: usize| class.ids[row].is_some();
+            let keep = |row: usize| class.ids[row].alive().is_some();
             class.column.close_gaps();
             class.tracking.retain(len, keep);
             self.smoothing.retain(class.info.id, keep);
             if let Some(watch) = &mut class.watch {
                 watch.retain(keep);
             }
-            class.ids.retain(Option::is_some);
-            for (row, &id) in class.ids.iter().flatten().enumerate() {
-                self.slots[id].row = row as u32;
+            class.ids.retain(|listing| listing.alive().is_some());
+            for (row, listing) in class.ids.iter().enumerate() {
+                self.slots[listing.id()].row = row as u32;
             }
         }
     }

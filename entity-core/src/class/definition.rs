@@ -9,6 +9,7 @@ use super::kind::Casts;
 use super::{AnyEntity, Audience, ClassId, ClassInfo, Entity, FieldInfo, InputInfo};
 use super::{RpcInfo, RpcTarget};
 use crate::changes::{Change, ChangeHook, Watch};
+use crate::id::Listing;
 use crate::schedule::{Binding, Moment, StepHook};
 use crate::state::Core;
 use crate::storage::{self, Access, AnyColumn, Column, Place, Tracking};
@@ -71,8 +72,8 @@ pub(crate) struct Class {
     pub(crate) info: ClassInfo,
     pub(crate) type_id: TypeId,
     pub(crate) column: Box<dyn AnyColumn>,
-    /// The entity in each row, while it is alive.
-    pub(crate) ids: Vec<Option<EntityId>>,
+    /// The entity in each row.
+    pub(crate) ids: Vec<Listing>,
     pub(crate) alive: usize,
     /// The rows before this one have been through `on_late_constructed`.
     pub(crate) ready: usize,

@@ -29,6 +29,12 @@ pub trait Kind: 'static {
     }
 
     #[doc(hidden)]
+    #[inline]
+    fn kind_find(view: View<'_>, id: EntityId) -> Option<&Self> {
+        Self::kind_get(view, view.core.slots.place(id)?)
+    }
+
+    #[doc(hidden)]
     fn kind_get_mut(access: Access<'_>, place: Place) -> Option<&mut Self> {
         let cast = access.core.casts.get::<Self>(place.class)?.clone();
         access.core.class_mut(place.class).tracking.touch(place.row as usize);
@@ -72,7 +78,7 @@ pub trait Kind: 'static {
             let taken = taken.into_iter().flat_map(|split| split.cells_mut());
             let cells = class.ids.iter().zip(taken.chain(class.column.cells_mut().map(Some)));
             found.extend(cells.filter_map(|(&id, cell)| {
-                Some((EntityRef::from_id(id?), (cast.as_mut)(cell?.entity_mut()?)?))
+                Some((EntityRef::from_id(id.alive()?), (cast.as_mut)(cell?.entity_mut()?)?))
             }));
         }
         found.sort_by_key(|(entity, _)| core.slots.serial(entity.id()));
@@ -101,6 +107,11 @@ impl<T: Entity> Kind for T {
     }
 
     #[inline]
+    fn kind_find(view: View<'_>, id: EntityId) -> Option<&Self> {
+        view.find(id)
+    }
+
+    #[inline]
     fn kind_get_mut(access: Access<'_>, place: Place) -> Option<&mut Self> {
         access.typed_cell(place)?.as_mut()
     }
@@ -126,13 +137,17 @@ impl<T: Entity> Kind for T {
 
         let erased = if view.split.is_some() { &ids[..first] } else { &[] };
         let erased = erased.iter().filter_map(move |&id| {
-            Some((EntityRef::from_id(id?), view.entity(view.core.slots.place(id?)?)?))
+            Some((
+                EntityRef::from_id(id.alive()?),
+                view.entity(view.core.slots.place(id.alive()?)?)?,
+            ))
         });
         let [before, after] = halves;
         let runs = [(ids, before), (&ids[first - after.len()..], after), (&ids[first..], rows)];
         let typed = runs.into_iter().flat_map(|(ids, cells)| ids.iter().zip(cells));
-        erased
-            .chain(typed.filter_map(|(&id, cell)| Some((EntityRef::from_id(id?), cell.as_ref()?))))
+        erased.chain(
+            typed.filter_map(|(&id, cell)| Some((EntityRef::from_id(id.alive()?), cell.as_ref()?))),
+        )
     }
 
     fn kind_iter_mut<S: Sealed>(
@@ -154,18 +169,19 @@ impl<T: Entity> Kind for T {
 
         let erased = ids.iter().zip(split.into_iter().flat_map(|split| split.cells_mut()));
         let erased = erased.filter_map(|(&id, cell)| {
-            Some((EntityRef::from_id(id?), cell?.entity_mut()?.downcast_mut()?))
+            Some((EntityRef::from_id(id.alive()?), cell?.entity_mut()?.downcast_mut()?))
         });
         let runs = [(ids, before), (&ids[first - after.len()..], after), (&ids[first..], rows)];
         let typed = runs.into_iter().flat_map(|(ids, cells)| ids.iter().zip(cells));
-        erased
-            .chain(typed.filter_map(|(&id, cell)| Some((EntityRef::from_id(id?), cell.as_mut()?))))
+        erased.chain(
+            typed.filter_map(|(&id, cell)| Some((EntityRef::from_id(id.alive()?), cell.as_mut()?))),
+        )
     }
 
     fn kind_visit<S: Sealed>(scope: &mut S, mut visit: impl FnMut(&mut S, EntityId)) {
         let Some(class) = scope.__view().core.class_of::<T>() else { return };
         for row in 0..scope.__view().core.class(class).ids.len() {
-            if let Some(id) = scope.__view().core.class(class).ids[row] {
+            if let Some(id) = scope.__view().core.class(class).ids[row].alive() {
                 visit(scope, id);
             }
         }

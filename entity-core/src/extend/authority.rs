@@ -32,6 +32,10 @@ pub fn journal_len(scope: &impl Scope) -> usize {
 /// `final_values`, by class. What the two held is dropped, and their memory is used again.
 pub fn take_journal(world: &mut World, entries: &mut Vec<Entry>, final_values: &mut Vec<Records>) {
     entries.clear();
+    // A level's worth of spawns should not set the size for good.
+    entries.shrink_to(
+        4096.max(world.core.journal.as_ref().map_or(0, |journal| journal.entries.len() * 4)),
+    );
     let Some(journal) = &mut world.core.journal else { return };
     std::mem::swap(&mut journal.entries, entries);
     final_values.resize_with(journal.final_values.len(), Records::default);
@@ -74,7 +78,8 @@ pub fn changed(world: &mut World, mut visit: impl FnMut(ClassId, EntityId, Field
     for class in &mut world.core.classes {
         let Some(touched) = &mut class.tracking.journaled else { continue };
         touched.drain(class.ids.len(), |row| {
-            if let (Some(id), Some(cell)) = (class.ids[row], class.column.cell(row as u32)) {
+            if let (Some(id), Some(cell)) = (class.ids[row].alive(), class.column.cell(row as u32))
+            {
                 visit(class.info.id, id, Fields(cell));
             }
         });

@@ -2,7 +2,8 @@
 
 use std::any::Any;
 
-use super::{Driver, Row, RowMut};
+use super::{Driver, Records, Row, RowMut};
+use crate::id::Listing;
 use crate::scope::change;
 use crate::storage::{Flags, Slot};
 use crate::{ClassId, Entity, EntityId, EntityRef, Scope, SetupError, Side, SpawnOptions, Tag};
@@ -72,7 +73,7 @@ impl<'a> Batch<'a> {
         *core.slots.detail_mut(id) = detail;
         core.slots[predicted].row = Slot::NO_ROW;
         core.slots.detail_mut(predicted).link = Some(id);
-        core.class_mut(place.class).ids[place.row as usize] = Some(id);
+        core.class_mut(place.class).ids[place.row as usize] = Listing::new(id);
         core.first_ids.insert(detail.serial, predicted);
         true
     }
@@ -124,6 +125,31 @@ pub fn apply(world: &mut World, id: EntityId, row: Row<'_>, fields: &[bool]) -> 
         touched.insert(place.row as usize);
     }
     class.column.cell_mut(place.row).and_then(|cell| cell.read(row, fields)).is_some()
+}
+
+/// [`apply`] for all fields of many entities of one class: each of `ids` gets the row at its place,
+/// which may have more words than the class needs. An entity that is gone is passed over.
+pub fn apply_all(
+    world: &mut World,
+    class: ClassId,
+    ids: &[Option<EntityId>],
+    rows: &Records,
+) -> bool {
+    let core = &mut world.core;
+    let Some(class) = core.classes.get_mut(class.index()) else { return false };
+    if let (Some(watch), Some(touched)) = (&mut class.watch, &mut class.tracking.watched) {
+        let words = watch.shape().words();
+        for (id, row) in ids.iter().zip(rows.rows()) {
+            let place = id.and_then(|id| core.slots.place(id));
+            if let Some(place) = place.filter(|place| place.class == class.info.id) {
+                watch
+                    .latest_mut(place.row as usize)
+                    .assign(Row { words: &row.words[..words], ..row });
+                touched.insert(place.row as usize);
+            }
+        }
+    }
+    class.column.read_all(class.info.id, &core.slots, ids, rows).is_some()
 }
 
 /// A resource that knows where the server's entities should be drawn.

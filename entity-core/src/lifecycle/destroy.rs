@@ -7,7 +7,7 @@ use crate::class::LifeHook;
 use crate::state::Core;
 use crate::storage::{Access, Flags, Place, Slot};
 use crate::{AnyEntity, CreationState, Ctx, DestroyOutcome, DestroyReason, Destroyed};
-use crate::{EntityId, EntityRef};
+use crate::{ClassId, EntityId, EntityRef};
 
 /// The parts of one entity's destruction, in order. A number is the serial or index to go on from.
 #[derive(Clone, Copy, Debug)]
@@ -31,19 +31,24 @@ pub(crate) enum Stage {
 
 impl Core {
     /// A `destroy` from game code, which may be refused.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn request_destroy(&mut self, id: EntityId) -> Result<Place, DestroyOutcome> {
         let place = self.slots.alive(id).ok_or(DestroyOutcome::AlreadyGone)?;
         if self.slots.owns(place.id) || self.slots[place.id].has(Flags::CONFIRMED) {
             return Ok(place);
         }
-        let class = self.name_at(place);
+        Err(self.refuse_destroy(place.class))
+    }
+
+    #[cold]
+    fn refuse_destroy(&mut self, class: ClassId) -> DestroyOutcome {
+        let class = self.class(class).info.name;
         let text = format_args!(
             "destroying a `{class}` on a client does nothing, because it is synced: destroy it \
              behind `is_server()`"
         );
         self.warn_once("destroy", class, text);
-        Err(DestroyOutcome::NotServer)
+        DestroyOutcome::NotServer
     }
 
     /// Dooms a living entity and queues its cascade.
@@ -54,7 +59,7 @@ impl Core {
     }
 
     /// The same from outside any hook, where an entity that nothing hears of can go at once.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn destroy_now(&mut self, place: Place, reason: DestroyReason) {
         let class = self.class(place.class);
         let has_hooks = class.watch.is_some()
@@ -112,7 +117,7 @@ impl Core {
     fn doom(&mut self, place: Place, reason: DestroyReason) {
         self.slots[place.id].doom = Some(reason);
         let class = self.class_mut(place.class);
-        class.ids[place.row as usize] = None;
+        class.ids[place.row as usize].doom();
         class.alive -= 1;
     }
 
@@ -261,7 +266,7 @@ impl Core {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn remove(&mut self, place: Place) {
         let id = place.id;
         if self.slots[id].flags != 0 {

@@ -5,6 +5,7 @@ use std::fmt;
 use super::tasks::Callback;
 use super::{EntryKind, Task};
 use crate::class::LifeHook;
+use crate::id::Listing;
 use crate::state::{Core, short_name};
 use crate::storage::{Access, Place, Slot};
 use crate::value::{Records, Writer};
@@ -68,7 +69,7 @@ impl Core {
         Ok(id)
     }
 
-    #[inline]
+    #[inline(always)]
     fn admit_spawn(
         &mut self,
         class: ClassId,
@@ -129,11 +130,11 @@ impl Core {
         self.enter(class, id, defaults);
     }
 
-    #[inline]
+    #[inline(always)]
     fn enter(&mut self, class_id: ClassId, id: EntityId, defaults: Option<Records>) {
         let class = &mut self.classes[class_id.index()];
         let row = class.ids.len();
-        class.ids.push(Some(id));
+        class.ids.push(Listing::new(id));
         class.alive += 1;
         class.tracking.touch(row);
         if let (Some(watch), Some(defaults)) = (&mut class.watch, defaults) {
@@ -153,7 +154,7 @@ impl Core {
     }
 
     /// Records the spawn and queues `on_constructed`.
-    #[inline]
+    #[inline(always)]
     fn announce(
         &mut self,
         id: EntityId,

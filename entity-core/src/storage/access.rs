@@ -29,6 +29,24 @@ impl<'a> View<'a> {
         self.core.class(place.class).column.cell(place.row).or_else(|| self.split?.cell(place.row))
     }
 
+    /// [`entity`](Self::entity) by id. All but the usual case is out of line, since the fewer
+    /// instructions a lookup takes, the more of them wait for memory at once.
+    #[inline]
+    pub(crate) fn find<T: Entity>(self, id: EntityId) -> Option<&'a T> {
+        #[cold]
+        #[inline(never)]
+        fn find_elsewhere<T: Entity>(view: View<'_>, id: EntityId) -> Option<&T> {
+            view.entity(view.core.slots.place(id)?)
+        }
+
+        let slot = self.core.slots.get(id)?;
+        let column: &dyn Any = &*self.core.classes.get(slot.class.index())?.column;
+        match column.downcast_ref::<Column<T>>()?.get(slot.row) {
+            Some(cell) => cell.as_ref(),
+            None => find_elsewhere(self, id),
+        }
+    }
+
     /// `None` also if the entity is not a `T`.
     #[inline]
     pub(crate) fn entity<T: Entity>(self, place: Place) -> Option<&'a T> {
@@ -149,10 +167,7 @@ fn visit_rows<T: Entity>(
     for row in rows.start..end {
         let (before, rest) = cells.split_at_mut(row);
         let Some((Some(entity), after)) = rest.split_first_mut() else { continue };
-        // No indexing here: a check that can panic would stay in the loop.
-        let ids = core.classes.get(class.index()).map(|class| &class.ids);
-        let me = ids.and_then(|ids| *ids.get(row)?).unwrap_or(EntityId::NOBODY);
-        hook(entity, &mut Ctx::in_loop(core, &mut Around { class, before, after }, me));
+        hook(entity, &mut Ctx::in_loop(core, &mut Around { class, before, after }, class, row));
         if core.tasks.queued() != queued {
             return row + 1;
         }

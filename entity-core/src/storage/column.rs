@@ -3,8 +3,9 @@
 use std::any::Any;
 use std::mem;
 
-use crate::value::{Reader, Row, RowMut, Writer};
-use crate::{ClassId, Entity};
+use super::Slots;
+use crate::value::{Reader, Records, Row, RowMut, Writer};
+use crate::{ClassId, Entity, EntityId};
 
 /// One row of a column, seen without its class. It is empty while its entity is lent or gone.
 pub trait Cell: Any {
@@ -80,6 +81,14 @@ pub(crate) trait AnyColumn: Any + Send {
     fn cells_mut(&mut self) -> Box<dyn Iterator<Item = &mut dyn Cell> + '_>;
     fn drop_entity(&mut self, row: u32);
     fn close_gaps(&mut self);
+    /// Gives each of `ids` that is here the row at its place. `None` if one is malformed.
+    fn read_all(
+        &mut self,
+        class: ClassId,
+        slots: &Slots,
+        ids: &[Option<EntityId>],
+        rows: &Records,
+    ) -> Option<()>;
 }
 
 impl<T: Entity> AnyColumn for Column<T> {
@@ -101,6 +110,22 @@ impl<T: Entity> AnyColumn for Column<T> {
 
     fn close_gaps(&mut self) {
         self.rows.retain(Option::is_some);
+    }
+
+    fn read_all(
+        &mut self,
+        class: ClassId,
+        slots: &Slots,
+        ids: &[Option<EntityId>],
+        rows: &Records,
+    ) -> Option<()> {
+        for (id, row) in ids.iter().zip(rows.rows()) {
+            let place = id.and_then(|id| slots.place(id)).filter(|place| place.class == class);
+            if let Some(Some(entity)) = place.and_then(|place| self.get_mut(place.row)) {
+                T::read_fields(entity, &mut Reader::new(row))?;
+            }
+        }
+        Some(())
     }
 }
 

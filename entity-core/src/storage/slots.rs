@@ -3,7 +3,7 @@
 //! A slot map crate does not fit here: a client inserts at the server's ids, an id is held back
 //! after its entity is gone, the lowest free id goes first, and a version must never wrap.
 
-use crate::id::CLIENT_BIT;
+use crate::id::{CLIENT_BIT, DOOMED_BIT};
 use crate::{ClassId, CreationState, DestroyReason, EntityId};
 
 /// Where an entity is stored.
@@ -97,7 +97,7 @@ impl Slots {
         Self {
             tables: Default::default(),
             own_bit: if client { CLIENT_BIT } else { 0 },
-            limit: limit.min(CLIENT_BIT - 1),
+            limit: limit.min(DOOMED_BIT - 1),
             free: Vec::new(),
             first_free_word: 0,
         }
@@ -112,18 +112,15 @@ impl Slots {
 
     /// Where the entity is, while it can be read.
     #[inline]
-    pub(crate) fn place(&self, id: EntityId) -> Option<Place> {
-        let slot = self.get(id)?;
+    pub(crate) fn place(&self, mut id: EntityId) -> Option<Place> {
+        let mut slot = self.get(id)?;
         if slot.row == Slot::NO_ROW {
-            return self.confirmed_place(id);
+            id = self
+                .detail(Some(id).filter(|id| slot.has(Flags::CONFIRMED) && id.is_clients())?)
+                .link?;
+            slot = self.get(id).filter(|slot| slot.row != Slot::NO_ROW)?;
         }
         Some(Place { id, class: slot.class, row: slot.row })
-    }
-
-    #[cold]
-    fn confirmed_place(&self, id: EntityId) -> Option<Place> {
-        let forwarded = id.is_clients() && self[id].has(Flags::CONFIRMED);
-        self.place(self.detail(id).link.filter(|_| forwarded)?)
     }
 
     /// Where the entity is, unless it is doomed.

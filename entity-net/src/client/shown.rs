@@ -6,7 +6,7 @@ use entity_core::{EntityId, Scope, World};
 use super::timeline::Frame;
 use crate::catalog::{Class, copy_field};
 use crate::game::any;
-use crate::wire::{BLOCK, Decoded, Malformed, Variant, rows_of};
+use crate::wire::{BLOCK, Decoded, Malformed, Variant, rank, rows_of};
 
 const NOT_A_VALUE: Malformed = Malformed("a value is not of its field's type");
 
@@ -91,21 +91,23 @@ impl Shown {
     ) -> Decoded<()> {
         let is_plain = !class.hides && frame.values.shape().lists() == 0;
         let is_exact = class.is_exact(frame.variant);
-        for (place, row) in rows_of(frame.rows).enumerate().filter(|&(_, row)| rows >> row & 1 == 1)
-        {
+        if is_plain && rows == u64::MAX && frame.rows & self.predicted == 0 {
+            return self.apply_plain(world, class, frame);
+        }
+        for row in rows_of(frame.rows & rows) {
             let Some(id) = self.occupants[row].filter(|_| self.ticks[row] <= frame.tick) else {
                 continue;
             };
             let predicted = self.predicted >> row & 1 == 1;
             let fields: &[bool] = if is_plain {
                 let mut values = self.values.row_mut(row);
-                values.words.copy_from_slice(frame.values.row(place).words);
+                values.words.copy_from_slice(frame.row(row).words);
                 if !is_exact {
                     class.codec.dequantize(values.reborrow());
                 }
                 if predicted { &class.unpredicted } else { &[] }
             } else {
-                self.decode(class, row, (frame.values.row(place), frame.variant), scratch);
+                self.decode(class, row, (frame.row(row), frame.variant), scratch);
                 if predicted {
                     scratch
                         .fields
@@ -123,6 +125,35 @@ impl Shown {
             }
         }
         Ok(())
+    }
+
+    /// The usual case, a frame at a time: no lists, nothing hidden and nothing predicted.
+    fn apply_plain(&mut self, world: &mut World, class: &Class, frame: &Frame) -> Decoded<()> {
+        let (mut ids, mut taken) = ([None; BLOCK], 0_u64);
+        for row in rows_of(frame.rows) {
+            if self.occupants[row].is_some() && self.ticks[row] <= frame.tick {
+                (self.ticks[row], self.variants[row]) = (frame.tick + 1, frame.variant);
+                (ids[row], taken) = (self.occupants[row], taken | 1 << row);
+            }
+        }
+        // Each run of neighbouring rows is one copy.
+        let width = self.values.shape().words();
+        while taken != 0 {
+            let first = taken.trailing_zeros() as usize;
+            let len = (taken >> first).trailing_ones() as usize;
+            let words = &mut self.values.flat_mut().words[first * width..][..len * width];
+            words.copy_from_slice(
+                &frame.values.flat().words[rank(frame.rows, first) * width..][..len * width],
+            );
+            if !class.is_exact(frame.variant) {
+                class.codec.dequantize(RowMut { words, lists: &mut [] });
+            }
+            taken &= taken.wrapping_add(1 << first);
+        }
+        let used = BLOCK - frame.rows.leading_zeros() as usize;
+        extend::apply_all(world, class.info.id, &ids[..used], &self.values)
+            .then_some(())
+            .ok_or(NOT_A_VALUE)
     }
 
     /// Takes a row with lists or hidden fields, and notes in `scratch` which fields changed, so

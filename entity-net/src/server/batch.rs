@@ -55,6 +55,8 @@ pub(super) struct Batch {
     events: BitWriter,
     event_count: u64,
     coder: EventCoder,
+    /// Whether the events and marks are this tick's for every client that nothing singles out.
+    is_common: bool,
     /// By block.
     marks: Vec<Marks>,
     marked: Vec<u32>,
@@ -83,6 +85,13 @@ impl Batch {
         marks
     }
 
+    /// Forgets the last tick's events.
+    pub(super) fn begin_tick(&mut self) {
+        self.is_common = false;
+        self.crossing.clear();
+        self.crossing.shrink_to(1024);
+    }
+
     /// Starts a client's batch with the tick's events.
     pub(super) fn build(
         &mut self,
@@ -91,15 +100,20 @@ impl Batch {
         interest: &mut Interest,
         chunks: &mut Chunks,
     ) -> Result<(), DisconnectReason> {
+        let digest = &scene.mirror.digest;
+        let knows_all = !interest.active && remote.stage == Stage::Playing;
+        let is_common =
+            knows_all && digest.first_owners.is_empty() && !digest.singled_out.contains(&client);
+        if !(std::mem::replace(&mut self.is_common, is_common) && is_common) {
+            self.events.clear();
+            (self.event_count, self.coder) = (0, EventCoder::default());
+            self.marked.drain(..).for_each(|block| self.marks[block as usize] = Marks::default());
+            self.marks.resize(scene.mirror.history.blocks.len(), Marks::default());
+            self.cross_view(scene, client, remote, interest);
+            self.restyle(scene, client, remote);
+            self.relay(scene, (client, remote), interest, knows_all);
+        }
         self.chunks.clear();
-        self.events.clear();
-        (self.event_count, self.coder) = (0, EventCoder::default());
-        self.marked.drain(..).for_each(|block| self.marks[block as usize] = Marks::default());
-        self.marks.resize(scene.mirror.history.blocks.len(), Marks::default());
-
-        self.cross_view(scene, client, remote, interest);
-        self.restyle(scene, client, remote);
-        self.relay(scene, client, remote, interest);
         (0..self.marked.len())
             .try_for_each(|at| self.add_values(scene, self.marked[at], (client, remote), chunks))
     }
@@ -212,9 +226,9 @@ impl Batch {
     fn relay(
         &mut self,
         scene: &Scene<'_>,
-        client: ClientId,
-        remote: &mut Remote,
+        (client, remote): (ClientId, &mut Remote),
         interest: &mut Interest,
+        knows_all: bool,
     ) {
         let (mirror, known) = (scene.mirror, &mut remote.view.known);
         for &(index, ref happening) in &mirror.digest.happenings {
@@ -231,7 +245,7 @@ impl Batch {
                     }
                     continue;
                 }
-                _ if !known.contains(index) => continue,
+                _ if !knows_all && !known.contains(index) => continue,
                 Happening::Destroy(reason) => {
                     known.set(index, false);
                     self.marks(seat).gone |= seat.bit();

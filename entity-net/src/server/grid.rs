@@ -48,6 +48,14 @@ impl Grid {
         point.map(|along| (f64::from(along) * 2.0 / f64::from(self.reach)).floor() as i32)
     }
 
+    /// A number that is near for points that are near: the cell's place on a Z-order curve.
+    pub(super) fn locality(&self, point: Point) -> u64 {
+        let [x, y] = self.cell_of(point).map(|along| u64::from(along.abs_diff(i32::MIN)));
+        (0..32).fold(0, |code, bit| {
+            code | (x >> bit & 1) << (2 * bit) | (y >> bit & 1) << (2 * bit + 1)
+        })
+    }
+
     #[inline]
     pub(super) fn position(&self, index: u32) -> Option<Point> {
         Some(self.spots.get(index as usize)?.as_ref()?.point)

@@ -170,6 +170,11 @@ impl Interest {
         self.judges.locators[class].is_some()
     }
 
+    /// See [`Grid::locality`]. `None` if the entity has no position.
+    pub(super) fn locality(&self, world: &World, class: usize, id: EntityId) -> Option<u64> {
+        Some(self.grid.locality(self.judges.locators[class].as_ref()?.locate(world, id)?))
+    }
+
     /// Takes in the tick's positions, and asks the rules.
     pub(super) fn update(
         &mut self,

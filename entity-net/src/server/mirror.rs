@@ -1,12 +1,13 @@
 //! The server's record of the world, brought up to date once a tick for all clients.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 
-use entity_core::extend::{self, Entry, EntryKind, Records, RowMut};
+use entity_core::extend::{self, Entry, EntryKind, Records, RowMut, RpcTarget};
 use entity_core::{DestroyReason, EntityId, Scope, Tag, World};
 
 use super::history::{History, Seat};
+use super::interest::Interest;
 use crate::ClientId;
 use crate::catalog::Catalog;
 use crate::game::{OutgoingRpc, Session, any};
@@ -49,6 +50,8 @@ pub(super) struct Digest {
     /// The owner that each entity had when the tick began, if its owner or groups have been set.
     pub(super) first_owners: BTreeMap<u32, Option<ClientId>>,
     pub(super) dead: Vec<u32>,
+    /// The owners that get other events than the rest: an RPC, or the key of a predicted spawn.
+    pub(super) singled_out: BTreeSet<ClientId>,
     /// The entities with a position that are new or have handed out `&mut`.
     pub(super) touched: Vec<u32>,
 }
@@ -105,12 +108,13 @@ impl Mirror {
         self.nodes.get(index as usize)?.as_ref()
     }
 
-    /// Takes in the tick that has just run. `positioned` says which classes interest follows.
-    pub(super) fn take_in(&mut self, world: &mut World, positioned: impl Fn(usize) -> bool) {
+    /// Takes in the tick that has just run.
+    pub(super) fn take_in(&mut self, world: &mut World, interest: &Interest) {
         let tick = world.tick();
         self.tick = Some(tick);
         let (mut entries, mut finals) = std::mem::take(&mut self.journal);
         extend::take_journal(world, &mut entries, &mut finals);
+        let mut seats = self.seat_neighbours(world, interest, &entries).into_iter().peekable();
 
         let session = Session::of(world);
         let mut rpcs = std::mem::take(&mut session.rpcs).into_iter().peekable();
@@ -119,7 +123,8 @@ impl Mirror {
             while let Some(rpc) = rpcs.next_if(|rpc| rpc.position <= position) {
                 self.digest.happenings.push(as_happening(rpc));
             }
-            self.take_entry(entry, tick, &finals, session);
+            let seat = seats.next_if(|&(at, _)| at == position).map(|(_, seat)| seat);
+            self.take_entry((entry, seat), tick, &finals, session);
         }
         self.digest.happenings.extend(rpcs.map(as_happening));
         self.journal = (entries, finals);
@@ -138,7 +143,7 @@ impl Mirror {
                 Some(seat) => self.history.update(seat, tick, |row| fields.write(row)),
                 None => {}
             }
-            if positioned(class.index()) {
+            if interest.is_positioned(class.index()) {
                 self.digest.touched.push(id.index());
             }
         });
@@ -149,11 +154,43 @@ impl Mirror {
             self.digest.first_owners.entry(id.index()).or_insert(owner);
         }
         self.pass_owners_down(world, restyled.iter().map(|id| id.index()).collect());
+
+        let owners =
+            self.digest.happenings.iter().filter_map(|(index, happening)| match happening {
+                Happening::Rpc(rpc) if rpc.target != RpcTarget::All => rpc.owner,
+                Happening::Spawn { key: Some(_), .. } => self.nodes[*index as usize]?.owner,
+                _ => None,
+            });
+        self.digest.singled_out.extend(owners);
+    }
+
+    /// Seats the tick's spawns that have a position, neighbours side by side, so that a client's
+    /// view covers few blocks. Gives each one's place in the journal, in order.
+    fn seat_neighbours(
+        &mut self,
+        world: &World,
+        interest: &Interest,
+        entries: &[Entry],
+    ) -> Vec<(usize, Seat)> {
+        let spawns =
+            entries.iter().enumerate().filter(|_| interest.active).filter_map(|(at, entry)| {
+                let EntryKind::Spawned { class, .. } = entry.kind else { return None };
+                let class =
+                    Some(class.index()).filter(|&class| !self.catalog.classes[class].info.local)?;
+                Some((interest.locality(world, class, entry.id)?, at, class, entry.id.index()))
+            });
+        let mut spawns: Vec<_> = spawns.collect();
+        spawns.sort_unstable();
+        let seat =
+            |(_, at, class, index)| (at, self.history.take_seat(&self.catalog, class, index));
+        let mut seats: Vec<_> = spawns.into_iter().map(seat).collect();
+        seats.sort_unstable_by_key(|&(at, _)| at);
+        seats
     }
 
     fn take_entry(
         &mut self,
-        Entry { id, kind, .. }: Entry,
+        (Entry { id, kind, .. }, seat): (Entry, Option<Seat>),
         tick: u64,
         finals: &[Records],
         session: &Session,
@@ -163,7 +200,8 @@ impl Mirror {
             let synced = !self.catalog.classes[class.index()].info.local;
             let inherited = || self.node(parent?)?.owner;
             let owner = session.owners.get(&id).copied().or_else(inherited);
-            let seat = synced.then(|| self.history.take_seat(&self.catalog, class.index(), index));
+            let take_seat = || self.history.take_seat(&self.catalog, class.index(), index);
+            let seat = synced.then(|| seat.unwrap_or_else(take_seat));
             let (class, serial) = (class.index() as u16, self.serials);
             self.serials += 1;
             self.nodes.resize(self.nodes.len().max(index as usize + 1), None);
@@ -251,7 +289,11 @@ impl Mirror {
             self.nodes[index as usize].inspect(|node| session.forget(node.id));
         }
         digest.first_serial = self.serials;
+        // A level's worth of spawns should not set the size for good.
+        let keep = (digest.happenings.len() * 4).max(4096);
         digest.happenings.clear();
+        digest.happenings.shrink_to(keep);
+        digest.singled_out.clear();
         digest.first_parents.clear();
         digest.first_owners.clear();
         digest.touched.clear();

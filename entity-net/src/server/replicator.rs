@@ -50,7 +50,7 @@ impl Driver for Replicator {
         self.ticks_unsent = (self.ticks_unsent + 1) % self.setup.config.send_every;
         let mut handovers = Vec::new();
         world.with_resource(|mirror: &mut Mirror, world| {
-            mirror.take_in(world, |class| self.interest.is_positioned(class));
+            mirror.take_in(world, &self.interest);
             handovers.extend(mirror.digest.first_owners.iter().filter_map(|(&index, &old)| {
                 let node = mirror
                     .at(index)
@@ -182,6 +182,7 @@ impl Replicator {
         let Self { setup, now, remotes, chunks, interest, batch, sender, .. } = self;
         let (mut failed, tick) = (Vec::new(), mirror.tick.unwrap_or(0));
         chunks.begin(tick, &mirror.history);
+        batch.begin_tick();
         let Some(session) = world.resource() else { return };
         let scene = Scene { tick, world, session, mirror, setup };
         for (&client, remote) in remotes.iter_mut() {

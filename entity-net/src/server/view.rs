@@ -36,7 +36,7 @@ impl Group {
 
 #[derive(Debug, Default)]
 pub(super) struct View {
-    /// The entities that the client has, by index.
+    /// The entities that the client has, by index. If it sees everything, this is only kept up for its join.
     pub(super) known: BitSet,
     /// By block.
     groups: Vec<Vec<Group>>,

@@ -31,6 +31,15 @@ fn low_bits(value: u64, count: u32) -> u64 {
     value & ((1 << count) - 1)
 }
 
+/// The code's bits and their count, which is at most 64: a zero for each doubling, a one, and the
+/// value without its leading one.
+#[inline]
+fn golomb_code(value: u32, order: u32) -> (u64, u32) {
+    let extra = bit_length(value >> order);
+    let width = order + extra.saturating_sub(1);
+    ((low_bits(u64::from(value), width) << 1 | 1) << extra, extra + 1 + width)
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct BitWriter {
     /// Kept longer than what is written, so that each write can store a whole word.
@@ -45,7 +54,13 @@ impl BitWriter {
         (self.whole_bytes, self.partial, self.partial_bits) = (bytes, 0, 0);
     }
 
+    /// Starts over, and gives back the memory of a burst such as a join.
     pub(crate) fn clear(&mut self) {
+        let keep = (self.len() * 4).max(1 << 14);
+        if self.buffer.len() > keep * 2 {
+            self.buffer.truncate(keep);
+            self.buffer.shrink_to_fit();
+        }
         self.truncate(0);
     }
 
@@ -90,15 +105,42 @@ impl BitWriter {
     /// An exponential Golomb code: `order + 1` bits below `2^order`, and two more for each doubling.
     #[inline]
     pub(crate) fn golomb(&mut self, value: u32, order: u32) {
-        let extra = bit_length(value >> order);
-        let width = order + extra.saturating_sub(1);
-        let payload = low_bits(u64::from(value), width);
-        if extra + 1 + width <= WIDEST {
-            self.bits((payload << 1 | 1) << extra, extra + 1 + width);
-        } else {
-            self.bits(1 << extra, extra + 1);
-            self.bits(payload, width);
+        match golomb_code(value, order) {
+            (code, count @ ..=WIDEST) => self.bits(code, count),
+            (code, count) => self.wide_bits(code, count),
         }
+    }
+
+    #[inline(never)]
+    fn wide_bits(&mut self, value: u64, count: u32) {
+        self.bits(low_bits(value, 32), 32);
+        self.bits(value >> 32, count - 32);
+    }
+
+    /// [`golomb`](Self::golomb) for each of `values`, with the writer's state in registers.
+    pub(super) fn golombs(&mut self, values: &[u32], order: u32) {
+        let room = (values.len() + 2) * 9;
+        if self.buffer.len() < self.whole_bytes + room {
+            self.grow(room);
+        }
+        let (buffer, mut at) = (&mut self.buffer[..], self.whole_bytes);
+        let (mut partial, mut filled) = (self.partial, self.partial_bits);
+        let mut put = |value: u64, count: u32| {
+            (partial, filled) = (partial | value << filled, filled + count);
+            buffer[at..at + 8].copy_from_slice(&partial.to_le_bytes());
+            (at, partial, filled) =
+                (at + (filled / 8) as usize, partial >> (filled & 56), filled % 8);
+        };
+        for &value in values {
+            match golomb_code(value, order) {
+                (code, count @ ..=WIDEST) => put(code, count),
+                (code, count) => {
+                    put(low_bits(code, 32), 32);
+                    put(code >> 32, count - 32);
+                }
+            }
+        }
+        (self.whole_bytes, self.partial, self.partial_bits) = (at, partial, filled);
     }
 
     /// A number that is usually near zero.

@@ -159,7 +159,7 @@ fn write_codes(out: &mut BitWriter, codes: &[u32]) {
         }
     } else {
         out.bits(DENSE | u64::from(order) << 2, 7);
-        codes.iter().for_each(|&code| out.golomb(code, order));
+        out.golombs(codes, order);
     }
 }
 
