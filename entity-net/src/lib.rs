@@ -36,6 +36,8 @@
 //! | owners, RPCs, views and inputs | [`NetScope`], [`NetCtx`] |
 //! | send rate, budget, interest and limits | [`Config`] |
 //! | testing a game on a bad link | [`Sim`], [`Link`] |
+//! | real sockets and connect tokens | the module `udp`, behind the feature `udp` |
+//! | playing on your own server | [`Host`] |
 //! | running on a transport of your own | [`Server`], [`Client`] |
 
 mod bit_set;
@@ -44,15 +46,19 @@ mod client;
 mod config;
 mod connection;
 mod game;
+mod host;
 mod peer;
 mod server;
 mod sim;
 mod stats;
+#[cfg(feature = "udp")]
+pub mod udp;
 mod wire;
 
 pub use client::{Client, Status};
 pub use config::{Config, ConfigError};
 pub use game::{NetCtx, NetScope, RpcOutcome, SpawnOwner};
+pub use host::Host;
 pub use peer::{ClientId, Connected, DisconnectReason, Disconnected, OwnerChanged};
 pub use server::Server;
 pub use sim::{Link, Sim};

@@ -102,6 +102,8 @@ impl std::error::Error for DisconnectReason {}
 pub struct Connected {
     /// The client.
     pub client: ClientId,
+    /// On the server, who the transport says this is: over UDP, the user id in its connect token.
+    pub user_id: Option<u64>,
 }
 
 /// Broadcast on both sides when a connection ends, before anything is destroyed for it.

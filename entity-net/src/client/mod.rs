@@ -186,6 +186,11 @@ impl Client {
         replicas.tally.traffic(&self.catalog)
     }
 
+    #[cfg(feature = "udp")]
+    pub(crate) fn timeout(&self) -> Duration {
+        self.config.timeout
+    }
+
     fn in_ticks(&self, time: Duration) -> f64 {
         time.as_secs_f64() * self.rate
     }
@@ -273,7 +278,7 @@ impl Client {
         if let (Status::Connecting, Some(client)) = (&self.status, self.inbox.client) {
             self.status = Status::Connected;
             Session::of(&mut self.world).local_client = Some(client);
-            self.world.broadcast(Connected { client });
+            self.world.broadcast(Connected { client, user_id: None });
         }
         self.play(elapsed).map_err(DisconnectReason::malformed)?;
         if self.silence >= self.config.timeout {

@@ -129,9 +129,19 @@ impl Server {
     /// shown that it runs the same build.
     #[doc(alias = "AddPlayer")]
     pub fn connect(&mut self) -> ClientId {
+        self.open(None)
+    }
+
+    /// [`connect`](Self::connect), for a user whose identity the transport has checked. The game
+    /// finds `user_id` in [`Connected`](crate::Connected).
+    pub fn connect_user(&mut self, user_id: u64) -> ClientId {
+        self.open(Some(user_id))
+    }
+
+    fn open(&mut self, user_id: Option<u64>) -> ClientId {
         let client = ClientId(self.connections);
         self.connections += 1;
-        let remote = Remote { progress: [self.replicator.now; 2], ..Remote::default() };
+        let remote = Remote { user_id, progress: [self.replicator.now; 2], ..Remote::default() };
         self.replicator.remotes.insert(client, remote);
         Session::of(&mut self.world).present.insert(client);
         client
@@ -140,8 +150,13 @@ impl Server {
     /// Ends a connection, unless it has ended. Its last packets say why.
     #[doc(alias = "RemovePlayer")]
     pub fn disconnect(&mut self, client: ClientId, reason: DisconnectReason) {
-        self.replicator.end(client, reason);
+        self.end(client, reason);
         self.replicator.serve(&mut self.world);
+    }
+
+    /// [`disconnect`](Self::disconnect), but no hook runs before the next frame.
+    pub(crate) fn end(&mut self, client: ClientId, reason: DisconnectReason) {
+        self.replicator.end(client, reason);
     }
 
     /// Whether a connection is open. Once it is not, and has no more packets, the transport can drop it.
@@ -198,6 +213,7 @@ impl Server {
         while let Some(&client) = self.replicator.remotes.keys().next() {
             self.disconnect(client, DisconnectReason::ShutDown);
         }
+        self.replicator.serve(&mut self.world);
         extend::destroy_synced(&mut self.world, DestroyReason::ShutDown);
     }
 
@@ -209,6 +225,11 @@ impl Server {
     /// The bytes sent for each field, to all clients together.
     pub fn traffic(&self) -> Traffic {
         self.replicator.chunks.tally.traffic(&self.replicator.setup.catalog)
+    }
+
+    /// The real time that its frames have taken, a long one counting as less.
+    pub(crate) fn clock(&self) -> Duration {
+        self.replicator.now
     }
 
     pub(crate) fn period(&self) -> Duration {

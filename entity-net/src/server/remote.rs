@@ -36,7 +36,7 @@ pub(super) enum Stage {
 /// What a client's packets ask of the game, which waits for the next tick.
 #[derive(Debug)]
 pub(super) enum Inbound {
-    Joined,
+    Joined { user_id: Option<u64> },
     Rpc { entity: EntityId, method: u32, view: ViewTime, arguments: Vec<u8> },
     Ended(DisconnectReason),
 }
@@ -44,6 +44,7 @@ pub(super) enum Inbound {
 #[derive(Debug, Default)]
 pub(super) struct Remote {
     pub(super) connection: Connection<Note>,
+    pub(super) user_id: Option<u64>,
     pub(super) stage: Stage,
     pub(super) view: View,
     pub(super) sight: Sight,
@@ -138,7 +139,7 @@ impl Remote {
                         send_every: config.send_every,
                     });
                     self.stage = Stage::Joining;
-                    Inbound::Joined
+                    Inbound::Joined { user_id: self.user_id }
                 }
                 (
                     Message::Request { entity, method, view, arguments },

@@ -131,9 +131,9 @@ impl Replicator {
     pub(super) fn serve(&mut self, world: &mut World) {
         while let Some((client, inbound)) = self.inbox.pop_front() {
             match inbound {
-                Inbound::Joined => {
+                Inbound::Joined { user_id } => {
                     Session::of(world).clients.insert(client);
-                    world.broadcast(Connected { client });
+                    world.broadcast(Connected { client, user_id });
                 }
                 Inbound::Rpc { entity, method, view, arguments } => {
                     if let Err(error) =

@@ -1,0 +1,71 @@
+//! Whom a server lets in.
+
+use std::net::SocketAddr;
+use std::time::SystemTime;
+
+use renetcode2::{NetcodeServer, ServerAuthentication, ServerConfig, ServerSocketConfig};
+
+use super::token::LIFETIME_SECONDS;
+use super::{PROTOCOL_ID, PrivateKey, UdpError, unix_time};
+
+/// `renetcode2` has room for no more.
+pub(super) const MOST_CLIENTS: usize = 1024;
+
+/// Whom a [`UdpServer`](super::UdpServer) lets in, and how many.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Access {
+    pub(super) key: Option<PrivateKey>,
+    public_address: Option<SocketAddr>,
+    max_clients: usize,
+}
+
+impl Access {
+    /// Lets in the holders of [tokens](PrivateKey::issue_token) that were issued with this key.
+    pub fn tokens(key: &PrivateKey) -> Self {
+        Self { key: Some(key.clone()), ..Self::insecure_development() }
+    }
+
+    /// Lets in anyone who can reach the port, and keeps nothing secret from those who can see the
+    /// traffic. Clients use
+    /// [`connect_insecure_development`](super::UdpClient::connect_insecure_development).
+    pub fn insecure_development() -> Self {
+        Self { key: None, public_address: None, max_clients: 64 }
+    }
+
+    /// Sets the address that tokens name, if it is not the one that the server is bound to: behind
+    /// a router, or when it listens on every interface.
+    pub fn public_address(self, address: SocketAddr) -> Self {
+        Self { public_address: Some(address), ..self }
+    }
+
+    /// Turns clients away while this many are connected. A [`Host`](crate::Host) does not count.
+    /// The default is 64, and the most is 1,024.
+    pub fn max_clients(self, clients: usize) -> Self {
+        Self { max_clients: clients, ..self }
+    }
+
+    pub(super) fn netcode(&self, bound: SocketAddr) -> Result<NetcodeServer, UdpError> {
+        let public_address = self.public_address.unwrap_or(bound);
+        if self.max_clients > MOST_CLIENTS {
+            return Err(UdpError::TooManyClients);
+        } else if self.key.is_some() && public_address.ip().is_unspecified() {
+            return Err(UdpError::NoPublicAddress);
+        }
+        // From the lifetime it knows the tokens that are older than itself, which may have been used.
+        let (authentication, max_token_lifetime) = match &self.key {
+            Some(key) => {
+                (ServerAuthentication::Secure { private_key: key.to_bytes() }, LIFETIME_SECONDS)
+            }
+            None => (ServerAuthentication::Unsecure, 0),
+        };
+        Ok(NetcodeServer::new(ServerConfig {
+            current_time: unix_time(SystemTime::now()),
+            max_token_lifetime,
+            max_clients: self.max_clients,
+            protocol_id: PROTOCOL_ID,
+            sockets: vec![ServerSocketConfig::new(vec![public_address])],
+            authentication,
+        }))
+    }
+}
