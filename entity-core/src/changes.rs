@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::class::{ClassInfo, FieldInfo};
 use crate::state::Core;
 use crate::storage::{self, Access, Place};
-use crate::value::{MAX_DEPTH, Reader, Records, Row, RowMut, Shape};
+use crate::value::{MAX_DEPTH, Reader, Records, RowMut, Shape, Writer};
 use crate::{Ctx, Entity, EntityId, Side};
 
 /// What an `#[on_change]` hook learns about its field.
@@ -83,6 +83,7 @@ pub(crate) struct Watch {
     hooks: Vec<ChangeHook>,
     /// Which fields have a hook.
     fields: Vec<bool>,
+    defaults: Records,
     reported: Records,
     latest: Records,
     progress: Vec<Progress>,
@@ -93,20 +94,29 @@ impl Watch {
         let watched = |field| hooks.iter().any(|hook| hook.field == field);
         let empty = Records::new(info.schema.root().shape(), 0);
         let fields = (0..info.fields.len()).map(watched).collect();
-        Self { hooks, fields, reported: empty.clone(), latest: empty, progress: Vec::new() }
+        let defaults = Records::new(empty.shape(), 1);
+        Self {
+            hooks,
+            fields,
+            defaults,
+            reported: empty.clone(),
+            latest: empty,
+            progress: Vec::new(),
+        }
     }
 
     pub(crate) fn shape(&self) -> Shape {
         self.latest.shape()
     }
 
-    pub(crate) fn fields(&self) -> &[bool] {
-        &self.fields
+    /// Takes a new entity's values as its constructor left them, for the next [`push`](Self::push).
+    pub(crate) fn note_defaults<T: Entity>(&mut self, entity: &T) {
+        T::write_fields(entity, &mut Writer::storing(self.defaults.row_mut(0)).only(&self.fields));
     }
 
-    pub(crate) fn push(&mut self, defaults: Row<'_>) {
-        self.reported.push(defaults);
-        self.latest.push(defaults);
+    pub(crate) fn push(&mut self) {
+        self.reported.push(self.defaults.row(0));
+        self.latest.push(self.defaults.row(0));
         self.progress.push(Progress { next_hook: 0, initial: true });
     }
 

@@ -1,6 +1,7 @@
 //! Creating entities.
 
 use std::fmt;
+use std::marker::PhantomData;
 
 use super::tasks::Callback;
 use super::{EntryKind, Task};
@@ -8,7 +9,7 @@ use crate::class::LifeHook;
 use crate::id::Listing;
 use crate::state::{Core, short_name};
 use crate::storage::{Access, Place, Slot};
-use crate::value::{Records, Writer};
+
 use crate::{ClassId, CreationState, Ctx, Entity, EntityId, EntityRef, Identity};
 use crate::{Side, SpawnError, Tag};
 
@@ -103,42 +104,41 @@ impl Core {
         id: EntityId,
         init: impl FnOnce(&mut T),
     ) {
-        /// Gives the id back if the constructor or `init` panics.
-        struct Reserved<'a>(&'a mut Core, EntityId);
+        /// Gives the id and the row back if the constructor or `init` panics.
+        struct Reserved<'a, T: Entity>(&'a mut Core, ClassId, EntityId, PhantomData<T>);
 
-        impl Drop for Reserved<'_> {
+        impl<T: Entity> Drop for Reserved<'_, T> {
             fn drop(&mut self) {
-                self.0.slots[self.1].version = self.1.version();
-                self.0.slots.release(self.1);
+                let Self(core, class, id, _) = self;
+                core.slots[*id].version = id.version();
+                core.slots.release(*id);
+                let listed = core.class(*class).ids.len();
+                let column = core.column_mut::<T>(*class);
+                column.rows.truncate(listed - column.first);
             }
         }
 
-        let reserved = Reserved(self, id);
-        let mut entity = T::construct(Identity { id, class, side: reserved.0.side });
-        let defaults = reserved.0.class(class).watch.as_ref().map(|watch| {
-            let mut defaults = Records::new(watch.shape(), 1);
-            T::write_fields(
-                &entity,
-                &mut Writer::storing(defaults.row_mut(0)).only(watch.fields()),
-            );
-            defaults
-        });
-        init(&mut entity);
+        let reserved = Reserved::<T>(self, class, id, PhantomData);
+        let entity = T::construct(Identity { id, class, side: reserved.0.side });
+        if let Some(watch) = &mut reserved.0.class_mut(class).watch {
+            watch.note_defaults(&entity);
+        }
+        if let Some(entity) = reserved.0.column_mut(class).rows.push_mut(Some(entity)) {
+            init(entity);
+        }
         std::mem::forget(reserved);
-
-        self.column_mut(class).rows.push(Some(entity));
-        self.enter(class, id, defaults);
+        self.enter(class, id);
     }
 
     #[inline(always)]
-    fn enter(&mut self, class_id: ClassId, id: EntityId, defaults: Option<Records>) {
+    fn enter(&mut self, class_id: ClassId, id: EntityId) {
         let class = &mut self.classes[class_id.index()];
         let row = class.ids.len();
         class.ids.push(Listing::new(id));
         class.alive += 1;
         class.tracking.touch(row);
-        if let (Some(watch), Some(defaults)) = (&mut class.watch, defaults) {
-            watch.push(defaults.row(0));
+        if let Some(watch) = &mut class.watch {
+            watch.push();
         }
         self.slots[id] = Slot {
             version: id.version(),

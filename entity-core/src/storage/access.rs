@@ -35,16 +35,22 @@ impl<'a> View<'a> {
     pub(crate) fn find<T: Entity>(self, id: EntityId) -> Option<&'a T> {
         #[cold]
         #[inline(never)]
-        fn find_elsewhere<T: Entity>(view: View<'_>, id: EntityId) -> Option<&T> {
-            view.entity(view.core.slots.place(id)?)
+        fn find_elsewhere<'a, T: Entity>(
+            core: &'a Core,
+            split: Option<&'a dyn Split>,
+            id: EntityId,
+        ) -> Option<&'a T> {
+            View { core, split }.entity(core.slots.place(id)?)
         }
 
-        let slot = self.core.slots.get(id)?;
-        let column: &dyn Any = &*self.core.classes.get(slot.class.index())?.column;
-        match column.downcast_ref::<Column<T>>()?.get(slot.row) {
-            Some(cell) => cell.as_ref(),
-            None => find_elsewhere(self, id),
+        if let Some(slot) = self.core.slots.get_servers(id)
+            && let Some(class) = self.core.classes.get(slot.class.index())
+            && let Some(column) = (&*class.column as &dyn Any).downcast_ref::<Column<T>>()
+            && let Some(cell) = column.get(slot.row)
+        {
+            return cell.as_ref();
         }
+        find_elsewhere(self.core, self.split, id)
     }
 
     /// `None` also if the entity is not a `T`.

@@ -110,6 +110,12 @@ impl Slots {
         self.tables[table].slots.get(index).filter(|slot| slot.version == id.version())
     }
 
+    /// [`get`](Self::get), but `None` for an id that a client gave out.
+    #[inline]
+    pub(crate) fn get_servers(&self, id: EntityId) -> Option<&Slot> {
+        self.tables[0].slots.get(id.index() as usize).filter(|slot| slot.version == id.version())
+    }
+
     /// Where the entity is, while it can be read.
     #[inline]
     pub(crate) fn place(&self, mut id: EntityId) -> Option<Place> {

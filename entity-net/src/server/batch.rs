@@ -129,7 +129,7 @@ impl Batch {
         let (mirror, Remote { sight, view, stage, .. }) = (scene.mirror, remote);
         let digest = &mirror.digest;
         if interest.active {
-            interest.look_around(sight, &view.known);
+            interest.look_around(sight);
             let moved = digest.first_parents.keys().chain(digest.first_owners.keys());
             sight.doubtful.extend(moved.chain(&digest.dead));
         }
@@ -144,9 +144,7 @@ impl Batch {
             };
             if node.seat.is_some() {
                 let known = view.known.contains(index);
-                if (node.dead && !known)
-                    || interest.sees(mirror, (client, sight, &view.known), node) == known
-                {
+                if (node.dead && !known) || interest.sees(mirror, (client, sight), node) == known {
                     continue;
                 }
                 view.known.set(index, !known);
@@ -238,7 +236,7 @@ impl Batch {
             };
             let event = match *happening {
                 Happening::Spawn { parent, ref tag, key } => {
-                    if interest.sees(mirror, (client, &remote.sight, known), node) {
+                    if interest.sees(mirror, (client, &remote.sight), node) {
                         known.set(index, true);
                         let key = key.filter(|_| node.owner == Some(client));
                         self.appear(scene, (node, seat), (parent, tag.as_ref()), key);

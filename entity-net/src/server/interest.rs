@@ -130,6 +130,8 @@ pub(super) struct Interest {
     /// Squared: how near an entity must come to be seen, and how far it must go to be lost.
     radii: [f32; 2],
     marks: BitSet,
+    /// What a search found within the margin, and whether it is within the radius.
+    found: Vec<(u32, bool)>,
     near: Vec<u32>,
     /// The answers for one client's entities that follow their parents, so that a chain is walked once.
     followers: BTreeMap<u32, bool>,
@@ -160,6 +162,7 @@ impl Interest {
             grid: Grid::new(radius + config.view_margin),
             radii: [radius, radius + config.view_margin].map(|radius| radius * radius),
             marks: BitSet::default(),
+            found: Vec::new(),
             near: Vec::new(),
             followers: BTreeMap::new(),
         })
@@ -229,27 +232,31 @@ impl Interest {
     }
 
     /// Starts on one client: adds what has crossed its radius to its doubtful entities.
-    pub(super) fn look_around(&mut self, sight: &mut Sight, known: &BitSet) {
+    pub(super) fn look_around(&mut self, sight: &mut Sight) {
         self.followers.clear();
         let Some(centre) = sight.centre else { return };
-        self.near.clear();
-        for &(index, point) in self.grid.around(centre).flatten() {
-            let distance = distance_squared(point, centre);
-            if distance > self.radii[1] {
-                continue;
+        let [inner, outer] = self.radii;
+        let mut found = 0;
+        for list in self.grid.around(centre) {
+            self.found.resize(self.found.len().max(found + list.len()), (0, false));
+            // With no branch, since whether a point is inside cannot be predicted.
+            for &(index, point) in list {
+                let distance = distance_squared(point, centre);
+                self.found[found] = (index, distance <= inner);
+                found += usize::from(distance <= outer);
             }
-            if !known.contains(index) {
-                if distance > self.radii[0] {
-                    continue;
-                }
-                sight.doubtful.push(index);
-            }
-            self.near.push(index);
-            self.marks.set(index, true);
         }
-        sight.doubtful.extend(sight.near.iter().filter(|&&index| !self.marks.contains(index)));
-        self.near.iter().for_each(|&index| _ = self.marks.set(index, false));
-        std::mem::swap(&mut sight.near, &mut self.near);
+        sight.near.iter().for_each(|&index| _ = self.marks.set(index, true));
+        self.near.clear();
+        for &(index, is_inside) in &self.found[..found] {
+            let was_near = self.marks.set(index, false);
+            if was_near || is_inside {
+                self.near.push(index);
+                sight.doubtful.extend((!was_near).then_some(index));
+            }
+        }
+        sight.doubtful.extend(sight.near.iter().filter(|&&index| self.marks.set(index, false)));
+        sight.near.clone_from(&self.near);
     }
 
     /// Whether the client that [`look_around`](Self::look_around) started on should see an entity.
@@ -257,7 +264,7 @@ impl Interest {
     pub(super) fn sees(
         &mut self,
         mirror: &Mirror,
-        client: (ClientId, &Sight, &BitSet),
+        client: (ClientId, &Sight),
         node: &Node,
     ) -> bool {
         !self.active || self.decide(mirror, client, node)
@@ -266,7 +273,7 @@ impl Interest {
     fn decide(
         &mut self,
         mirror: &Mirror,
-        (client, sight, known): (ClientId, &Sight, &BitSet),
+        (client, sight): (ClientId, &Sight),
         node: &Node,
     ) -> bool {
         let (mut node, mut chain) = (*node, Vec::new());
@@ -278,9 +285,10 @@ impl Interest {
                 break false;
             } else if self.is_positioned(class) {
                 let ends = self.grid.position(index).zip(sight.centre);
-                let radius = self.radii[usize::from(known.contains(index))];
-                break ends
-                    .is_some_and(|(point, centre)| distance_squared(point, centre) <= radius);
+                let distance =
+                    ends.map_or(f32::NAN, |(point, centre)| distance_squared(point, centre));
+                break distance <= self.radii[0]
+                    || (distance <= self.radii[1] && sight.near.contains(&index));
             }
             let Some(parent) = node.parent.and_then(|parent| mirror.node(parent)) else {
                 break true;
