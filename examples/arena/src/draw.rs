@@ -95,7 +95,7 @@ impl Draw for Ship {
             line(nose, wing, 1.5, INK);
         }
 
-        let bar = self.position + vec2(-SHIP_RADIUS, -SHIP_RADIUS - 20.0);
+        let bar = (self.position + vec2(-SHIP_RADIUS, -SHIP_RADIUS - 20.0)).max(-HALF_SIZE);
         let health = f32::from(self.health) / f32::from(FULL_HEALTH);
         line(bar, bar + Vec2::X * 2.0 * SHIP_RADIUS, 4.0, INK.with_alpha(0.18));
         line(bar, bar + Vec2::X * 2.0 * SHIP_RADIUS * health, 4.0, colour);

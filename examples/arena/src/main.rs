@@ -16,6 +16,8 @@ mod overlay;
 mod paint;
 mod sides;
 mod soak;
+#[cfg(test)]
+mod tests;
 mod window;
 
 use std::error::Error;
