@@ -2,7 +2,7 @@
 
 use crate::baseline::PLAIN;
 use crate::measure::{Figures, OURS, REPLICON};
-use crate::ours::local::OURS_WITH_CTX;
+use crate::ours::local::{OURS_ONE_OFF, OURS_WITH_CTX};
 
 /// One line of the table.
 pub struct Row {
@@ -36,18 +36,20 @@ const AGAINST_PEERS: [(&str, [&str; 2], &str, f64); 13] = [
     ("W5: server µs/tick",               ["W5", "server µs"],     REPLICON, 0.3),
     ("W5: bytes/client/tick",            ["W5", "bytes"],         REPLICON, 0.8),
     ("W7: spawn and destroy, ns",        ["W7", "ns"],            "hecs", 1.0),
-    ("W8: lookup, ns",                   ["W8", "ns"],            "bevy_ecs query", 1.0),
+    ("W8: lookup().get, ns",                 ["W8", "ns"],            "bevy_ecs query", 1.0),
     ("build: seconds from clean",        ["build", "seconds"],    "bevy_ecs", 1.0 / 3.0),
 ];
 
 /// A label, our figure, what the other is called and its figure, and the most for the ratio.
 #[rustfmt::skip]
-const OTHER_RATIOS: [(&str, Key, &str, Key, Option<f64>); 8] = [
+const OTHER_RATIOS: [(&str, Key, &str, Key, Option<f64>); 10] = [
     ("W6: update, ns",           ["W6", OURS, "ns"],          "plain Vec",  ["W6", PLAIN, "ns"],       Some(1.4)),
     ("W6: update with Ctx, ns",  ["W6", OURS_WITH_CTX, "ns"], "plain Vec",  ["W6", PLAIN, "ns"],       Some(2.0)),
     ("W6: update, ns",           ["W6", OURS, "ns"],          "hecs",       ["W6", "hecs", "ns"],      Some(1.0)),
     ("W6: update, ns",           ["W6", OURS, "ns"],          "bevy_ecs",   ["W6", "bevy_ecs", "ns"],  None),
-    ("W8: lookup, ns",           ["W8", OURS, "ns"],          "hecs view",  ["W8", "hecs view", "ns"], None),
+    ("W8: lookup().get, ns",         ["W8", OURS, "ns"],          "hecs view",  ["W8", "hecs view", "ns"], None),
+    ("W8: get, ns",            ["W8", OURS_ONE_OFF, "ns"],  "bevy_ecs query", ["W8", "bevy_ecs query", "ns"], Some(1.0)),
+    ("W8: get, ns",            ["W8", OURS_ONE_OFF, "ns"],  "bevy_ecs get", ["W8", "bevy_ecs get", "ns"], None),
     ("W4: join, ns/entity",      ["W4", OURS, "ns"],          REPLICON,     ["W4", REPLICON, "ns"],    None),
     ("W9: server µs/tick",       ["W9", OURS, "server µs"],   "bevy_replicon in W1", ["W1 c64", REPLICON, "server µs"], Some(0.12)),
     ("W10: server µs/tick",      ["W10", OURS, "server µs"],  "a tenth of it", ["W10 tenth", OURS, "server µs"], Some(12.0)),

@@ -64,6 +64,7 @@ pub mod extend;
 mod family;
 mod id;
 mod lifecycle;
+mod lookup;
 mod schedule;
 mod scope;
 mod smoothing;
@@ -87,6 +88,7 @@ pub use error::{LookupError, ParentError, SetupError, SpawnError};
 pub use events::{Listener, Subscription};
 pub use id::{EntityId, EntityRef};
 pub use lifecycle::{CreationState, DestroyOutcome, DestroyReason, Destroyed, SpawnOptions};
+pub use lookup::Lookup;
 pub use schedule::{Binding, ExecutionOrder, Frame, Phase, TimeMode};
 pub use scope::Scope;
 pub use tag::Tag;
@@ -97,5 +99,5 @@ pub use world::World;
 pub mod prelude {
     pub use crate::{AnyEntity, Binding, Change, CreationState, Ctx, DestroyReason, Destroyed};
     pub use crate::{Entity, EntityRef, Identity, Phase, Scope, SpawnOptions, SyncValue};
-    pub use crate::{World, WorldBuilder, entity};
+    pub use crate::{TimeMode, World, WorldBuilder, entity};
 }

@@ -8,7 +8,7 @@ use crate::state::Core;
 use crate::storage::{Access, View};
 use crate::{CreationState, Ctx, DestroyOutcome, DestroyReason, Entity, EntityId, EntityRef, Kind};
 use crate::{
-    LookupError, ParentError, Side, Singleton, SpawnError, SpawnOptions, Subscription, Tag,
+    Lookup, LookupError, ParentError, Side, Singleton, SpawnError, SpawnOptions, Subscription, Tag,
 };
 
 /// A view for a loop over `T`, which has the running class's rows as slices if that class is `T`.
@@ -154,6 +154,11 @@ pub trait Scope: Sealed {
     fn get_mut<T: Kind + ?Sized>(&mut self, entity: EntityRef<T>) -> Option<&mut T> {
         let place = core(self).slots.place(entity.id())?;
         T::kind_get_mut(self.__access(), place)
+    }
+
+    /// [`get`](Self::get) for a hot loop over many references to one class.
+    fn lookup<T: Entity>(&self) -> Lookup<'_, T> {
+        Lookup::new(self.__view())
     }
 
     /// [`get`](Self::get), with the reason if there is no entity.

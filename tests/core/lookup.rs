@@ -25,6 +25,7 @@ fn check_reach(scope: &mut impl Scope, names: &str) {
     for probe in visited {
         let name = scope.name(probe);
         assert_eq!(scope.get(probe).unwrap().name, name);
+        assert_eq!(scope.lookup().get(probe).unwrap().name, name);
         assert_eq!(scope.get_mut(probe).unwrap().name, name);
     }
 }
@@ -188,4 +189,26 @@ fn a_resource_can_be_held_while_looping() {
         world.for_each::<Probe>(|probe, _| canvas.push(probe.name));
     });
     assert_eq!(world.resource::<Vec<&str>>().unwrap(), &["A", "B"]);
+}
+
+#[test]
+fn a_lookup_finds_neither_the_gone_nor_another_class() {
+    #[entity]
+    struct Rock(u32);
+    #[entity]
+    struct Tree(u32);
+
+    let mut world = World::builder().register::<Rock>().register::<Tree>().build().unwrap();
+    let tree = world.spawn::<Tree>(|tree| tree.0 = 1);
+    let old = world.spawn::<Rock>(|rock| rock.0 = 2);
+    world.destroy(old);
+    assert!(world.lookup().get(old).is_none());
+    world.step();
+    let new = world.spawn::<Rock>(|rock| rock.0 = 3);
+
+    let rocks = world.lookup::<Rock>();
+    assert_eq!(rocks.get(new).map(|rock| rock.0), Some(3));
+    assert!(rocks.get(old).is_none());
+    assert!(rocks.get(EntityRef::from_id(tree.id())).is_none());
+    assert_eq!(world.lookup().get(tree).map(|tree| tree.0), Some(1));
 }

@@ -1,6 +1,8 @@
 //! What a world allocates. Counting replaces the process's allocator, so these tests have a binary
 //! of their own.
 
+mod network;
+
 use std::time::Duration;
 
 use allocation_counter::measure;

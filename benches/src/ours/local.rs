@@ -9,6 +9,7 @@ use super::game::{Body, Exact, WithCtx, game};
 use crate::measure::{Contender, OURS, checksum};
 use crate::model::{Mover, shuffled};
 
+pub const OURS_ONE_OFF: &str = "ours with get";
 pub const OURS_WITH_CTX: &str = "ours with Ctx";
 
 fn filled<T: Body>(movers: &[Mover]) -> (World, Vec<EntityRef<T>>) {
@@ -42,9 +43,16 @@ pub fn spawn_destroy(movers: &[Mover]) -> Vec<Contender> {
 }
 
 pub fn lookup(movers: &[Mover]) -> Vec<Contender> {
-    let (world, keys) = filled::<Exact>(movers);
-    let keys = shuffled(keys.into_iter());
-    vec![Contender::new(OURS, move |_| {
+    let [(world, keys), (prepared_world, prepared_keys)] = [(); 2].map(|()| {
+        let (world, keys) = filled::<Exact>(movers);
+        (world, shuffled(keys.into_iter()))
+    });
+    let one_off = Contender::new(OURS_ONE_OFF, move |_| {
         checksum(black_box(&keys).iter().map(|&key| world.get(key).unwrap().x))
-    })]
+    });
+    let prepared = Contender::new(OURS, move |_| {
+        let lookup = prepared_world.lookup::<Exact>();
+        checksum(black_box(&prepared_keys).iter().map(|&key| lookup.get(key).unwrap().x))
+    });
+    vec![one_off, prepared]
 }

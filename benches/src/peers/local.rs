@@ -49,7 +49,7 @@ pub fn spawn_destroy(movers: &[Mover]) -> Vec<Contender> {
     vec![hecs, bevy]
 }
 
-/// Each ECS is given its fastest way: a prepared view or query.
+/// Each ECS has a prepared way, a view or a query, and a one-off way.
 pub fn lookup(movers: &[Mover]) -> Vec<Contender> {
     let mut world = HecsWorld::new();
     let keys = shuffled(movers.iter().map(|m| world.spawn(m.components())));
@@ -65,5 +65,11 @@ pub fn lookup(movers: &[Mover]) -> Vec<Contender> {
         let query = state.query(&world);
         checksum(black_box(&keys).iter().map(|&key| query.get(key).unwrap().x))
     });
-    vec![hecs, bevy]
+
+    let mut world = BevyWorld::new();
+    let keys = shuffled(movers.iter().map(|m| world.spawn(m.components()).id()));
+    let one_off = Contender::new("bevy_ecs get", move |_| {
+        checksum(black_box(&keys).iter().map(|&key| world.get::<Position>(key).unwrap().x))
+    });
+    vec![hecs, bevy, one_off]
 }

@@ -33,24 +33,21 @@ impl<'a> View<'a> {
     /// instructions a lookup takes, the more of them wait for memory at once.
     #[inline]
     pub(crate) fn find<T: Entity>(self, id: EntityId) -> Option<&'a T> {
-        #[cold]
-        #[inline(never)]
-        fn find_elsewhere<'a, T: Entity>(
-            core: &'a Core,
-            split: Option<&'a dyn Split>,
-            id: EntityId,
-        ) -> Option<&'a T> {
-            View { core, split }.entity(core.slots.place(id)?)
-        }
-
-        if let Some(slot) = self.core.slots.get_servers(id)
+        if let Some(slot) = self.core.slots.servers().get(id.index() as usize)
+            && slot.version == id.version()
             && let Some(class) = self.core.classes.get(slot.class.index())
             && let Some(column) = (&*class.column as &dyn Any).downcast_ref::<Column<T>>()
             && let Some(cell) = column.get(slot.row)
         {
             return cell.as_ref();
         }
-        find_elsewhere(self.core, self.split, id)
+        self.find_elsewhere(id)
+    }
+
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn find_elsewhere<T: Entity>(self, id: EntityId) -> Option<&'a T> {
+        self.entity(self.core.slots.place(id)?)
     }
 
     /// `None` also if the entity is not a `T`.

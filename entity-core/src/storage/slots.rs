@@ -110,10 +110,10 @@ impl Slots {
         self.tables[table].slots.get(index).filter(|slot| slot.version == id.version())
     }
 
-    /// [`get`](Self::get), but `None` for an id that a client gave out.
+    /// The slots of the server's ids, by index.
     #[inline]
-    pub(crate) fn get_servers(&self, id: EntityId) -> Option<&Slot> {
-        self.tables[0].slots.get(id.index() as usize).filter(|slot| slot.version == id.version())
+    pub(crate) fn servers(&self) -> &[Slot] {
+        &self.tables[0].slots
     }
 
     /// Where the entity is, while it can be read.
