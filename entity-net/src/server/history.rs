@@ -95,6 +95,11 @@ impl Block {
         if rows == 0 { Since::Unchanged } else { Since::Changed { rows, baseline: first - 1 } }
     }
 
+    /// The oldest baseline that [`since`](Self::since) can give. `None` if no change is kept.
+    pub(super) fn oldest_baseline(&self) -> Option<u64> {
+        self.undos.front().map(|undo| undo.tick.saturating_sub(1))
+    }
+
     /// The rows that changed in the ticks after `after`, up to and with `through`.
     pub(super) fn changed_between(&self, after: u64, through: u64) -> u64 {
         self.undos_after(after)

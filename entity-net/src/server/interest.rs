@@ -33,6 +33,7 @@ pub(crate) trait Rule: Send + Sync {
 pub(crate) trait Locator: Send + Sync {
     fn locate(&self, world: &World, id: EntityId) -> Option<Point>;
     fn locate_me(&self, ctx: &Ctx<'_, dyn AnyEntity>) -> Option<Point>;
+    fn locate_all(&self, world: &World, found: &mut dyn FnMut(EntityId, Point));
 }
 
 struct Of<T, F>(F, PhantomData<fn(&T)>);
@@ -64,6 +65,10 @@ impl<T: Entity, F: Fn(&T) -> Point + Send + Sync> Locator for Of<T, F> {
 
     fn locate_me(&self, ctx: &Ctx<'_, dyn AnyEntity>) -> Option<Point> {
         ctx.get(EntityRef::<T>::from_id(ctx.me().id())).map(&self.0)
+    }
+
+    fn locate_all(&self, world: &World, found: &mut dyn FnMut(EntityId, Point)) {
+        world.iter::<T>().for_each(|(entity, it)| found(entity.id(), self.0(it)));
     }
 }
 
@@ -133,6 +138,8 @@ pub(super) struct Interest {
     /// What a search found within the margin, and whether it is within the radius.
     found: Vec<(u32, bool)>,
     near: Vec<u32>,
+    /// What died in the last tick. The next holder of its id must not count as having been near.
+    departed: Vec<u32>,
     /// The answers for one client's entities that follow their parents, so that a chain is walked once.
     followers: BTreeMap<u32, bool>,
 }
@@ -164,6 +171,7 @@ impl Interest {
             marks: BitSet::default(),
             found: Vec::new(),
             near: Vec::new(),
+            departed: Vec::new(),
             followers: BTreeMap::new(),
         })
     }
@@ -190,6 +198,13 @@ impl Interest {
             if let Some(point) = locator.and_then(|locator| locator.locate(world, node.id)) {
                 self.grid.put(node.id.index(), point);
             }
+        }
+        // Nothing tracks which entities of a local class were touched.
+        for (class, locator) in extend::classes(world).zip(&*self.judges.locators) {
+            let Some(locator) = locator.as_ref().filter(|_| class.local) else { continue };
+            locator.locate_all(world, &mut |id, point| {
+                mirror.node(id).inspect(|_| self.grid.put(id.index(), point));
+            });
         }
         if let Some(looks) = world.resource_mut::<LastLooks>() {
             // One that died while the world is paused is not in the mirror's past yet.
@@ -220,7 +235,9 @@ impl Interest {
 
     /// Takes the dead off the grid, and out of the rules' verdicts.
     pub(super) fn end_tick(&mut self, mirror: &Mirror, remotes: &mut BTreeMap<ClientId, Remote>) {
+        self.departed.clear();
         for &index in &mirror.digest.dead {
+            self.departed.extend(self.grid.position(index).map(|_| index));
             self.grid.remove(index);
             if mirror
                 .at(index)
@@ -247,6 +264,7 @@ impl Interest {
             }
         }
         sight.near.iter().for_each(|&index| _ = self.marks.set(index, true));
+        self.departed.iter().for_each(|&index| _ = self.marks.set(index, false));
         self.near.clear();
         for &(index, is_inside) in &self.found[..found] {
             let was_near = self.marks.set(index, false);

@@ -74,7 +74,7 @@ pub(crate) struct Mirror {
     pub(super) digest: Digest,
     /// The last tick that was taken in.
     pub(super) tick: Option<u64>,
-    /// The destroyed entities whose ids are held, each with its tick.
+    /// The destroyed entities whose ids are held, each with the tick that told of it.
     held: VecDeque<(u64, EntityId)>,
     /// How many ticks back hooks may look.
     pub(super) most_rewind: u64,
@@ -118,15 +118,14 @@ impl Mirror {
 
         let session = Session::of(world);
         let mut rpcs = std::mem::take(&mut session.rpcs).into_iter().peekable();
-        let as_happening = |rpc: OutgoingRpc| (rpc.entity.index(), Happening::Rpc(rpc));
         for (position, entry) in entries.drain(..).enumerate() {
             while let Some(rpc) = rpcs.next_if(|rpc| rpc.position <= position) {
-                self.digest.happenings.push(as_happening(rpc));
+                self.take_rpc(rpc);
             }
             let seat = seats.next_if(|&(at, _)| at == position).map(|(_, seat)| seat);
             self.take_entry((entry, seat), tick, &finals, session);
         }
-        self.digest.happenings.extend(rpcs.map(as_happening));
+        rpcs.for_each(|rpc| self.take_rpc(rpc));
         self.journal = (entries, finals);
         session.spawn_keys.clear();
         session.spawn_counts.clear();
@@ -188,6 +187,13 @@ impl Mirror {
         seats
     }
 
+    /// A dying entity can be read, and so called, after its `on_destroy`; no client has it by then.
+    fn take_rpc(&mut self, rpc: OutgoingRpc) {
+        if self.node(rpc.entity).is_some_and(|node| !node.dead) {
+            self.digest.happenings.push((rpc.entity.index(), Happening::Rpc(rpc)));
+        }
+    }
+
     fn take_entry(
         &mut self,
         (Entry { id, kind, .. }, seat): (Entry, Option<Seat>),
@@ -229,7 +235,6 @@ impl Mirror {
             EntryKind::Destroyed { reason, values, .. } => {
                 node.dead = true;
                 self.digest.dead.push(index);
-                self.held.push_back((tick, id));
                 let last = finals[usize::from(node.class)].row(values);
                 let write = |row: RowMut<'_>| {
                     let mut fields =
@@ -286,7 +291,10 @@ impl Mirror {
         let digest = &mut self.digest;
         for index in digest.dead.drain(..) {
             self.tags.remove(&index);
-            self.nodes[index as usize].inspect(|node| session.forget(node.id));
+            if let Some((tick, Node { id, .. })) = self.tick.zip(self.nodes[index as usize]) {
+                session.forget(id);
+                self.held.push_back((tick, id));
+            }
         }
         digest.first_serial = self.serials;
         // A level's worth of spawns should not set the size for good.

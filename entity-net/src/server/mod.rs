@@ -98,7 +98,8 @@ impl Server {
         config.check()?;
         let mut world = Interest::install(game, &config).build()?;
         let interest = Interest::new(&mut world, &config)?;
-        let (catalog, rate) = (Arc::new(Catalog::new(&world)), extend::tick_rate(&world));
+        let (catalog, rate) =
+            (Arc::new(Catalog::for_server(&world, &config)?), extend::tick_rate(&world));
         let ticks = |time: Duration| (time.as_secs_f64() * rate).round() as u64;
         let priorities = ForClass::by_class(&config.priorities, &world)?;
         extend::keep_journal(&mut world);
@@ -112,6 +113,10 @@ impl Server {
             catalog,
             config,
         };
+        if setup.send_interval() >= setup.config.timeout {
+            let must = "leave less time between sends than `Config::timeout`";
+            return Err(ConfigError::BadSetting { setting: "send_every", must });
+        }
         Ok(Self { world, replicator: Replicator::new(setup, interest), connections: 0 })
     }
 
@@ -210,10 +215,12 @@ impl Server {
     /// Ends every connection, and destroys every synced entity with [`DestroyReason::ShutDown`].
     /// Poll the packets once more afterwards, so that the clients are told.
     pub fn shut_down(&mut self) {
+        self.replicator.shutting_down = true;
         while let Some(&client) = self.replicator.remotes.keys().next() {
             self.disconnect(client, DisconnectReason::ShutDown);
         }
         self.replicator.serve(&mut self.world);
+        self.replicator.shutting_down = false;
         extend::destroy_synced(&mut self.world, DestroyReason::ShutDown);
     }
 

@@ -36,9 +36,18 @@ pub(super) enum Stage {
 /// What a client's packets ask of the game, which waits for the next tick.
 #[derive(Debug)]
 pub(super) enum Inbound {
-    Joined { user_id: Option<u64> },
-    Rpc { entity: EntityId, method: u32, view: ViewTime, arguments: Vec<u8> },
+    Joined {
+        user_id: Option<u64>,
+    },
+    Rpc {
+        entity: EntityId,
+        method: u32,
+        view: ViewTime,
+        arguments: Vec<u8>,
+    },
     Ended(DisconnectReason),
+    /// The game has heard of its end, and what it owned is still to be dealt with.
+    Belongings,
 }
 
 #[derive(Debug, Default)]

@@ -38,6 +38,10 @@ pub(super) struct Replicator {
     pub(super) ended: BTreeMap<ClientId, Ended>,
     pub(super) inbox: VecDeque<(ClientId, Inbound)>,
     pub(super) chunks: Chunks,
+    /// While set, what clients owned is left to be destroyed with the rest.
+    pub(super) shutting_down: bool,
+    /// The events that wait to be emitted. They are kept here, so that a panic loses none.
+    handovers: VecDeque<(EntityId, OwnerChanged)>,
     interest: Interest,
     batch: Batch,
     sender: Sender,
@@ -55,12 +59,15 @@ impl Driver for Replicator {
                 let node = mirror
                     .at(index)
                     .filter(|node| node.owner != old && !mirror.digest.spawned(node))?;
-                Some((any(node.id), OwnerChanged { old, new: node.owner }))
+                Some((node.id, OwnerChanged { old, new: node.owner }))
             }));
             self.replicate(world, mirror, self.ticks_unsent == 0, false);
         });
         self.release_ids(world);
-        handovers.into_iter().for_each(|(entity, event)| world.emit(entity, event));
+        self.handovers.extend(handovers);
+        while let Some((id, event)) = self.handovers.pop_front() {
+            world.emit(any(id), event);
+        }
     }
 }
 
@@ -73,6 +80,8 @@ impl Replicator {
             remotes: BTreeMap::new(),
             ended: BTreeMap::new(),
             inbox: VecDeque::new(),
+            shutting_down: false,
+            handovers: VecDeque::new(),
             interest,
             batch: Batch::default(),
             sender: Sender::default(),
@@ -143,7 +152,16 @@ impl Replicator {
                     }
                 }
                 Inbound::Ended(reason) => {
+                    self.inbox.push_front((client, Inbound::Belongings));
                     see_off(world, client, reason);
+                }
+                Inbound::Belongings => {
+                    if !self.shutting_down {
+                        // It stays first meanwhile, so that a hook's panic only delays the rest.
+                        self.inbox.push_front((client, Inbound::Belongings));
+                        dispose_of_belongings(world, client);
+                        self.inbox.pop_front();
+                    }
                     self.release_ids(world);
                 }
             }
@@ -246,17 +264,18 @@ impl Replicator {
     }
 }
 
-/// Tells the game that a client has gone, and then deals with what it owned.
+/// Tells the game that a client has gone.
 fn see_off(world: &mut World, client: ClientId, reason: DisconnectReason) {
     let session = Session::of(world);
     session.clients.remove(&client);
     session.present.remove(&client);
     session.viewpoints.remove(&client);
     session.hidden_groups.retain(|&(_, other), _| other != client);
-    let shutting_down = reason == DisconnectReason::ShutDown;
     world.broadcast(Disconnected { client: Some(client), reason });
+}
 
-    let owners = Session::of(world).owners.iter().filter(|_| !shutting_down);
+fn dispose_of_belongings(world: &mut World, client: ClientId) {
+    let owners = Session::of(world).owners.iter();
     let owned: Vec<_> = owners.filter(|&(_, &owner)| owner == client).map(|(&id, _)| id).collect();
     for id in owned {
         let session = Session::of(world);

@@ -167,7 +167,8 @@ impl Sender {
                 let Some(key) = Key::lacking(group.since, group.variant) else { continue };
                 let oldest = match group.since {
                     Since::Changed { baseline, .. } => baseline,
-                    _ => scene.tick.saturating_sub(scene.setup.most_history),
+                    // A late acknowledgement may yet give it a baseline.
+                    _ => history.blocks[block as usize].oldest_baseline().unwrap_or(scene.tick),
                 };
                 remote.floor = remote.floor.min(oldest);
                 let predicted = scene.setup.catalog.classes[class].is_exact(group.variant);
