@@ -1,5 +1,7 @@
 //! What a world logs. A process has one logger, so these tests have a binary of their own.
 
+mod network;
+
 use std::cell::RefCell;
 
 use entity_core::prelude::*;
@@ -122,5 +124,15 @@ fn a_value_nested_too_deep_for_its_change_hook_is_logged_once() {
         LOGGED.take(),
         ["WARN: the change hook of `Anchor::chain` is skipped, because the value cannot be \
           rebuilt: nest boxes and collections at most 256 deep"]
+    );
+}
+
+#[test]
+fn a_runner_with_no_hook_is_logged_since_it_may_be_meant_as_the_tick() {
+    let builder = World::builder().enable(Phase::Acquisition).free_stepping(true);
+    let logged = logged_by(builder.runner("tick", 60));
+    assert_eq!(logged.len(), 1);
+    assert!(
+        logged[0].contains(r#"runner "tick""#) && logged[0].contains(r#".runner("robot", hz)"#)
     );
 }

@@ -1,0 +1,18 @@
+//! Replication: a server and its clients, which share nothing but packets.
+
+mod authority;
+mod destroying;
+mod family;
+mod joining;
+mod limits;
+mod ownership;
+mod pacing;
+mod panics;
+mod probe;
+mod random_games;
+mod rpcs;
+mod scale;
+mod spawning;
+mod values;
+mod views;
+mod wire;

@@ -1,0 +1,121 @@
+//! What a server and its clients log.
+
+use entity_core::prelude::*;
+use entity_net::prelude::*;
+
+use crate::{LOGGED, record_logs};
+
+#[entity]
+struct Cart {
+    #[sync(group = "load")]
+    load: u32,
+}
+
+#[entity]
+impl Cart {
+    #[rpc(server)]
+    fn paint(&mut self, words: String) {
+        self.load = words.len() as u32;
+    }
+
+    #[rpc(all)]
+    fn empty(&mut self) {
+        self.load = 0;
+    }
+}
+
+#[entity]
+struct Barrow;
+
+fn game() -> WorldBuilder {
+    World::builder().register::<Cart>().register::<Barrow>()
+}
+
+/// A client that owns the first of two carts.
+fn carts() -> (Sim, ClientId, [EntityRef<Cart>; 2]) {
+    record_logs();
+    let mut sim = Sim::with_config(game, Config::new().max_request_bytes(1_000)).unwrap();
+    let client = sim.connect(Link::perfect());
+    let carts = [(); 2].map(|()| sim.server().spawn::<Cart>(|_| ()));
+    sim.server().set_owner(carts[0], client);
+    sim.step();
+    assert_eq!(LOGGED.take(), [""; 0]);
+    (sim, client, carts)
+}
+
+type Call = fn(&mut World, ClientId, [EntityRef<Cart>; 2]);
+
+#[test]
+fn each_call_that_does_nothing_on_a_client_is_logged_once_with_its_fix() {
+    const GUARD: &str = "is_server()";
+    let calls: [(Call, [&str; 2]); 13] = [
+        (|world, _, _| _ = world.spawn::<Cart>(|_| ()), ["spawn", GUARD]),
+        (|world, _, [a, _]| _ = world.destroy(a), ["destroying", GUARD]),
+        (|world, _, [a, b]| _ = world.set_parent(a, b), ["parent", GUARD]),
+        (|world, _, [a, _]| world.clear_parent(a), ["parent", GUARD]),
+        (|world, _, [a, _]| world.set_tag(a, "red"), ["tag", GUARD]),
+        (|world, _, [a, _]| world.clear_tag(a), ["tag", GUARD]),
+        (|world, me, [_, b]| _ = world.set_owner(b, me), ["`set_owner`", GUARD]),
+        (|world, _, [a, _]| world.clear_owner(a), ["`clear_owner`", GUARD]),
+        (|world, _, [a, _]| world.set_outlives_owner(a, true), ["`set_outlives_owner`", GUARD]),
+        (|world, me, [a, _]| world.set_viewpoint(me, a), ["`set_viewpoint`", GUARD]),
+        (|world, me, [a, _]| world.set_group_visible(a, me, "load", false), ["group", GUARD]),
+        (
+            |world, _, [_, b]| _ = world.send_rpc(b, Cart::paint_rpc(String::new())),
+            ["does not own", "an entity that it owns"],
+        ),
+        (
+            |world, _, [a, _]| _ = world.send_rpc(a, Cart::paint_rpc("x".repeat(999))),
+            ["too large", "`Config::max_request_bytes`"],
+        ),
+    ];
+    for (call, words) in calls {
+        let (mut sim, client, carts) = carts();
+        for _ in 0..3 {
+            call(sim.client(client), client, carts);
+            sim.step();
+        }
+        let [line] = &LOGGED.take()[..] else { panic!("not one line for {words:?}") };
+        assert!(line.starts_with("WARN: ") && line.contains("`Cart"), "{line}");
+        assert!(words.iter().all(|word| line.contains(word)), "{line}");
+    }
+}
+
+#[test]
+fn one_warning_does_not_silence_another_class_or_another_mistake() {
+    let (mut sim, client, [mine, other]) = carts();
+    let world = sim.client(client);
+    world.spawn::<Cart>(|_| ());
+    world.spawn::<Barrow>(|_| ());
+    world.send_rpc(other, Cart::paint_rpc(String::new()));
+    world.send_rpc(mine, Cart::paint_rpc("x".repeat(999)));
+    assert_eq!(LOGGED.take().len(), 4);
+}
+
+#[test]
+fn a_kick_on_a_client_is_logged_once() {
+    let (mut sim, client, _) = carts();
+    (0..2).for_each(|_| sim.client(client).kick(client, "no reason"));
+    assert_eq!(
+        LOGGED.take(),
+        ["WARN: `kick` does nothing on a client: call it behind `is_server()`"]
+    );
+}
+
+#[test]
+fn a_servers_call_from_a_hook_that_runs_on_both_sides_is_not_logged() {
+    let (mut sim, client, [cart, _]) = carts();
+    sim.client(client).send_rpc(cart, Cart::empty_rpc());
+    assert_eq!(LOGGED.take(), [""; 0]);
+}
+
+#[test]
+fn the_server_logs_why_it_refuses_a_client() {
+    let (mut sim, ..) = carts();
+    sim.connect_as(World::builder().register::<Cart>(), Link::perfect()).unwrap();
+    assert_eq!(
+        LOGGED.take(),
+        ["WARN: client 1 is disconnected: the two builds differ, so run the same one on both \
+          sides: the server has `class Barrow` where the client has nothing more"]
+    );
+}
