@@ -12,6 +12,7 @@ use crate::state::{Core, TypeMap, short_name};
 use crate::storage::Slots;
 use crate::{Binding, ClassId, Entity, Phase, SetupError, Side, TimeMode, World};
 
+const BUILT_IN_RUNNERS: [(&str, f64); 2] = [("robot", 50.0), ("capture", 30.0)];
 const MOST_RUNNERS: usize = 8;
 
 /// An extension that installs itself on a [`WorldBuilder`], such as a physics engine.
@@ -48,7 +49,7 @@ impl Default for WorldBuilder {
     fn default() -> Self {
         Self {
             classes: Vec::new(),
-            runners: vec![("robot".to_owned(), 50.0), ("capture".to_owned(), 30.0)],
+            runners: BUILT_IN_RUNNERS.map(|(name, hz)| (name.to_owned(), hz)).into(),
             bindings: Vec::new(),
             resources: TypeMap::default(),
             schedule: Schedule::default(),
@@ -172,6 +173,16 @@ impl WorldBuilder {
                 return Err(mistake);
             }
             log::warn!("{mistake}");
+        }
+
+        for (index, runner) in clock.runners.iter().enumerate().skip(BUILT_IN_RUNNERS.len()) {
+            if !schedule.jobs.iter().any(|job| job.runner == index) {
+                log::warn!(
+                    "no hook is on the runner {:?}: put one there with `#[phase(runner = ..)]`, or to \
+                     change the tick's rate write `.runner(\"robot\", hz)`",
+                    runner.name
+                );
+            }
         }
 
         let mut smoothing = Smoothing::default();

@@ -166,7 +166,7 @@ impl Core {
             return false;
         }
         let Progress { next_hook, initial } = watch.progress[row];
-        let own_values = self.side == Side::Server || (initial && place.id.is_clients());
+        let own_values = self.side == Side::Server || (initial && place.id.made_by_client());
         if next_hook == 0
             && own_values
             && let Some(cell) = class.column.cell(place.row)

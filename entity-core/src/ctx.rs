@@ -6,7 +6,7 @@ use std::fmt;
 use crate::scope::{Own, OwnMut, Sealed};
 use crate::state::Core;
 use crate::storage::{Access, Halves, Split, View};
-use crate::value::{Reader, Records, Writer};
+use crate::value::{Reader, Records, Stash, Writer};
 use crate::{ClassId, DestroyReason, Entity, EntityId, EntityRef, Implements, Kind, Subscription};
 
 /// A hook's way to the world and to every other entity. Most of what it does is in
@@ -64,6 +64,12 @@ impl<'a, T: ?Sized> Ctx<'a, T> {
     #[inline]
     pub fn ts(&self) -> f32 {
         self.core.clock.ts
+    }
+
+    /// [`ts`](Self::ts) in full precision, for a simulation in `f64`.
+    #[inline]
+    pub fn ts_f64(&self) -> f64 {
+        self.core.clock.length
     }
 
     /// How many steps this hook's runner took before this one.
@@ -126,11 +132,11 @@ impl<T: Entity> Ctx<'_, T> {
 
     /// [`Scope::interpolated`](crate::Scope::interpolated) for the running entity, given as `me`.
     pub fn interpolated_self<R>(&mut self, me: &mut T, draw: impl FnOnce(&T, &mut Self) -> R) -> R {
-        struct Restore<'a, T: Entity>(&'a mut T, Records, Vec<bool>);
+        struct Restore<'a, T: Entity>(&'a mut T, Vec<bool>, Stash);
 
         impl<T: Entity> Drop for Restore<'_, T> {
             fn drop(&mut self) {
-                T::read_fields(self.0, &mut Reader::new(self.1.row(0)).only(&self.2));
+                T::read_fields(self.0, &mut Reader::swapping_back(&self.1, &mut self.2));
             }
         }
 
@@ -138,14 +144,14 @@ impl<T: Entity> Ctx<'_, T> {
         let Some(place) = self.core.slots.place(self.me().id()) else { return draw(me, self) };
         let info = &self.core.class(place.class).info;
         let fields: Vec<bool> = info.fields.iter().map(|field| field.interpolated).collect();
-        let mut real = Records::new(info.schema.root().shape(), 1);
-        T::write_fields(me, &mut Writer::storing(real.row_mut(0)).only(&fields));
-        let mut shown = real.clone();
-        let restore = Restore(me, real, fields);
+        let mut shown = Records::new(info.schema.root().shape(), 1);
+        T::write_fields(me, &mut Writer::storing(shown.row_mut(0)).only(&fields));
+        let mut restore = Restore(me, fields, Stash::default());
+        let Restore(me, fields, stash) = &mut restore;
         if self.core.blend(place, shown.row_mut(0), &mut Vec::new()) {
-            T::read_fields(restore.0, &mut Reader::new(shown.row(0)).only(&restore.2));
+            T::read_fields(me, &mut Reader::swapping_out(shown.row(0), fields, stash));
         }
-        draw(restore.0, self)
+        draw(me, self)
     }
 }
 

@@ -4,7 +4,7 @@ use std::error::Error;
 use std::fmt;
 
 /// Why a world could not be built, or its schedule changed.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, PartialEq)]
 #[non_exhaustive]
 pub enum SetupError {
     /// A class was registered twice.
@@ -126,14 +126,12 @@ impl fmt::Display for SetupError {
     }
 }
 
-impl Error for SetupError {}
-
 fn unregistered(f: &mut fmt::Formatter<'_>, class: &str) -> fmt::Result {
     write!(f, "`{class}` is not registered: add `.register::<{class}>()` to the world's builder")
 }
 
 /// Why an entity was not spawned.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum SpawnError {
     /// The class is not registered.
@@ -219,10 +217,8 @@ impl fmt::Display for SpawnError {
     }
 }
 
-impl Error for SpawnError {}
-
 /// Why a parent was not set. The tree is as it was.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ParentError {
     /// The child is destroyed or unknown.
@@ -271,10 +267,8 @@ impl fmt::Display for ParentError {
     }
 }
 
-impl Error for ParentError {}
-
 /// Why a reference did not resolve.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum LookupError {
     /// The entity is destroyed, or on a client is out of view or has not arrived.
@@ -306,4 +300,17 @@ impl fmt::Display for LookupError {
     }
 }
 
-impl Error for LookupError {}
+macro_rules! errors {
+    ($($error:ty),*) => {$(
+        impl Error for $error {}
+
+        /// The same as `Display`, so that `unwrap`, and `?` in `main`, show the fix.
+        impl fmt::Debug for $error {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                fmt::Display::fmt(self, f)
+            }
+        }
+    )*};
+}
+
+errors!(SetupError, SpawnError, ParentError, LookupError);

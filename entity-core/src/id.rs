@@ -72,7 +72,7 @@ impl EntityId {
 
     /// Whether a client created the entity: it is local there, or a predicted spawn.
     #[inline]
-    pub fn is_clients(self) -> bool {
+    pub fn made_by_client(self) -> bool {
         self.index & CLIENT_BIT != 0
     }
 
@@ -98,7 +98,9 @@ impl fmt::Display for EntityId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
             Self::NOBODY => f.write_str("nobody"),
-            id if id.is_clients() => write!(f, "local {}v{}", id.index ^ CLIENT_BIT, id.version()),
+            id if id.made_by_client() => {
+                write!(f, "local {}v{}", id.index ^ CLIENT_BIT, id.version())
+            }
             id => write!(f, "{}v{}", id.index, id.version()),
         }
     }

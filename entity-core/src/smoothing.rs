@@ -5,7 +5,7 @@ use crate::lifecycle::EntryKind;
 use crate::scope::Sealed;
 use crate::state::Core;
 use crate::storage::{Flags, Place};
-use crate::value::{Records, RowMut};
+use crate::value::{Reader, Records, RowMut, Stash};
 use crate::{ClassId, EntityId};
 
 /// Blends an entity that another world steps. False leaves it as it is.
@@ -66,6 +66,23 @@ impl Core {
         }
     }
 
+    /// The same in a replay, which moves only the predicted entities.
+    pub(crate) fn remember_predicted(&mut self) {
+        for place in self.predicted.values().filter_map(|&id| self.slots.alive(id)) {
+            let (index, row) = (place.class.index(), place.row as usize);
+            let previous = self.smoothing.previous.get_mut(index);
+            let Some(previous) = previous.filter(|it| it.fields.contains(&true)) else { continue };
+            if previous.blends.len() <= row {
+                previous.values.resize(row + 1);
+                previous.blends.resize(row + 1, false);
+            }
+            let cell = self.classes[index].column.cell(place.row);
+            previous.blends[row] = cell
+                .and_then(|cell| cell.write(previous.values.row_mut(row), &previous.fields))
+                .is_some();
+        }
+    }
+
     pub(crate) fn teleport(&mut self, id: EntityId) {
         let Some(place) = self.slots.alive(id) else { return };
         self.record(place.id, || EntryKind::Teleported);
@@ -107,16 +124,17 @@ pub(crate) fn overlay<S: Sealed, R>(
     struct Replaced {
         fields: Vec<bool>,
         places: Vec<Place>,
-        values: Records,
+        stash: Stash,
     }
 
     struct Restore<'a, S: Sealed>(&'a mut S, Vec<Replaced>);
 
     impl<S: Sealed> Drop for Restore<'_, S> {
         fn drop(&mut self) {
-            for Replaced { fields, places, values } in &self.1 {
-                for (&place, row) in places.iter().zip(values.rows()) {
-                    self.0.__access().cell(place).and_then(|cell| cell.read(row, fields));
+            for Replaced { fields, places, stash } in &mut self.1 {
+                for &place in &*places {
+                    let reader = Reader::swapping_back(fields, stash);
+                    self.0.__access().cell(place).and_then(|cell| cell.read_from(reader));
                 }
             }
         }
@@ -131,25 +149,21 @@ pub(crate) fn overlay<S: Sealed, R>(
         }
         let (shape, rows) = (class.info.schema.root().shape(), class.ids.len());
         let fields = class.info.fields.iter().map(selected).collect();
-        let Replaced { fields, places, values } = replaced.push_mut(Replaced {
-            fields,
-            places: Vec::new(),
-            values: Records::new(shape, 0),
-        });
-        let (mut real, mut shown) = (Records::new(shape, 1), Records::new(shape, 1));
+        let Replaced { fields, places, stash } =
+            replaced.push_mut(Replaced { fields, places: Vec::new(), stash: Stash::default() });
+        let mut shown = Records::new(shape, 1);
         for row in 0..rows {
             let view = scope.__view();
             let place =
                 view.core.classes[index].ids[row].alive().and_then(|id| view.core.slots.place(id));
             let Some(place) = place else { continue };
-            if view.cell(place).and_then(|cell| cell.write(real.row_mut(0), fields)).is_none() {
+            if view.cell(place).and_then(|cell| cell.write(shown.row_mut(0), fields)).is_none() {
                 continue;
             }
-            shown.row_mut(0).assign(real.row(0));
             if sample(view.core, place, shown.row_mut(0)) {
                 places.push(place);
-                values.push(real.row(0));
-                scope.__access().cell(place).and_then(|cell| cell.read(shown.row(0), fields));
+                let reader = Reader::swapping_out(shown.row(0), fields, stash);
+                scope.__access().cell(place).and_then(|cell| cell.read_from(reader));
             }
         }
     }

@@ -9,7 +9,7 @@ use crate::scope::Sealed;
 use crate::state::{Core, short_name};
 use crate::storage::{Access, View};
 use crate::{Binding, DestroyReason, Entity, ExecutionOrder, Frame, Listener, Phase, SetupError};
-use crate::{TimeMode, WorldBuilder};
+use crate::{Side, TimeMode, WorldBuilder};
 
 /// Entities, with the clock that steps them. Most of what it does is in [`Scope`](crate::Scope).
 ///
@@ -37,10 +37,27 @@ impl World {
         self.advance_with(Some(elapsed), elapsed, &mut ())
     }
 
-    /// Destroys every entity, for a new level or episode. Resources and the clock stay, and old
+    /// Destroys every entity, for a new level. Resources and the clock stay, and old
     /// references stay dead. A client keeps the server's entities.
     pub fn clear(&mut self) {
         self.core.destroy_all(DestroyReason::WorldCleared, |core, id| core.slots.owns(id));
+    }
+
+    /// [`clear`](Self::clear), for a new episode: the ids are freed and the clock starts again from
+    /// zero, so the same spawns and inputs give the same run as before.
+    ///
+    /// # Panics
+    ///
+    /// In a server's or a client's world, whose ticks can only go forward.
+    #[track_caller]
+    pub fn reset(&mut self) {
+        assert!(
+            self.core.side == Side::Server && self.core.journal.is_none(),
+            "a networked world cannot be reset, since its ticks only go forward: use `clear`"
+        );
+        self.clear();
+        self.core.free_gone_ids();
+        crate::extend::set_tick(self, 0);
     }
 
     /// Ends the world, destroying every entity with [`DestroyReason::ShutDown`].
@@ -89,6 +106,11 @@ impl World {
         }
         self.schedule.scale = scale;
         Ok(())
+    }
+
+    /// What [`set_time_scale`](Self::set_time_scale) last set. It starts at 1.
+    pub fn time_scale(&self) -> f64 {
+        self.schedule.scale
     }
 
     /// How many steps a runner has taken or skipped. `None` if there is no such runner.

@@ -2,10 +2,11 @@
 
 use std::fmt::Write;
 
-use entity_core::Scope;
 use entity_core::extend::{self, Audience, ClassInfo, FieldInfo, List, Row, RowMut};
+use entity_core::{Scope, World};
 
 use crate::wire::{Codec, PROTOCOL, Variant};
+use crate::{Config, ConfigError};
 
 #[derive(Debug)]
 pub(crate) struct Class {
@@ -15,6 +16,8 @@ pub(crate) struct Class {
     pub(crate) rpcs: Vec<Codec>,
     pub(crate) input: Option<Codec>,
     groups: Vec<&'static str>,
+    /// On the server, the groups that are off for a client until they are switched on.
+    pub(crate) hidden_at_first: u32,
     /// Whether its owner is sent other values than the rest.
     pub(crate) favours_owner: bool,
     /// Whether some client may be kept from some field.
@@ -41,6 +44,7 @@ impl Class {
             favours_owner: private || info.predicted,
             hides: private || !groups.is_empty(),
             groups,
+            hidden_at_first: 0,
             blends,
             rewinds: any(|field| field.rewind),
             unpredicted: info.fields.iter().map(|field| !field.predicted).collect(),
@@ -115,6 +119,22 @@ pub(crate) struct Catalog {
 impl Catalog {
     pub(crate) fn new(scope: &impl Scope) -> Self {
         Self { classes: extend::classes(scope).map(Class::new).collect() }
+    }
+
+    /// A server's catalog, which also knows the groups that start hidden.
+    pub(crate) fn for_server(world: &World, config: &Config) -> Result<Self, ConfigError> {
+        let mut catalog = Self::new(world);
+        for setting in &config.hidden_groups {
+            let (class, group) = setting.resolve(world)?;
+            let class = &mut catalog.classes[class];
+            class.hidden_at_first |=
+                class.group_bit(group).ok_or_else(|| ConfigError::UnknownGroup {
+                    class: class.info.name,
+                    group: group.clone(),
+                    known: class.groups.clone(),
+                })?;
+        }
+        Ok(catalog)
     }
 
     /// All that both builds must agree on, a line for each thing.

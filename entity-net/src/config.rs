@@ -27,15 +27,21 @@ impl<V: Clone> ForClass<V> {
         Self { name, find: |world| extend::class_id::<T>(world), value }
     }
 
+    /// Its class's index, and its value.
+    pub(crate) fn resolve(&self, world: &World) -> Result<(usize, &V), ConfigError> {
+        let class = (self.find)(world).ok_or(ConfigError::Unregistered { class: self.name })?;
+        Ok((class.index(), &self.value))
+    }
+
     /// The last setting of each class, by its index.
     pub(crate) fn by_class(
         settings: &[Self],
         world: &World,
     ) -> Result<Vec<Option<V>>, ConfigError> {
         let mut values = vec![None; extend::classes(world).len()];
-        for Self { name, find, value } in settings {
-            let class = find(world).ok_or(ConfigError::Unregistered { class: name })?;
-            values[class.index()] = Some(value.clone());
+        for setting in settings {
+            let (class, value) = setting.resolve(world)?;
+            values[class] = Some(value.clone());
         }
         Ok(values)
     }
@@ -57,6 +63,7 @@ pub struct Config {
     pub(crate) priorities: Vec<ForClass<f32>>,
     pub(crate) rules: Vec<ForClass<Arc<dyn Rule>>>,
     pub(crate) locators: Vec<ForClass<Arc<dyn Locator>>>,
+    pub(crate) hidden_groups: Vec<ForClass<String>>,
     pub(crate) view_radius: Option<f32>,
     pub(crate) view_margin: f32,
     pub(crate) max_value_bytes: usize,
@@ -77,6 +84,7 @@ impl Default for Config {
             priorities: Vec::new(),
             rules: Vec::new(),
             locators: Vec::new(),
+            hidden_groups: Vec::new(),
             view_radius: None,
             view_margin: 0.0,
             max_value_bytes: 16 << 20,
@@ -148,6 +156,14 @@ impl Config {
     /// not flicker. The default is 0.
     pub fn view_margin(self, margin: f32) -> Self {
         Self { view_margin: margin, ..self }
+    }
+
+    /// Makes a `#[sync(group = "..")]` of `T` start switched off for every client, until
+    /// [`set_group_visible`](crate::NetScope::set_group_visible) shows it to one. Use it for secrets,
+    /// which a client that joins later must not get either.
+    pub fn hidden_group<T: Entity>(mut self, group: &str) -> Self {
+        self.hidden_groups.push(ForClass::new::<T>(group.to_owned()));
+        self
     }
 
     /// How far into the past [`rewind`](crate::NetCtx::rewind) can look. The default is 500 ms.
@@ -251,7 +267,7 @@ impl fmt::Debug for Config {
 }
 
 /// Why a server or client could not be made.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, PartialEq)]
 #[non_exhaustive]
 pub enum ConfigError {
     /// The world could not be built.
@@ -261,6 +277,16 @@ pub enum ConfigError {
     Unregistered {
         /// The class.
         class: &'static str,
+    },
+    /// The [`Config`] names a group that its class does not have.
+    #[non_exhaustive]
+    UnknownGroup {
+        /// The class.
+        class: &'static str,
+        /// The name.
+        group: String,
+        /// The groups that it has.
+        known: Vec<&'static str>,
     },
     /// A setting of the [`Config`] is out of range.
     #[non_exhaustive]
@@ -287,9 +313,19 @@ impl fmt::Display for ConfigError {
                 "the `Config` names `{class}`, which is not registered: add `.register::<{class}>()` \
                  to the world's builder"
             ),
+            Self::UnknownGroup { class, group, known } => {
+                write!(f, "`{class}` has no group named {group:?}: its groups are {known:?}")
+            }
             Self::BadSetting { setting, must } => write!(f, "`Config::{setting}` must {must}"),
         }
     }
 }
 
 impl std::error::Error for ConfigError {}
+
+/// The same as `Display`, so that `unwrap`, and `?` in `main`, show the fix.
+impl fmt::Debug for ConfigError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

@@ -210,3 +210,9 @@ fn a_reference_of_the_wrong_class_resolves_to_nothing() {
         "the entity is a `Probe`, not what the reference says: check it with `cast`"
     );
 }
+
+#[test]
+fn unwrapping_an_error_shows_its_fix() {
+    let error = World::builder().runner("servo", 0).build().unwrap_err();
+    assert_eq!(format!("{error:?}"), error.to_string());
+}

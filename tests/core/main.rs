@@ -3,6 +3,7 @@
 mod bad_input;
 mod changes;
 mod destroying;
+mod episodes;
 mod events;
 mod family;
 mod ids;

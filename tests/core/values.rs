@@ -285,3 +285,10 @@ fn mint() {
     }
     blends_as_a_rotation!(Quaternion<f32>, Quaternion::from);
 }
+
+#[test]
+fn results() {
+    round_trips! {
+        Result<f32, String>: Ok(0.0), Err(String::new()), Err("no".to_owned()), Ok(1.5);
+    }
+}

@@ -41,7 +41,8 @@ impl<'a> Batch<'a> {
     /// with `family_hooks`.
     pub fn spawn(
         &mut self,
-        (class, id): (ClassId, EntityId),
+        class: ClassId,
+        id: EntityId,
         options: SpawnOptions,
         family_hooks: bool,
         prepare: impl FnOnce(&mut World) -> bool,
@@ -65,7 +66,7 @@ impl<'a> Batch<'a> {
     /// resolving. False if it is not alive, or the id is taken or out of range.
     pub fn confirm(&mut self, predicted: EntityId, id: EntityId) -> bool {
         let core = &mut self.0.core;
-        let place = core.slots.alive(predicted).filter(|place| place.id.is_clients());
+        let place = core.slots.alive(predicted).filter(|place| place.id.made_by_client());
         let Some(place) = place.filter(|_| core.slots.admit(id)) else { return false };
         core.slots[predicted].flags |= Flags::CONFIRMED;
         let (slot, detail) = (core.slots[predicted], *core.slots.detail(predicted));

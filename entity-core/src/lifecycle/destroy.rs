@@ -34,7 +34,9 @@ impl Core {
     #[inline(always)]
     pub(crate) fn request_destroy(&mut self, id: EntityId) -> Result<Place, DestroyOutcome> {
         let place = self.slots.alive(id).ok_or(DestroyOutcome::AlreadyGone)?;
-        if self.slots.owns(place.id) || self.slots[place.id].has(Flags::CONFIRMED) {
+        let slot = &self.slots[place.id];
+        // A predicted spawn is the client's to destroy until it passes to another owner.
+        if self.slots.owns(place.id) || (slot.has(Flags::CONFIRMED) && slot.has(Flags::PREDICTED)) {
             return Ok(place);
         }
         Err(self.refuse_destroy(place.class))

@@ -10,7 +10,8 @@ const SCALE: u128 = 1_000_000_000 * 1_000_000;
 pub(crate) struct Runner {
     pub(crate) name: String,
     microhertz: u64,
-    pub(crate) ts: f32,
+    /// The length of a step, in seconds.
+    pub(crate) length: f64,
     /// The number of its next step, which is also how many have been.
     pub(crate) next: u64,
     /// When that step falls.
@@ -23,7 +24,7 @@ impl Runner {
             return Err(SetupError::BadRate { runner: name.to_owned(), hz });
         }
         let microhertz = (hz * 1e6).round() as u64;
-        Ok(Self { name: name.to_owned(), microhertz, ts: (1.0 / hz) as f32, next: 0, due: 0 })
+        Ok(Self { name: name.to_owned(), microhertz, length: hz.recip(), next: 0, due: 0 })
     }
 
     pub(crate) fn hz(&self) -> f64 {
@@ -53,6 +54,7 @@ pub(crate) struct Clock {
     pub(crate) tick: u64,
     /// The step length and step number of the hook that is running.
     pub(crate) ts: f32,
+    pub(crate) length: f64,
     pub(crate) step: u64,
     /// Whether the running hook has run for this tick before.
     pub(crate) repeating: bool,
@@ -61,8 +63,17 @@ pub(crate) struct Clock {
 
 impl Clock {
     pub(crate) fn new(runners: Vec<Runner>) -> Self {
-        let ts = runners[0].ts;
-        Self { runners, now: 0, tick: 0, ts, step: 0, repeating: false, end_frame: false }
+        let length = runners[0].length;
+        Self {
+            runners,
+            now: 0,
+            tick: 0,
+            ts: length as f32,
+            length,
+            step: 0,
+            repeating: false,
+            end_frame: false,
+        }
     }
 
     pub(crate) fn find(&self, name: &str) -> Option<usize> {
@@ -90,10 +101,15 @@ impl Clock {
         self.rest();
     }
 
+    pub(crate) fn set_length(&mut self, seconds: f64) {
+        (self.ts, self.length) = (seconds as f32, seconds);
+    }
+
     /// Sets what is seen outside of steps.
     pub(crate) fn rest(&mut self) {
         let main = &self.runners[0];
-        (self.tick, self.step, self.ts) = (main.next, main.next, main.ts);
+        (self.tick, self.step) = (main.next, main.next);
+        self.set_length(main.length);
         self.repeating = false;
     }
 

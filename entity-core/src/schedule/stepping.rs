@@ -120,7 +120,7 @@ impl World {
         let stepper = Stepper::new(self, now, Pass::Usual);
         let World { core, schedule } = &mut *stepper.world;
         core.classes.iter_mut().for_each(|class| class.ready = class.ids.len());
-        core.clock.ts = length.as_secs_f32();
+        core.clock.set_length(length.as_secs_f64());
         for job in schedule.jobs.iter().filter(|job| job.moment == moment && schedule.runs(job)) {
             if let Work::Hook(class, run) = &job.work {
                 #[cfg(feature = "tracing")]
@@ -166,10 +166,20 @@ impl<'a> Stepper<'a> {
             }
             if due & busy != 0 {
                 self.run_instant(due, driver);
-            } else if due >> self.world.core.smoothing.runner & 1 == 1 {
+            } else {
                 // Nothing moves in this step, so the last one must not be drawn again.
-                self.world.core.remember_previous();
+                self.remember_previous(due);
             }
+        }
+    }
+
+    /// Keeps the values to blend from, if the blended runner is in the bit set `due`.
+    fn remember_previous(&mut self, due: u8) {
+        let core = &mut self.world.core;
+        match self.pass {
+            _ if due >> core.smoothing.runner & 1 == 0 => {}
+            Pass::Usual => core.remember_previous(),
+            Pass::Replay => core.remember_predicted(),
         }
     }
 
@@ -201,10 +211,8 @@ impl<'a> Stepper<'a> {
         if due & 1 == 1 {
             core.compact();
         }
-        if due >> core.smoothing.runner & 1 == 1 {
-            core.remember_previous();
-        }
-        core.classes.iter_mut().for_each(|class| class.ready = class.ids.len());
+        self.remember_previous(due);
+        self.world.core.classes.iter_mut().for_each(|class| class.ready = class.ids.len());
 
         #[cfg(feature = "tracing")]
         let mut phase_span = None;
@@ -234,7 +242,8 @@ impl<'a> Stepper<'a> {
         let World { core, schedule } = &mut *self.world;
         let job = &mut schedule.jobs[index];
         let runner = &core.clock.runners[job.runner];
-        (core.clock.ts, core.clock.step) = (runner.ts, runner.next - 1);
+        core.clock.step = runner.next - 1;
+        core.clock.set_length(runner.length);
         match (&job.work, self.pass) {
             (Work::Hook(class, run), pass) => {
                 let info = &core.class(*class).info;

@@ -14,6 +14,7 @@ pub trait Cell: Any {
     /// Flattens the selected fields into `row`, and tells whether that changed it.
     fn write(&self, row: RowMut<'_>, fields: &[bool]) -> Option<bool>;
     fn read(&mut self, row: Row<'_>, fields: &[bool]) -> Option<()>;
+    fn read_from(&mut self, reader: Reader<'_>) -> Option<()>;
 }
 
 impl<T: Entity> Cell for Option<T> {
@@ -33,6 +34,10 @@ impl<T: Entity> Cell for Option<T> {
 
     fn read(&mut self, row: Row<'_>, fields: &[bool]) -> Option<()> {
         T::read_fields(self.as_mut()?, &mut Reader::new(row).only(fields))
+    }
+
+    fn read_from(&mut self, mut reader: Reader<'_>) -> Option<()> {
+        T::read_fields(self.as_mut()?, &mut reader)
     }
 }
 

@@ -89,7 +89,7 @@ pub(crate) struct Slots {
 
 #[inline]
 fn split(id: EntityId) -> (usize, usize) {
-    (usize::from(id.is_clients()), (id.index() & !CLIENT_BIT) as usize)
+    (usize::from(id.made_by_client()), (id.index() & !CLIENT_BIT) as usize)
 }
 
 impl Slots {
@@ -122,7 +122,7 @@ impl Slots {
         let mut slot = self.get(id)?;
         if slot.row == Slot::NO_ROW {
             id = self
-                .detail(Some(id).filter(|id| slot.has(Flags::CONFIRMED) && id.is_clients())?)
+                .detail(Some(id).filter(|id| slot.has(Flags::CONFIRMED) && id.made_by_client())?)
                 .link?;
             slot = self.get(id).filter(|slot| slot.row != Slot::NO_ROW)?;
         }

@@ -8,18 +8,20 @@ mod reader;
 mod record;
 mod scalars;
 mod schema;
+mod stash;
 mod writer;
 
 pub use reader::Reader;
 pub use record::{List, Records, Row, RowMut, Shape};
 pub use schema::{Blend, Describer, Layout, Leaf, LeafKind, Schema, Style};
+pub(crate) use stash::{Stash, Swap};
 pub(crate) use writer::MAX_DEPTH;
 pub use writer::Writer;
 
 /// A value that can be a `#[sync]` field, an RPC argument or an input.
 ///
 /// It is implemented for numbers, `bool`, `char`, `String`, `Duration`, [`EntityRef`], `Option`,
-/// `Box`, tuples, arrays, `Vec`, `VecDeque`, maps and sets. Derive it for your own structs and
+/// `Result`, `Box`, tuples, arrays, `Vec`, `VecDeque`, maps and sets. Derive it for your own structs and
 /// enums; its methods are private, so it cannot be implemented by hand. A type from another crate
 /// syncs by conversion, with `#[sync(as = OtherType)]`.
 ///

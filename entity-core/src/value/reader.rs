@@ -1,8 +1,8 @@
 //! Rebuilds values from a row.
 
-use std::slice;
+use std::{mem, slice};
 
-use super::{List, Records, Row, Shape, SyncValue, writer};
+use super::{List, Records, Row, Shape, Stash, Swap, SyncValue, writer};
 
 /// Reads values from a row, front to back. The row may come from the network, so every read can fail.
 #[derive(Debug)]
@@ -11,17 +11,29 @@ pub struct Reader<'a> {
     lists: slice::Iter<'a, List>,
     /// Which of an entity's fields to read; those past its end are read.
     selected: slice::Iter<'a, bool>,
+    swap: Option<Swap<'a>>,
 }
 
 impl<'a> Reader<'a> {
     #[inline]
     pub(crate) fn new(row: Row<'a>) -> Self {
-        Self { words: row.words.iter(), lists: row.lists.iter(), selected: [].iter() }
+        Self { words: row.words.iter(), lists: row.lists.iter(), selected: [].iter(), swap: None }
     }
 
     #[inline]
     pub(crate) fn only(self, fields: &'a [bool]) -> Self {
         Self { selected: fields.iter(), ..self }
+    }
+
+    /// Shows `row` in an entity's `fields`, and keeps their real values in `stash`.
+    pub(crate) fn swapping_out(row: Row<'a>, fields: &'a [bool], stash: &'a mut Stash) -> Self {
+        Self { swap: Some(Swap::Out(stash)), ..Self::new(row).only(fields) }
+    }
+
+    /// Undoes [`swapping_out`](Self::swapping_out), for entities in the same order.
+    pub(crate) fn swapping_back(fields: &'a [bool], stash: &'a mut Stash) -> Self {
+        let nothing = Row { words: &[], lists: &[] };
+        Self { swap: Some(Swap::Back(stash)), ..Self::new(nothing).only(fields) }
     }
 
     /// Reads one value.
@@ -44,13 +56,30 @@ impl<'a> Reader<'a> {
 
     /// Reads an entity's next synced field, written as a `U`, if it is selected.
     #[inline]
-    pub fn field_as<T, U: SyncValue + Into<T>>(&mut self, field: &mut T) -> Option<()> {
-        if self.selected.next() == Some(&false) {
-            self.skip(U::SYNC_SHAPE);
-        } else {
-            *field = self.value_as::<T, U>()?;
+    pub fn field_as<T: 'static, U: SyncValue + Into<T>>(&mut self, field: &mut T) -> Option<()> {
+        match self.selected.next() {
+            Some(false) => self.skip(U::SYNC_SHAPE),
+            Some(true) if self.swap.is_some() => self.swap_field::<T, U>(field),
+            _ => *field = self.value_as::<T, U>()?,
         }
         Some(())
+    }
+
+    fn swap_field<T: 'static, U: SyncValue + Into<T>>(&mut self, field: &mut T) {
+        let rest = Row { words: self.words.as_slice(), lists: self.lists.as_slice() };
+        self.skip(U::SYNC_SHAPE);
+        match &mut self.swap {
+            Some(Swap::Out(stash)) => {
+                let real = rest.read::<U>().map(|shown| mem::replace(field, shown.into()));
+                stash.queue().push_back(real);
+            }
+            Some(Swap::Back(stash)) => {
+                if let Some(real) = stash.queue().pop_front().flatten() {
+                    *field = real;
+                }
+            }
+            None => {}
+        }
     }
 
     /// Reads one word, such as an enum's tag.

@@ -114,6 +114,41 @@ impl<T: SyncValue> SyncValue for Option<T> {
     }
 }
 
+impl<T: SyncValue, E: SyncValue> SyncValue for Result<T, E> {
+    const SYNC_SHAPE: Shape = T::SYNC_SHAPE.then(E::SYNC_SHAPE).tagged();
+    const SYNC_QUANTIZES: bool = T::SYNC_QUANTIZES || E::SYNC_QUANTIZES;
+
+    fn sync_describe(describer: &mut Describer) {
+        describer.tag();
+        describer.variant("Ok", T::sync_describe);
+        describer.variant("Err", E::sync_describe);
+    }
+
+    fn sync_write(value: &Self, writer: &mut Writer<'_>) {
+        writer.value(&value.is_err());
+        match value {
+            Ok(value) => {
+                writer.value(value);
+                writer.pad(E::SYNC_SHAPE);
+            }
+            Err(error) => {
+                writer.pad(T::SYNC_SHAPE);
+                writer.value(error);
+            }
+        }
+    }
+
+    fn sync_read(reader: &mut Reader<'_>) -> Option<Self> {
+        if reader.value()? {
+            reader.skip(T::SYNC_SHAPE);
+            return reader.value().map(Err);
+        }
+        let value = reader.value()?;
+        reader.skip(E::SYNC_SHAPE);
+        Some(Ok(value))
+    }
+}
+
 impl SyncValue for () {
     const SYNC_SHAPE: Shape = Shape::EMPTY;
 

@@ -136,7 +136,7 @@ fn check_output(sig: &Signature, name: &str) -> syn::Result<()> {
             &sig.output,
             format!(
                 "`{name}` cannot return a value, since nothing would receive it; remove the return \
-                 type, and keep the result in a field or emit it as an event"
+                 type, and keep the result in a field, or pass it on in an event or an RPC"
             ),
         ),
         _ => Ok(()),

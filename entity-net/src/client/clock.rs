@@ -5,9 +5,6 @@
 
 use std::collections::VecDeque;
 
-/// How long a bad moment is remembered, in seconds.
-const MEMORY: f64 = 2.0;
-
 /// An error of more than this many seconds is jumped over.
 const JUMP: f64 = 0.5;
 
@@ -19,15 +16,36 @@ struct Envelope {
 }
 
 impl Envelope {
-    fn add(&mut self, now: f64, sample: f64, rate: f64) -> f64 {
+    /// Gives the largest of the last `memory` seconds.
+    fn add(&mut self, now: f64, sample: f64, memory: f64, rate: f64) -> f64 {
         // After a stall the older samples say nothing about the link.
         let is_stale = |&mut (time, value): &mut (f64, f64)| {
-            now - time > MEMORY * rate || value - sample > JUMP * rate
+            now - time > memory * rate || value - sample > JUMP * rate
         };
         while self.samples.pop_front_if(is_stale).is_some() {}
         while self.samples.pop_back_if(|&mut (_, value)| value <= sample).is_some() {}
         self.samples.push_back((now, sample));
         self.samples[0].1
+    }
+}
+
+/// How fast the samples rise, on average over the last while.
+#[derive(Debug, Default)]
+struct Trend {
+    last: Option<(f64, f64)>,
+    slope: f64,
+}
+
+impl Trend {
+    /// In seconds. It is long, so that jitter averages out.
+    const MEMORY: f64 = 30.0;
+
+    fn add(&mut self, now: f64, sample: f64, rate: f64) -> f64 {
+        if let Some((then, before)) = self.last.replace((now, sample)) {
+            let span = (Self::MEMORY * rate).max(now - then);
+            self.slope += (sample - before - self.slope * (now - then)) / span;
+        }
+        self.slope
     }
 }
 
@@ -39,10 +57,13 @@ pub(super) struct DrawClock {
 }
 
 impl DrawClock {
+    /// How long a late tick is remembered, in seconds.
+    const MEMORY: f64 = 2.0;
+
     /// Moves on by `elapsed`, to the local time `now`. It never goes back, or past `newest`.
     pub(super) fn advance(&mut self, now: f64, elapsed: f64, newest: u64, rate: f64) -> f64 {
         let newest = newest as f64;
-        let wanted = now - self.lateness.add(now, now - newest, rate);
+        let wanted = now - self.lateness.add(now, now - newest, Self::MEMORY, rate);
         let time = self.time.map_or(wanted, |time| {
             let error = wanted - (time + elapsed);
             let slew = elapsed * (error.abs() / (JUMP * rate)).clamp(0.1, 1.0);
@@ -69,6 +90,7 @@ pub(super) struct Pace {
 #[derive(Debug, Default)]
 pub(super) struct LeadClock {
     needs: Envelope,
+    drift: Trend,
     offset: Option<f64>,
     /// When the newest acknowledged packet was sent.
     last_sent: Option<f64>,
@@ -76,20 +98,38 @@ pub(super) struct LeadClock {
 }
 
 impl LeadClock {
+    /// How long a late packet is remembered, in seconds. A late input costs more than a late tick.
+    const MEMORY: f64 = 4.0;
     /// Spare ticks, for a packet that is later than any of the recent ones.
     const MARGIN: f64 = 1.5;
+    /// The least that the margin may come to at a high tick rate, in seconds.
+    const LEAST_MARGIN: f64 = 0.025;
+    /// One packet says nothing of jitter, so at first it is taken to be this share of the round trip.
+    const FIRST_JITTER: f64 = 1.0 / 3.0;
+    /// How much slower than the server's a clock is taken to be, at most.
+    const MOST_DRIFT: f64 = 0.01;
     /// This much further ahead than needed is left alone, so the speed is mostly exactly 1.
     const SLACK: f64 = 1.5;
-    /// The most lost packets in a row to allow for.
-    const MOST_LOST: f64 = 4.0;
-    const MOST_SLEW: f64 = 0.05;
+    /// The longest time between two packets that arrive to allow for, in seconds.
+    const LONGEST_GAP: f64 = 0.1;
+    /// How much faster or slower than the local time it runs, usually and at most.
+    const SLEW: f64 = 0.05;
+    const MOST_HASTE: f64 = 0.5;
 
     /// A packet that left at `sent` reached the server before its tick `arrival`.
     pub(super) fn observe(&mut self, now: f64, sent: f64, arrival: u64, rate: f64) {
+        let longest_gap = (Self::LONGEST_GAP * rate).max(2.0);
         // It was the first to bring every input since the one acknowledged before it.
-        let since =
-            self.last_sent.replace(sent).unwrap_or(sent - 1.0).max(sent - 1.0 - Self::MOST_LOST);
-        self.offset = Some(self.needs.add(now, arrival as f64 - 1.0 - since, rate) + Self::MARGIN);
+        let since = match self.last_sent.replace(sent) {
+            Some(last) => last.max(sent - longest_gap),
+            None => sent - 1.0 - ((now - sent) * Self::FIRST_JITTER).min(longest_gap),
+        };
+        let need = arrival as f64 - 1.0 - since;
+        // By a slow clock, what was needed a while ago is too little now.
+        let drift = self.drift.add(now, need, rate).clamp(0.0, Self::MOST_DRIFT);
+        let worst =
+            self.needs.add(now, need, Self::MEMORY, rate) + drift * Self::MEMORY * rate / 2.0;
+        self.offset = Some(worst + Self::MARGIN.max(Self::LEAST_MARGIN * rate));
     }
 
     /// For a frame that ends at the local time `now` and simulates `elapsed` from `position`.
@@ -104,8 +144,9 @@ impl LeadClock {
         let speed = match behind {
             // The server has stalled. Ticks never go back, so wait for it.
             _ if behind < -JUMP * rate - Self::SLACK => 0.0,
-            _ if behind < -Self::SLACK => 1.0 - Self::MOST_SLEW,
-            _ if behind > 0.0 => 1.0 + Self::MOST_SLEW,
+            _ if behind < -Self::SLACK => 1.0 - Self::SLEW,
+            // Inputs are lost for as long as it is far behind, so then it hurries.
+            _ if behind > 0.0 => 1.0 + (Self::SLEW * behind).clamp(Self::SLEW, Self::MOST_HASTE),
             _ => 1.0,
         };
         Pace { jump_to: None, speed }

@@ -25,7 +25,7 @@ use replicas::Replicas;
 use crate::catalog::Catalog;
 use crate::connection::{Connection, LONGEST_FRAME};
 use crate::game::{Session, overlay_rewound};
-use crate::wire::{Decoded, Message, Packet, ViewTime};
+use crate::wire::{Decoded, Malformed, Message, Packet, ViewTime};
 use crate::{Config, ConfigError, Connected, DisconnectReason, Disconnected, LinkStats, Traffic};
 
 /// How many seconds values wait for the events of their tick, before they are applied without.
@@ -47,6 +47,16 @@ pub enum Status {
     Connected,
     /// It is over. To connect again, make a new client.
     Disconnected(DisconnectReason),
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Connecting => f.write_str("connecting"),
+            Self::Connected => f.write_str("connected"),
+            Self::Disconnected(reason) => write!(f, "disconnected: {reason}"),
+        }
+    }
 }
 
 /// A world that follows a server, which takes packets and time and gives packets.
@@ -83,7 +93,9 @@ impl Client {
         let replicas = Replicas::new(Arc::clone(&catalog), &config, extend::entity_limit(&world));
         world.insert_resource(replicas);
         world.insert_resource(Session::new(Arc::clone(&catalog), Some(config.clone())));
-        world.insert_resource(Predictions::default());
+        let rewinds = catalog.classes.iter().any(|class| class.rewinds);
+        let most_rewind = if rewinds { config.max_rewind.as_secs_f64() * rate } else { 0.0 };
+        world.insert_resource(Predictions::new(most_rewind.round() as u64));
         extend::track_changes(&mut world);
         extend::set_sampler::<Replicas>(&mut world);
         let mut client = Self {
@@ -164,6 +176,11 @@ impl Client {
         self.connection.close(&reason);
         self.status = Status::Disconnected(reason.clone());
         self.world.broadcast(Disconnected { client: self.inbox.client, reason });
+        self.wind_down();
+    }
+
+    /// Lets go of the server's world. If a hook panics meanwhile, the next frame goes on with it.
+    fn wind_down(&mut self) {
         extend::destroy_synced(&mut self.world, DestroyReason::Disconnected);
 
         let emptied = Replicas::new(Arc::clone(&self.catalog), &self.config, 0);
@@ -226,10 +243,7 @@ impl Client {
                     Ok(())
                 }
             });
-        outcome.map_err(|error| match error {
-            Replicas::OVER_LIMIT => DisconnectReason::Limit(error.0.to_owned()),
-            _ => DisconnectReason::malformed(error),
-        })
+        outcome.map_err(reason_for)
     }
 
     fn read_acks(&mut self, acks: &[u8]) -> Decoded<()> {
@@ -253,13 +267,14 @@ impl Client {
         self.now = self.now.saturating_add(elapsed);
         let mut simulated = elapsed;
         if !matches!(self.status, Status::Disconnected(_)) {
-            match self.follow_server(elapsed) {
-                Ok(()) => simulated = self.keep_ahead(elapsed),
-                Err(reason) => {
-                    self.ending = Some(reason.clone());
-                    self.disconnect(reason);
-                }
+            // The clock jumps first, so that a replay brings the predicted entities along.
+            simulated = self.keep_ahead(elapsed);
+            if let Err(reason) = self.follow_server(elapsed) {
+                self.ending = Some(reason.clone());
+                self.disconnect(reason);
             }
+        } else if self.inbox.client.is_some() {
+            self.wind_down();
         }
         let real = frame_hooks.then_some(elapsed);
         let frame =
@@ -280,7 +295,7 @@ impl Client {
             Session::of(&mut self.world).local_client = Some(client);
             self.world.broadcast(Connected { client, user_id: None });
         }
-        self.play(elapsed).map_err(DisconnectReason::malformed)?;
+        self.play(elapsed).map_err(reason_for)?;
         if self.silence >= self.config.timeout {
             return Err(DisconnectReason::TimedOut);
         }
@@ -315,8 +330,8 @@ impl Client {
             self.connection.stats.corrections += u64::from(was_wrong);
         }
         self.playback.play(&mut self.world, &mut self.inbox.events, through)?;
-        replicas_of(&mut self.world)
-            .fold(floor.min(through).min(drawn as u64).saturating_sub(GRACE));
+        let rewound = (drawn as u64).saturating_sub(Predictions::of(&mut self.world).most_rewind);
+        replicas_of(&mut self.world).fold(floor.min(through).saturating_sub(GRACE).min(rewound));
         Ok(())
     }
 
@@ -327,6 +342,10 @@ impl Client {
             [self.now, length, self.world.time()].map(|time| self.in_ticks(time));
         let pace = self.lead.pace(now, ticks, position, self.rate);
         if let Some(tick) = pace.jump_to {
+            // Only the first jump can go back, when the server is younger than the client.
+            if tick < self.world.tick() {
+                Session::of(&mut self.world).inputs.restart();
+            }
             extend::set_tick(&mut self.world, tick);
         }
         if pace.speed == 1.0 { length } else { length.mul_f64(pace.speed) }
@@ -339,23 +358,27 @@ impl Client {
         self.unsent = Duration::ZERO;
         uplink::queue_rpcs(&mut self.world, &mut self.connection);
         self.connection.begin_send(self.now, slack, 0);
-        uplink::send(&mut self.world, &mut self.connection, (self.now, local_time), steps);
+        // What left less than a round trip before the last acknowledgement may never have arrived.
+        let unheard = self.in_ticks(self.silence + self.connection.stats.round_trip) as u64 + steps;
+        uplink::send(&mut self.world, &mut self.connection, (self.now, local_time), unheard);
+    }
+}
+
+fn reason_for(error: Malformed) -> DisconnectReason {
+    match error {
+        Replicas::OVER_LIMIT | Replicas::TOO_MANY => DisconnectReason::Limit(error.0.to_owned()),
+        _ => DisconnectReason::malformed(error),
     }
 }
 
 /// The client's half of [`NetCtx::rewind`](crate::NetCtx::rewind): the server's entities as they were drawn.
 pub(crate) fn rewind<S: Scope, R>(scope: &mut S, view: ViewTime, look: impl FnOnce(&S) -> R) -> R {
-    let predicted = scope
-        .resource::<Predictions>()
-        .into_iter()
-        .flat_map(|predictions| predictions.entities.keys());
-    let predicted: Vec<_> = predicted.copied().collect();
+    let Some(predictions) = scope.resource::<Predictions>() else { return look(scope) };
+    let predicted: Vec<_> = predictions.entities.keys().copied().collect();
+    let time = view.ticks().max(scope.tick().saturating_sub(predictions.most_rewind) as f64);
     overlay_rewound(scope, look, |replicas: &Replicas, id, row| {
-        replicas.sample_at(
-            view.ticks(),
-            Some(id).filter(|id| predicted.binary_search(id).is_err())?,
-            row,
-        )
+        predicted.binary_search(&id).err()?;
+        replicas.rewind_to(time, id, row)
     })
 }
 

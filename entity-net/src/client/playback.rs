@@ -41,6 +41,10 @@ pub(super) struct Playback {
     orphans: BTreeSet<(EntityId, Option<EntityId>)>,
     /// The entities that have come into view in this batch, with their families as they were.
     arrivals: BitSet,
+    /// How many of the first batch's events have begun. After a hook's panic, the rest follow.
+    begun: u64,
+    /// The entity that is coming or going, until [`tidy`](Self::tidy) is done with it.
+    untidy: Option<EntityId>,
     written: Vec<EntityId>,
     scratch: Scratch,
 }
@@ -53,6 +57,8 @@ impl Playback {
             absent_parents: BTreeMap::new(),
             orphans: BTreeSet::new(),
             arrivals: BitSet::default(),
+            begun: 0,
+            untidy: None,
             written: Vec::new(),
             scratch: Scratch::default(),
         }
@@ -76,9 +82,11 @@ impl Playback {
             let mut batch = Batch::begin(world, tick);
             Session::of(batch.world()).applied = applied.max(Some(tick));
             self.apply_values(batch.world(), tick)?;
-            while let Some(events) = events.pop_front_if(|events| events.tick <= tick) {
-                replicas_of(batch.world()).bytes -= events.bytes();
-                self.apply_events(&mut batch, &events)?;
+            // A paused server has several batches for one tick, and one may undo another.
+            if let Some(first) = events.front().filter(|events| events.tick <= tick) {
+                self.apply_events(&mut batch, first)?;
+                replicas_of(batch.world()).bytes -= first.bytes();
+                events.pop_front();
             }
             batch.finish();
         }
@@ -112,29 +120,61 @@ impl Playback {
 
     fn apply_events(&mut self, batch: &mut Batch<'_>, events: &Events) -> Decoded<()> {
         let (mut input, mut coder) = (BitReader::new(&events.coded), EventCoder::default());
-        self.arrivals = BitSet::default();
-        for _ in 0..events.count {
-            let (index, event) = coder.read(&mut input)?;
-            if let Event::Appear(appearance) = event {
-                self.appear(batch, events.tick, index, appearance)?;
-                continue;
+        (0..self.begun).try_for_each(|_| coder.read(&mut input).map(drop))?;
+        self.tidy(batch);
+        while self.begun < events.count {
+            self.begun += 1;
+            self.apply_event(batch, events.tick, coder.read(&mut input)?)?;
+            self.tidy(batch);
+        }
+        (self.begun, self.arrivals) = (0, BitSet::default());
+        Ok(())
+    }
+
+    /// Links the children that were waiting for an entity that has come, or forgets one that has gone.
+    fn tidy(&mut self, batch: &mut Batch<'_>) {
+        let Some(id) = self.untidy else { return };
+        if batch.world().is_alive(any(id)) {
+            while let Some(&(_, Some(child))) =
+                self.orphans.range((id, None)..).next().filter(|pair| pair.0 == id)
+            {
+                self.note_parent(batch.world(), child, None);
+                batch.set_parent(child, Some(id), !self.came_together(id, child));
             }
-            let replica = replicas_of(batch.world()).at(index).ok_or(UNKNOWN)?;
-            match event {
-                Event::Appear(_) => {}
-                Event::Destroy(reason) => self.destroy(batch.world(), replica, reason),
-                Event::Rpc { method, arguments } => {
-                    self.call(batch.world(), replica, method as usize, arguments)?
-                }
-                Event::Parent(parent) => {
-                    let parent = self.note_parent(batch.world(), replica.id, parent);
-                    batch.set_parent(replica.id, parent, true);
-                }
-                Event::Tag(tag) => batch.set_tag(replica.id, tag.map(Tag::from)),
-                Event::Owner(new) => {
-                    let old = self.set_owner(batch.world(), replica, new);
-                    batch.world().emit(any(replica.id), OwnerChanged { old, new });
-                }
+        } else {
+            Session::of(batch.world()).forget(id);
+        }
+        self.untidy = None;
+    }
+
+    fn came_together(&self, parent: EntityId, child: EntityId) -> bool {
+        self.arrivals.contains(parent.index()) && self.arrivals.contains(child.index())
+    }
+
+    fn apply_event(
+        &mut self,
+        batch: &mut Batch<'_>,
+        tick: u64,
+        (index, event): (u32, Event<'_>),
+    ) -> Decoded<()> {
+        if let Event::Appear(appearance) = event {
+            return self.appear(batch, tick, index, appearance);
+        }
+        let replica = replicas_of(batch.world()).at(index).ok_or(UNKNOWN)?;
+        match event {
+            Event::Appear(_) => {}
+            Event::Destroy(reason) => self.destroy(batch.world(), replica, reason),
+            Event::Rpc { method, arguments } => {
+                self.call(batch.world(), replica, method as usize, arguments)?
+            }
+            Event::Parent(parent) => {
+                let parent = self.note_parent(batch.world(), replica.id, parent);
+                batch.set_parent(replica.id, parent, true);
+            }
+            Event::Tag(tag) => batch.set_tag(replica.id, tag.map(Tag::from)),
+            Event::Owner(new) => {
+                let old = self.set_owner(batch.world(), replica, new);
+                batch.world().emit(any(replica.id), OwnerChanged { old, new });
             }
         }
         Ok(())
@@ -163,20 +203,10 @@ impl Playback {
             return self.first_values(batch.world(), tick, replica, Some(defaults.row(0)));
         }
 
-        if !newborn {
-            self.arrivals.set(index, true);
-        }
-        let together =
-            |arrivals: &BitSet, other: EntityId| !newborn && arrivals.contains(other.index());
-        let family_hooks = !parent.is_some_and(|parent| together(&self.arrivals, parent));
-        self.construct(batch, tick, replica, (parent, tag), family_hooks)?;
-        while let Some(&(_, Some(child))) =
-            self.orphans.range((id, None)..).next().filter(|pair| pair.0 == id)
-        {
-            self.note_parent(batch.world(), child, None);
-            batch.set_parent(child, Some(id), !together(&self.arrivals, child));
-        }
-        Ok(())
+        self.arrivals.set(index, !newborn);
+        self.untidy = Some(id);
+        let family_hooks = !parent.is_some_and(|parent| self.came_together(parent, id));
+        self.construct(batch, tick, replica, (parent, tag), family_hooks)
     }
 
     fn construct(
@@ -190,7 +220,7 @@ impl Playback {
         let options = parent.into_iter().map(any).fold(SpawnOptions::new(), SpawnOptions::parent);
         let options = tag.into_iter().fold(options, SpawnOptions::tag);
         let (class, mut outcome) = (self.catalog.classes[replica.block.0 as usize].info.id, Ok(()));
-        let spawned = batch.spawn((class, replica.id), options, family_hooks, |world| {
+        let spawned = batch.spawn(class, replica.id, options, family_hooks, |world| {
             outcome = self.first_values(world, tick, replica, None);
             outcome.is_ok()
         });
@@ -254,7 +284,7 @@ impl Playback {
         if let Some(old) = self.absent_parents.remove(&child) {
             self.orphans.remove(&(old, Some(child)));
         }
-        let parent = parent.filter(|parent| !parent.is_clients())?;
+        let parent = parent.filter(|parent| !parent.made_by_client())?;
         if !world.is_alive(any(parent)) {
             self.await_parent(child, parent);
             return None;
@@ -297,13 +327,15 @@ impl Playback {
         }
         self.note_parent(world, id, None);
         if reason == DestroyReason::OutOfView {
-            let synced =
-                world.children(any(id)).map(|child| child.id()).filter(|child| !child.is_clients());
+            let synced = world
+                .children(any(id))
+                .map(|child| child.id())
+                .filter(|child| !child.made_by_client());
             synced.for_each(|child| self.await_parent(child, id));
         }
         replicas_of(world).unseat(replica);
+        self.untidy = Some(id);
         extend::destroy(world, id, reason);
-        Session::of(world).forget(id);
     }
 
     fn call(

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
-use entity_core::extend::{self, Batch, Driver, LeafKind, Records, RollbackFields};
+use entity_core::extend::{self, Batch, Driver, LeafKind, List, Records, RollbackFields, Schema};
 use entity_core::{Ctx, Entity, EntityId, EntityRef, Scope, SpawnOptions, Tag, World};
 
 use super::playback::{replicas_of, with_replicas};
@@ -48,6 +48,8 @@ pub(super) enum Stage {
     Reborn,
     /// The client destroyed it in this tick.
     Destroyed(u64),
+    /// The client destroyed it and then lost it to another owner, so it has to show it again.
+    Forfeited,
 }
 
 /// What it takes to construct a confirmed spawn again.
@@ -72,24 +74,39 @@ impl Tracked {
     fn new(class: usize, stage: Stage) -> Self {
         Self { class, stage, history: VecDeque::new(), birth: None, revival: None }
     }
+
+    /// Takes a spawn back to the end of its first tick, unless that tick is still running.
+    fn rebirth(&mut self, scope: &mut impl Scope, id: EntityId) {
+        self.stage = Stage::Reborn;
+        let Some(first) = self.history.pop_front() else { return };
+        extend::restore(scope, id, first.values.row(0), &[]);
+        extend::restore_rollback(scope, id, &first.plain);
+    }
 }
 
 /// It is a resource of the world, so that hooks can spawn.
 #[derive(Debug, Default)]
 pub(super) struct Predictions {
     pub(super) entities: BTreeMap<EntityId, Tracked>,
-    /// Whether one of the client's own ticks is running, and not one of the server's being applied.
-    stepping: bool,
+    /// The client's own tick that has begun and not ended. Frame hooks and the server's ticks may
+    /// run meanwhile, but see another number.
+    open_tick: Option<u64>,
+    /// How many ticks back hooks may look.
+    pub(super) most_rewind: u64,
 }
 
 impl Predictions {
+    pub(super) fn new(most_rewind: u64) -> Self {
+        Self { most_rewind, ..Self::default() }
+    }
+
     pub(super) fn of(scope: &mut impl Scope) -> &mut Self {
         scope.resource_mut().expect("a client's world keeps its predictions")
     }
 
     fn find_spawn(&self, class: usize, (tick, key): (u64, SpawnKey)) -> Option<EntityId> {
         let born_so = |birth: &Birth| (birth.tick, birth.key) == (tick, key);
-        let mut unconfirmed = self.entities.iter().rev().take_while(|(id, _)| id.is_clients());
+        let mut unconfirmed = self.entities.iter().rev().take_while(|(id, _)| id.made_by_client());
         unconfirmed
             .find(|(_, it)| it.class == class && it.birth.as_ref().is_some_and(born_so))
             .map(|(&id, _)| id)
@@ -97,11 +114,41 @@ impl Predictions {
 
     /// Starts to predict one of the server's entities, or stops and gives it the server's values.
     pub(super) fn set_owned(world: &mut World, replica: Replica, owned: bool) {
-        let (entities, class) = (&mut Self::of(world).entities, replica.block.0 as usize);
         if owned {
-            entities.entry(replica.id).or_insert_with(|| Tracked::new(class, Stage::Waiting));
-        } else if entities.remove(&replica.id).is_some() {
+            // A spawn that comes back to its maker is that client's to destroy again.
+            let parent = world.parent(any(replica.id)).map(|parent| parent.id());
+            let tag = world.tag(any(replica.id)).map(Tag::from);
+            let tracked = Self::of(world).entities.entry(replica.id).or_insert_with(|| Tracked {
+                revival: Some(Revival { replica, parent, tag }),
+                ..Tracked::new(replica.block.0 as usize, Stage::Waiting)
+            });
+            if tracked.stage == Stage::Forfeited {
+                tracked.stage = Stage::Destroyed(0);
+            }
+        } else if let Some(tracked) = Self::of(world).entities.remove(&replica.id) {
             set_stepping(world, replica, false);
+            if !world.is_alive(any(replica.id)) {
+                let forfeited = Tracked { stage: Stage::Forfeited, ..tracked };
+                Self::of(world).entities.insert(replica.id, forfeited);
+            }
+        }
+    }
+
+    /// Keeps the spawns of a replayed tick whose spawners did not run in it, and so could not make
+    /// them again: those that the client has destroyed since, or that were born in that tick.
+    pub(super) fn keep_orphans(&mut self, world: &mut World, tick: u64) {
+        let sat_out = |it: &Tracked| match it.stage {
+            Stage::Destroyed(destroyed) => destroyed >= tick,
+            stage => stage == Stage::Reborn,
+        };
+        loop {
+            let is_orphan = |birth: &Birth| {
+                birth.tick == tick && self.entities.get(&birth.key.spawner).is_some_and(sat_out)
+            };
+            let mut unborn = self.entities.iter().filter(|(_, it)| it.stage == Stage::Unborn);
+            let orphan = unborn.find(|(_, it)| it.birth.as_ref().is_some_and(is_orphan));
+            let Some((&id, _)) = orphan else { return };
+            self.entities.entry(id).and_modify(|tracked| tracked.rebirth(world, id));
         }
     }
 
@@ -134,27 +181,50 @@ impl Predictions {
     /// Puts a confirmed spawn's new id in what was predicted, so that it matches the server's.
     fn rename(&mut self, world: &mut World, old: EntityId, new: EntityId) {
         let catalog = Arc::clone(&Session::of(world).catalog);
-        let [old_words, new_words] = [old, new].map(|id| Records::of(&id));
+        let ids = [old, new].map(|id| Records::of(&id));
         for (&id, tracked) in &mut self.entities {
             if let Some(birth) = tracked.birth.as_mut().filter(|birth| birth.key.spawner == old) {
                 birth.key.spawner = new;
             }
-            let root = catalog.classes[tracked.class].info.schema.root();
-            for at in (0..root.leaves.len()).filter(|&at| root.leaves[at].kind == LeafKind::Entity)
+            let schema = &catalog.classes[tracked.class].info.schema;
+            if !holds_references(schema) {
+                continue;
+            }
+            for snapshot in &mut tracked.history {
+                replace_id(schema, 0, &mut snapshot.values, &ids);
+            }
+            let mut now = Records::new(schema.root().shape(), 1);
+            if extend::capture(world, id, now.row_mut(0), &[]).is_some()
+                && replace_id(schema, 0, &mut now, &ids)
             {
-                let replace = |values: &mut Records| {
-                    let words = &mut values.flat_mut().words[at..at + 2];
-                    let found = words == old_words.flat().words;
-                    found.then(|| words.copy_from_slice(new_words.flat().words)).is_some()
-                };
-                tracked.history.iter_mut().for_each(|snapshot| _ = replace(&mut snapshot.values));
-                let mut now = Records::new(root.shape(), 1);
-                if extend::capture(world, id, now.row_mut(0), &[]).is_some() && replace(&mut now) {
-                    extend::restore(world, id, now.row(0), &[]);
-                }
+                extend::restore(world, id, now.row(0), &[]);
             }
         }
     }
+}
+
+fn holds_references(schema: &Schema) -> bool {
+    let mut leaves = schema.layouts().iter().flat_map(|layout| &layout.leaves);
+    leaves.any(|leaf| leaf.kind == LeafKind::Entity)
+}
+
+/// Replaces one flattened id by another in rows of a layout, and in their lists. True if it was there.
+fn replace_id(schema: &Schema, layout: usize, rows: &mut Records, ids: &[Records; 2]) -> bool {
+    let (layout, rows, mut found) = (schema.layout(layout), rows.flat_mut(), false);
+    let [old, new] = ids.each_ref().map(|id| id.flat().words);
+    for (at, leaf) in (0..rows.words.len()).zip(layout.leaves.iter().cycle()) {
+        if leaf.kind == LeafKind::Entity && rows.words[at..].starts_with(old) {
+            rows.words[at..][..new.len()].copy_from_slice(new);
+            found = true;
+        }
+    }
+    for (list, &layout) in rows.lists.iter_mut().zip(layout.lists.iter().cycle()) {
+        let mut items = list.items().clone();
+        if replace_id(schema, layout, &mut items, ids) {
+            (*list, found) = (List::new(items), true);
+        }
+    }
+    found
 }
 
 /// Hands an entity's predicted fields to the client, or back to the server.
@@ -180,7 +250,7 @@ pub(super) struct Recorder {
 impl Driver for Recorder {
     fn before_tick(&mut self, world: &mut World) {
         Session::of(world).spawn_counts.clear();
-        Predictions::of(world).stepping = true;
+        Predictions::of(world).open_tick = Some(world.tick());
     }
 
     fn after_tick(&mut self, world: &mut World) {
@@ -190,7 +260,10 @@ impl Driver for Recorder {
             inputs.for_each(|controls| controls.latch(tick, session.view, MOST_SAMPLES));
         }
         world.with_resource(|predictions: &mut Predictions, world| {
-            predictions.stepping = false;
+            predictions.open_tick = None;
+            if self.replaying {
+                predictions.keep_orphans(world, tick);
+            }
             for (&id, tracked) in &mut predictions.entities {
                 if !matches!(tracked.stage, Stage::Stepping | Stage::Reborn) {
                     continue;
@@ -227,7 +300,9 @@ pub(crate) fn spawn_predicted<T: ?Sized + 'static, U: Entity>(
     let shape = catalog.classes[class].info.schema.root().shape();
     let predictions = Predictions::of(ctx);
     let spawner = predictions.entities.get(&key.spawner);
-    if !predictions.stepping || !spawner.is_some_and(|spawner| spawner.stage == Stage::Stepping) {
+    if predictions.open_tick != Some(tick)
+        || !spawner.is_some_and(|spawner| spawner.stage == Stage::Stepping)
+    {
         return EntityRef::dangling();
     }
     if let Some(id) = predictions.find_spawn(class, (tick, key)) {
@@ -271,16 +346,18 @@ fn respawn(
     tracked: &mut Tracked,
     initial: Records,
 ) -> Option<()> {
-    let birth = tracked.birth.as_mut().filter(|_| tracked.stage == Stage::Unborn)?;
-    let first = tracked.history.pop_front();
-    let mut values = first.as_ref().map_or(&initial, |first| &first.values).clone();
+    if tracked.stage != Stage::Unborn {
+        return None;
+    }
+    tracked.rebirth(scope, id);
+    let (birth, mut values) = (tracked.birth.as_mut()?, initial.clone());
+    extend::capture(scope, id, values.row_mut(0), &[]);
     for field in &class.info.fields {
         if field.of(initial.row(0)) != field.of(birth.initial.row(0)) {
             copy_field(field, initial.row(0), &mut values.row_mut(0));
         }
     }
     extend::restore(scope, id, values.row(0), &[]);
-    first.inspect(|first| extend::restore_rollback(scope, id, &first.plain));
-    (birth.initial, tracked.stage) = (initial, Stage::Reborn);
+    birth.initial = initial;
     Some(())
 }

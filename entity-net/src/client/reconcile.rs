@@ -1,5 +1,7 @@
 //! Checks a prediction against the server's state, and replays from there if they differ.
 
+use std::ops::Range;
+
 use entity_core::extend::{self, Records};
 use entity_core::{DestroyReason, EntityId, Scope, World};
 
@@ -32,7 +34,10 @@ pub(super) fn reconcile(
     let overdue = |it: &Tracked| it.birth.as_ref().is_some_and(|birth| birth.tick <= tick);
     let mut verdict = if withdraw(world, overdue) { Verdict::Wrong } else { Verdict::Right };
 
-    let mut survivors = Vec::new();
+    let forfeited =
+        Predictions::of(world).entities.extract_if(.., |_, it| it.stage == Stage::Forfeited);
+    let mut survivors: Vec<_> = forfeited.filter_map(|(_, tracked)| tracked.revival).collect();
+    survivors.retain(|survivor| replicas_of(world).find(survivor.replica.id).is_some());
     for tracked in Predictions::of(world).entities.values_mut() {
         if matches!(tracked.stage, Stage::Destroyed(destroyed) if destroyed <= tick) {
             survivors.extend(tracked.revival.clone());
@@ -43,10 +48,11 @@ pub(super) fn reconcile(
     survivors.into_iter().try_for_each(|survivor| playback.revive(world, tick, survivor))?;
 
     world.with_resource(|predictions: &mut Predictions, world| {
-        let replicas = replicas_of(world);
-        for (&id, tracked) in predictions.entities.iter_mut().filter(|(id, _)| !id.is_clients()) {
+        let (present, replicas) = (world.tick(), replicas_of(world));
+        for (&id, tracked) in predictions.entities.iter_mut().filter(|(id, _)| !id.made_by_client())
+        {
             while tracked.history.pop_front_if(|snapshot| snapshot.tick < tick).is_some() {}
-            verdict = verdict.max(judge(replicas, catalog, id, tracked, tick));
+            verdict = verdict.max(judge(replicas, catalog, id, tracked, tick..present));
         }
     });
     if verdict != Verdict::Right {
@@ -55,13 +61,15 @@ pub(super) fn reconcile(
     Ok(verdict == Verdict::Wrong)
 }
 
+/// `ahead` is from the tick to check up to the client's next.
 fn judge(
     replicas: &Replicas,
     catalog: &Catalog,
     id: EntityId,
     tracked: &Tracked,
-    tick: u64,
+    ahead: Range<u64>,
 ) -> Verdict {
+    let tick = ahead.start;
     let Some((replica, block)) = replicas.find(id) else { return Verdict::Right };
     let class = &catalog.classes[tracked.class];
     let server = block.shown.values(class, replica.row.into());
@@ -79,7 +87,13 @@ fn judge(
                 .iter()
                 .filter(|field| field.predicted && !hidden.contains(&field.name));
             let agree = predicted.all(|field| field.of(server) == field.of(mine.values.row(0)));
-            if agree { Verdict::Right } else { Verdict::Wrong }
+            // Each tick has a snapshot, but for one that is still open and those the clock jumped.
+            let has_gap = (tracked.history.len() as u64 + 1) < ahead.end.saturating_sub(tick);
+            match (agree, has_gap) {
+                (false, _) => Verdict::Wrong,
+                (true, true) => Verdict::Missing,
+                (true, false) => Verdict::Right,
+            }
         }
     }
 }
@@ -88,7 +102,7 @@ fn judge(
 fn withdraw(world: &mut World, unwanted: impl Fn(&Tracked) -> bool) -> bool {
     let picked = Predictions::of(world)
         .entities
-        .extract_if(.., |id, tracked| id.is_clients() && unwanted(tracked));
+        .extract_if(.., |id, tracked| id.made_by_client() && unwanted(tracked));
     let ids: Vec<_> = picked.map(|(id, _)| id).collect();
     for &id in &ids {
         extend::destroy(world, id, DestroyReason::PredictionWithdrawn);
@@ -103,6 +117,10 @@ fn roll_back(world: &mut World, catalog: &Catalog, tick: u64) {
     world.with_resource(|predictions: &mut Predictions, world| {
         for (&id, tracked) in &mut predictions.entities {
             if !world.is_alive(any(id)) {
+                // It went since the last tick, and the replay must not date that to its own first.
+                if matches!(tracked.stage, Stage::Stepping | Stage::Reborn) {
+                    tracked.stage = Stage::Destroyed(world.tick());
+                }
                 continue;
             }
             let Some(replica) = replicas_of(world).find(id).map(|(replica, _)| replica) else {
@@ -135,5 +153,10 @@ fn roll_back(world: &mut World, catalog: &Catalog, tick: u64) {
     for (id, values, fields) in unpredicted {
         extend::restore(world, id, values.row(0), fields);
     }
+    // The last tick of the replay may still be open.
+    let last = world.tick().saturating_sub(1);
+    world.with_resource(|predictions: &mut Predictions, world| {
+        predictions.keep_orphans(world, last)
+    });
     withdraw(world, |tracked| tracked.stage == Stage::Unborn);
 }

@@ -11,7 +11,7 @@ use entity_core::extend::{Records, RowMut, Sampler};
 use super::shown::Shown;
 use super::timeline::{Frame, Timeline};
 use crate::Config;
-use crate::catalog::Catalog;
+use crate::catalog::{Catalog, copy_field};
 use crate::stats::Tally;
 use crate::wire::{Allowance, BLOCK, BitReader, ChunkHeader, Columns, Decoded, Malformed};
 
@@ -63,6 +63,9 @@ pub(super) struct Replicas {
 impl Replicas {
     pub(super) const OVER_LIMIT: Malformed =
         Malformed("the server's recent ticks take more than `Config::max_history_bytes`");
+    pub(super) const TOO_MANY: Malformed = Malformed(
+        "the server has more entities than this world allows: give both the same `entity_limit`",
+    );
 
     pub(super) fn new(catalog: Arc<Catalog>, config: &Config, entity_limit: u32) -> Self {
         Self {
@@ -116,7 +119,7 @@ impl Replicas {
     /// Gives an entity its seat.
     pub(super) fn seat(&mut self, id: EntityId, class: u32, seat: u32) -> Decoded<Replica> {
         if id.index() >= self.entity_limit {
-            return Err(Malformed("an id is past this world's `entity_limit`"));
+            return Err(Self::TOO_MANY);
         }
         let replica =
             Replica { id, block: (class, seat / BLOCK as u32), row: (seat % BLOCK as u32) as u8 };
@@ -185,10 +188,10 @@ impl Replicas {
     }
 
     fn add_block(&mut self, key @ (class, number): BlockKey) -> Decoded<()> {
-        if class as usize >= self.blocks.len() || number > self.entity_limit / BLOCK as u32 {
-            return Err(Malformed(
-                "values are for an unknown class, or past this world's `entity_limit`",
-            ));
+        if class as usize >= self.blocks.len() {
+            return Err(Malformed("values are for an unknown class"));
+        } else if number > self.entity_limit / BLOCK as u32 {
+            return Err(Self::TOO_MANY);
         } else if self.block(key).is_some() {
             return Ok(());
         }
@@ -221,8 +224,42 @@ impl Replicas {
         });
     }
 
+    /// Sets an entity's rewound fields to what was drawn at `time`.
+    pub(super) fn rewind_to(&self, time: f64, id: EntityId, mut out: RowMut<'_>) -> Option<()> {
+        let (replica, block) = self.find(id)?;
+        let (class, row) =
+            (&self.catalog.classes[replica.block.0 as usize], usize::from(replica.row));
+        let applied = block.timeline.latest(time.ceil() as u64, row)?;
+        let mut values = Records::new(class.codec.shape(), 0);
+        values.push(applied.row(row));
+        if !class.is_exact(applied.variant) {
+            class.codec.dequantize(values.row_mut(0));
+        }
+        for field in class.info.fields.iter().filter(|field| field.rewind) {
+            if class.hidden_fields(applied.variant).all(|hidden| hidden.name != field.name) {
+                copy_field(field, values.row(0), &mut out);
+            }
+        }
+        self.sample_at(time, id, out);
+        Some(())
+    }
+
+    /// The last tick at which a row still had its value of `from`, as far as is known.
+    fn departure(&self, timeline: &Timeline, row: usize, [from, to]: [&Frame; 2]) -> u64 {
+        let woke = (to.woken >> row & 1 == 1).then(|| to.tick.saturating_sub(self.send_every));
+        let known = from.tick.max(to.baseline.max(woke).unwrap_or(0));
+        if known + self.send_every >= to.tick {
+            return known;
+        }
+        // The packet that woke it may be late or lost. It was at rest in those that left it out.
+        let before = from.tick.checked_sub(1).and_then(|tick| timeline.latest(tick, row));
+        let rested =
+            known > from.tick || before.is_some_and(|before| before.row(row) == from.row(row));
+        known.max(timeline.last_before(to.tick).filter(|_| rested).unwrap_or(0))
+    }
+
     /// Sets an entity's interpolated leaves to their values at `time`.
-    pub(super) fn sample_at(&self, time: f64, id: EntityId, out: RowMut<'_>) -> Option<()> {
+    fn sample_at(&self, time: f64, id: EntityId, out: RowMut<'_>) -> Option<()> {
         let (replica, block) = self.find(id)?;
         let (class, row) =
             (&self.catalog.classes[replica.block.0 as usize], usize::from(replica.row));
@@ -231,13 +268,8 @@ impl Replicas {
         let teleports = |frame: &Frame| frame.row(row).words.last().copied();
         let mut fraction = 1.0;
         match to.baseline.filter(|_| to.tick > from.tick && teleports(from) == teleports(to)) {
-            Some(baseline) => {
-                let woke = if to.woken >> row & 1 == 1 {
-                    to.tick.saturating_sub(self.send_every)
-                } else {
-                    0
-                };
-                let start = from.tick.max(baseline).max(woke) as f64;
+            Some(_) => {
+                let start = self.departure(&block.timeline, row, [from, to]) as f64;
                 fraction = ((time - start) / (to.tick as f64 - start)).clamp(0.0, 1.0);
             }
             // A jump shows from the moment that its tick is applied.

@@ -65,6 +65,11 @@ impl Timeline {
         self.up_to(tick).find(|frame| frame.has(row))
     }
 
+    /// The last tick before `tick` that has a frame.
+    pub(super) fn last_before(&self, tick: u64) -> Option<u64> {
+        self.up_to(tick.checked_sub(1)?).next().map(|frame| frame.tick)
+    }
+
     /// The frame that gives a row's next value after `tick`.
     pub(super) fn next(&self, tick: u64, row: usize) -> Option<&Frame> {
         self.0

@@ -8,7 +8,7 @@ use crate::connection::Connection;
 use crate::game::Session;
 use crate::wire::{BitWriter, InputRun, Message};
 
-/// Each input goes out in this many ticks' packets, so only as many losses in a row lose it.
+/// Each input goes out in at least this many ticks' packets.
 const INPUT_REPEATS: u64 = 10;
 
 /// The stream's most packets in one send.
@@ -16,9 +16,8 @@ const STREAM_BURST: usize = 32;
 
 /// Moves the RPCs that hooks have sent into the stream.
 pub(super) fn queue_rpcs(world: &mut World, connection: &mut Connection<f64>) {
-    let session = Session::of(world);
-    for rpc in session.rpcs.drain(..) {
-        let (entity, method, view) = (rpc.entity, rpc.method, session.view);
+    for rpc in Session::of(world).rpcs.drain(..) {
+        let (entity, method, view) = (rpc.entity, rpc.method, rpc.view);
         connection.outgoing.push(&Message::Request {
             entity,
             method,
@@ -28,12 +27,13 @@ pub(super) fn queue_rpcs(world: &mut World, connection: &mut Connection<f64>) {
     }
 }
 
-/// Queues one send, in which the world has just run `steps` ticks. Each packet's note is `local_time`.
+/// Queues one send, with the inputs of the last `unheard` ticks or more. Each packet's note is
+/// `local_time`.
 pub(super) fn send(
     world: &mut World,
     connection: &mut Connection<f64>,
     (now, local_time): (Duration, f64),
-    steps: u64,
+    unheard: u64,
 ) {
     let (mut part, mut body) = (0, BitWriter::default());
     let flush = |connection: &mut Connection<f64>, part: &mut usize, body: &[u8]| {
@@ -51,7 +51,7 @@ pub(super) fn send(
         wanted
     };
     connection.outgoing.repeat_if_small(usize::MAX);
-    for run in input_runs(world, steps, connection.room(1)) {
+    for run in input_runs(world, unheard, connection.room(1)) {
         while body.len() + run.len() > connection.room(part) {
             flush(connection, &mut part, body.as_bytes());
             body.clear();
@@ -63,12 +63,12 @@ pub(super) fn send(
 }
 
 /// The recent inputs of each owned entity, each run coded in at most `room` bytes.
-fn input_runs(world: &mut World, steps: u64, room: usize) -> Vec<BitWriter> {
+fn input_runs(world: &mut World, unheard: u64, room: usize) -> Vec<BitWriter> {
     let oldest =
-        world.tick().saturating_sub(INPUT_REPEATS.max(steps).min(InputRun::LONGEST as u64));
+        world.tick().saturating_sub(INPUT_REPEATS.max(unheard).min(InputRun::LONGEST as u64));
     let Some(session) = world.resource::<Session>() else { return Vec::new() };
     let (mut runs, mut too_large) = (Vec::new(), Vec::new());
-    for (&id, controls) in session.inputs.by_entity.iter().filter(|(id, _)| !id.is_clients()) {
+    for (&id, controls) in session.inputs.by_entity.iter().filter(|(id, _)| !id.made_by_client()) {
         let Some(class) =
             extend::class_of(world, id).map(|class| &session.catalog.classes[class.id.index()])
         else {

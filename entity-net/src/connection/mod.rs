@@ -15,7 +15,10 @@ use crate::wire::{Acks, BitWriter, Decoded, HEADER_ROOM, Packet, TickHeader};
 use crate::{DisconnectReason, LinkStats, MAX_PACKET_BYTES};
 
 /// A packet that is still unacknowledged after this long is forgotten.
-const FORGET_AFTER: Duration = Duration::from_secs(4);
+const FORGET_AFTER: Duration = Duration::from_secs(30);
+
+/// Loss is averaged over about this many packets.
+const LOSS_WINDOW: u64 = 200;
 
 /// How long to wait for an acknowledgement before any round trip is measured.
 const FIRST_PATIENCE: Duration = Duration::from_millis(300);
@@ -138,7 +141,8 @@ impl<N> Connection<N> {
             if !sent.acked && self.first_sent >= self.hopeless && now - sent.time <= FORGET_AFTER {
                 break;
             }
-            self.stats.loss += (f32::from(u8::from(!sent.acked)) - self.stats.loss) / 200.0;
+            let among = (self.first_sent + 1).min(LOSS_WINDOW) as f32;
+            self.stats.loss += (f32::from(u8::from(!sent.acked)) - self.stats.loss) / among;
             self.sent.pop_front();
             self.first_sent += 1;
         }

@@ -8,8 +8,8 @@ use crate::wire::{BitReader, BitWriter, Decoded, Malformed, Message, Segment};
 /// How far the sender may run ahead of what has arrived with no gap.
 const WINDOW: u64 = 2 << 20;
 
-/// Up to this many unacknowledged bytes go out again with every send, so that one lost packet does
-/// not cost a round trip.
+/// New bytes go out again in the next two sends, if they are at most this many, so that one lost
+/// packet does not cost a round trip.
 const REPEATED_BYTES: u64 = 512;
 
 #[derive(Debug, Default)]
@@ -20,6 +20,8 @@ pub(crate) struct Outgoing {
     acked: u64,
     /// All before this has gone out at least once.
     sent: u64,
+    /// What `sent` was before each of the last two sends, the older first.
+    sent_before: [u64; 2],
     lost: VecDeque<Range<u64>>,
     scratch: [BitWriter; 2],
 }
@@ -71,11 +73,13 @@ impl Outgoing {
         }
     }
 
-    /// Makes the next segments start over from the first unacknowledged byte, if that is cheap.
+    /// Starts a send with the unacknowledged bytes of the last two, if that is cheap.
     pub(crate) fn repeat_if_small(&mut self, room: usize) {
-        if (1..=REPEATED_BYTES.min(room as u64)).contains(&(self.sent - self.acked)) {
-            self.lost.clear();
-            self.lost.push_back(self.acked..self.sent);
+        let from = self.sent_before[0].max(self.acked);
+        self.sent_before = [self.sent_before[1], self.sent];
+        if (1..=REPEATED_BYTES.min(room as u64)).contains(&(self.sent - from)) {
+            self.lost.retain(|range| range.start < from);
+            self.lost.push_back(from..self.sent);
         }
     }
 

@@ -7,7 +7,7 @@ use super::inputs::MOST_SAMPLES;
 use super::scope::sealed::Sealed;
 use super::{NetScope, Session};
 use crate::server::Mirror;
-use crate::wire::{Sample, SpawnKey};
+use crate::wire::{Sample, SpawnKey, ViewTime};
 use crate::{ClientId, client};
 
 /// Inputs, predicted spawns and lag compensation, for the `Ctx` of a `T`.
@@ -38,7 +38,8 @@ pub trait NetCtx<T: ?Sized>: Sealed {
     /// them, as far back as [`Config::max_rewind`](crate::Config::max_rewind).
     ///
     /// The acting client is the sender of the running RPC, or else this entity's owner when it
-    /// gave this tick's input. With no acting client, nothing is rewound.
+    /// gave this tick's input, to this entity or to another. With no acting client, nothing is
+    /// rewound.
     #[doc(alias = "EnableLagCompensation")]
     fn rewind<R>(&mut self, look: impl FnOnce(&Self) -> R) -> R;
 }
@@ -54,6 +55,20 @@ fn sample<'a, T: ?Sized + 'static>(ctx: &'a mut Ctx<'_, T>) -> Option<&'a Sample
         controls.latch(tick, session.view, keep);
     }
     controls.at(tick).filter(|_| controls.from == remote)
+}
+
+/// The running entity's owner, and the moment that it was drawing when it gave this tick's input.
+fn owners_view<T: ?Sized + 'static>(ctx: &mut Ctx<'_, T>) -> Option<(ClientId, ViewTime)> {
+    let owner = ctx.owner(ctx.me()).filter(|_| ctx.is_server() || ctx.is_mine(ctx.me()))?;
+    if let Some(sample) = sample(ctx) {
+        return Some((owner, sample.view));
+    }
+    // A gun or a bullet has no input of its own, and acts at the moment of its owner's others.
+    let (session, from) = (ctx.resource::<Session>()?, ctx.is_server().then_some(owner));
+    let mut theirs = session.inputs.by_entity.values().filter(|controls| controls.from == from);
+    let given = theirs.find_map(|controls| Some(controls.at(ctx.tick())?.view));
+    let about_to_be_given = (ctx.is_client() && !ctx.is_replaying()).then_some(session.view);
+    Some((owner, given.or(about_to_be_given)?))
 }
 
 impl<T: ?Sized + 'static> NetCtx<T> for Ctx<'_, T> {
@@ -88,15 +103,8 @@ impl<T: ?Sized + 'static> NetCtx<T> for Ctx<'_, T> {
     }
 
     fn rewind<R>(&mut self, look: impl FnOnce(&Self) -> R) -> R {
-        let me = self.me().any();
-        // A child, such as a gun, acts at the moment of the input that drives its ancestor.
-        let view = sample(self).map(|sample| sample.view).or_else(|| {
-            let inputs = &self.resource::<Session>()?.inputs.by_entity;
-            let mut line = std::iter::successors(self.parent(me), |&entity| self.parent(entity));
-            line.find_map(|entity| Some(inputs.get(&entity.id())?.at(self.tick())?.view))
-        });
         let sender = self.resource::<Session>().and_then(|session| session.sender);
-        match sender.or(self.owner(me).zip(view)) {
+        match sender.or_else(|| owners_view(self)) {
             Some((client, view)) if self.is_server() => Mirror::rewind(self, client, view, look),
             Some((_, view)) => client::rewind(self, view, look),
             None => look(self),

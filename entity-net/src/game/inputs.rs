@@ -20,11 +20,13 @@ pub(crate) struct Controls {
     held: Option<Records>,
     /// If `next` has been set since a tick took it, what the player saw then.
     fresh: Option<ViewTime>,
+    /// No tick before this one gets a local input.
+    unlatched: u64,
     /// By tick, oldest first.
     pub(crate) samples: VecDeque<Sample>,
     /// On the server, the client that `samples` came from.
     pub(crate) from: Option<ClientId>,
-    /// Ticks before this one have had an input from that client.
+    /// Ticks before this one have had an input from a client.
     heard: u64,
     /// An input that came too late, whose presses go to the next one.
     late: Option<Records>,
@@ -39,7 +41,12 @@ fn merge(layout: &Layout, from: &Records, into: &mut Records, which: fn(&Leaf) -
 }
 
 impl Controls {
-    pub(crate) fn set(&mut self, layout: &Layout, mut value: Records, view: ViewTime) {
+    /// Sets the local input, in `tick` or just before it.
+    pub(crate) fn set(&mut self, layout: &Layout, mut value: Records, view: ViewTime, tick: u64) {
+        // A tick that slower runners keep open across frames has already run with no input.
+        if self.next.is_none() {
+            self.unlatched = tick;
+        }
         let mut held = value.clone();
         let words = held.flat_mut().words.iter_mut().zip(&layout.leaves);
         words.filter(|(_, leaf)| leaf.press).for_each(|(word, _)| *word = 0);
@@ -56,9 +63,10 @@ impl Controls {
         if self.from.take().is_some() {
             self.samples.clear();
         }
-        if self.samples.back().is_none_or(|last| last.tick < tick)
+        if tick >= self.unlatched
             && let Some(value) = std::mem::replace(&mut self.next, self.held.clone())
         {
+            self.unlatched = tick + 1;
             let view = self.fresh.take().unwrap_or(view);
             self.samples.push_back(Sample { tick, view, value });
             self.samples.drain(..self.samples.len().saturating_sub(keep));
@@ -78,7 +86,8 @@ impl Controls {
         next_tick: u64,
     ) {
         if self.from != Some(from) {
-            *self = Self { from: Some(from), ..Self::default() };
+            // An owner that loses the entity and gets it back may still be repeating used inputs.
+            *self = Self { from: Some(from), heard: self.heard.min(next_tick), ..Self::default() };
         }
         if sample.tick >= next_tick + MOST_SAMPLES as u64 {
             return;
@@ -113,6 +122,14 @@ impl Inputs {
             self.by_entity.extract_if(earlier, |_, _| true).for_each(drop);
         }
         self.by_entity.entry(id).or_default()
+    }
+
+    /// Forgets the past ticks, whose numbers are about to be used again.
+    pub(crate) fn restart(&mut self) {
+        for controls in self.by_entity.values_mut() {
+            controls.samples.clear();
+            controls.unlatched = 0;
+        }
     }
 
     pub(crate) fn forget(&mut self, id: EntityId) {

@@ -38,6 +38,8 @@ pub(crate) struct OutgoingRpc {
     pub(crate) owner: Option<ClientId>,
     /// How many entries of the journal come before it.
     pub(crate) position: usize,
+    /// On a client, what it had last drawn.
+    pub(crate) view: ViewTime,
     pub(crate) arguments: Vec<u8>,
 }
 
@@ -66,14 +68,14 @@ pub(super) fn send<T: Entity>(scope: &mut impl Scope, id: EntityId, rpc: Rpc<T>)
             return RpcOutcome::NotServer;
         } else if extend::is_replaying(scope) {
             return RpcOutcome::Replaying;
-        } else if id.is_clients() {
+        } else if id.made_by_client() {
             return RpcOutcome::Gone;
         } else if owner.is_none() || owner != Session::of(scope).local_client {
             let text = format_args!(
                 "`{class_name}::{name}` is not sent, because this client does not own the entity: \
-                 give it an owner on the server, with `set_owner`"
+                 put the RPC on an entity that it owns, such as its player"
             );
-            extend::warn_once(scope, name, class_name, text);
+            extend::warn_once(scope, "send_rpc", class_name, text);
             return RpcOutcome::NotOwner;
         }
     }
@@ -98,6 +100,7 @@ pub(super) fn send<T: Entity>(scope: &mut impl Scope, id: EntityId, rpc: Rpc<T>)
         target,
         owner,
         position,
+        view: session.view,
         arguments,
     });
     RpcOutcome::Sent

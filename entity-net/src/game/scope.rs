@@ -32,7 +32,10 @@ pub trait NetScope: Scope {
 
     /// Ends a client's connection when the tick ends. It is told `why`.
     fn kick(&mut self, client: ClientId, why: impl Into<String>) {
-        if self.is_server() && Session::of(self).present.contains(&client) {
+        if self.is_client() {
+            let text = "`kick` does nothing on a client: call it behind `is_server()`";
+            extend::warn_once(self, "kick", "", text);
+        } else if Session::of(self).present.contains(&client) {
             Session::of(self).kicks.push((client, why.into()));
         }
     }
@@ -83,7 +86,8 @@ pub trait NetScope: Scope {
     }
 
     /// Switches an entity's `#[sync(group = "..")]` fields on or off for one client. Groups start
-    /// on. While one is off, the client has its fields' defaults.
+    /// on, unless [`Config::hidden_group`](crate::Config::hidden_group) names them. While one is
+    /// off, the client has its fields' defaults.
     ///
     /// # Panics
     ///
@@ -111,7 +115,7 @@ pub trait NetScope: Scope {
             );
         };
         if session.present.contains(&client) {
-            let hidden = session.hidden_groups.entry((id, client)).or_default();
+            let hidden = session.hidden_groups.entry((id, client)).or_insert(class.hidden_at_first);
             let new = if visible { *hidden & !bit } else { *hidden | bit };
             if std::mem::replace(hidden, new) != new {
                 session.restyled.push(id);
@@ -164,8 +168,8 @@ pub trait NetScope: Scope {
             let mut value = Records::of(&input);
             codec.quantize(value.flat_mut());
             codec.dequantize(value.flat_mut());
-            let session = Session::of(self);
-            session.inputs.of(entity.id()).set(info.schema.root(), value, session.view);
+            let (tick, session) = (self.tick(), Session::of(self));
+            session.inputs.of(entity.id()).set(info.schema.root(), value, session.view, tick);
         }
     }
 }

@@ -27,7 +27,12 @@ pub(super) struct Scene<'a> {
 impl Scene<'_> {
     fn variant(&self, node: &Node, client: ClientId) -> Variant {
         let class = &self.setup.catalog.classes[usize::from(node.class)];
-        let hidden = self.session.hidden_groups.get(&(node.id, client)).copied().unwrap_or(0);
+        let hidden = self
+            .session
+            .hidden_groups
+            .get(&(node.id, client))
+            .copied()
+            .unwrap_or(class.hidden_at_first);
         Variant::new(class.favours_owner && node.owner == Some(client), hidden)
     }
 

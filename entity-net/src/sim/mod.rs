@@ -126,7 +126,7 @@ impl Sim {
         self.server.shut_down();
     }
 
-    /// The server's world.
+    /// The server's world. Step it through the `Sim`, which sends what each tick did.
     pub fn server(&mut self) -> &mut World {
         self.server.world_mut()
     }
@@ -135,6 +135,17 @@ impl Sim {
     #[track_caller]
     pub fn client(&mut self, client: ClientId) -> &mut World {
         self.player_mut(client).client.world_mut()
+    }
+
+    /// The server's world, for reading beside others.
+    pub fn server_ref(&self) -> &World {
+        self.server.world()
+    }
+
+    /// A client's world, for reading beside others.
+    #[track_caller]
+    pub fn client_ref(&self, client: ClientId) -> &World {
+        self.player(client).client.world()
     }
 
     /// Runs one tick on the server, and then a frame of that length on each client. No frame hooks run.

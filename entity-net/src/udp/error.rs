@@ -7,7 +7,6 @@ use super::access::MOST_CLIENTS;
 
 /// Why a socket could not be opened or a token read. What goes wrong later is a
 /// [`DisconnectReason`](crate::DisconnectReason).
-#[derive(Debug)]
 #[non_exhaustive]
 pub enum UdpError {
     /// An address could not be understood or looked up.
@@ -60,3 +59,10 @@ impl fmt::Display for UdpError {
 }
 
 impl std::error::Error for UdpError {}
+
+/// The same as `Display`, so that `unwrap`, and `?` in `main`, show the fix.
+impl fmt::Debug for UdpError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
