@@ -1,0 +1,14 @@
+//! Inputs, prediction, interpolation and lag compensation, at a round trip of 150 ms.
+
+mod clocks;
+mod corrections;
+mod game;
+mod handover;
+mod inputs;
+mod interpolation;
+mod property;
+mod replay;
+mod rewind;
+mod rig;
+mod runners;
+mod spawns;
