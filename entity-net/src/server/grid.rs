@@ -11,11 +11,9 @@ pub(super) fn distance_squared([ax, ay]: Point, [bx, by]: Point) -> f32 {
     (ax - bx) * (ax - bx) + (ay - by) * (ay - by)
 }
 
+/// Which of the grid's lists an entity is in, and where.
 #[derive(Clone, Copy, Debug)]
 struct Spot {
-    point: Point,
-    cell: Cell,
-    /// Which of the grid's lists it is in, and where.
     list: u32,
     place: u32,
 }
@@ -27,6 +25,8 @@ pub(super) struct Grid {
     /// Looked into by cell, never iterated.
     cells: HashMap<Cell, u32>,
     lists: Vec<Vec<(u32, Point)>>,
+    /// The cell of each list.
+    list_cells: Vec<Cell>,
     free_lists: Vec<u32>,
     /// By index.
     spots: Vec<Option<Spot>>,
@@ -38,6 +38,7 @@ impl Grid {
             reach,
             cells: HashMap::new(),
             lists: Vec::new(),
+            list_cells: Vec::new(),
             free_lists: Vec::new(),
             spots: Vec::new(),
         }
@@ -45,7 +46,11 @@ impl Grid {
 
     /// Cells are half the reach wide, so a search looks at about twice the area that it needs.
     fn cell_of(&self, point: Point) -> Cell {
-        point.map(|along| (f64::from(along) * 2.0 / f64::from(self.reach)).floor() as i32)
+        point.map(|along| {
+            // `floor` is a call on baseline x86-64.
+            let cells = f64::from(along) * 2.0 / f64::from(self.reach);
+            (cells as i32).saturating_sub(i32::from(cells < f64::from(cells as i32)))
+        })
     }
 
     /// A number that is near for points that are near: the cell's place on a Z-order curve.
@@ -58,27 +63,35 @@ impl Grid {
 
     #[inline]
     pub(super) fn position(&self, index: u32) -> Option<Point> {
-        Some(self.spots.get(index as usize)?.as_ref()?.point)
+        let spot = (*self.spots.get(index as usize)?)?;
+        Some(self.lists[spot.list as usize][spot.place as usize].1)
     }
 
+    #[inline]
     pub(super) fn put(&mut self, index: u32, point: Point) {
         let cell = self.cell_of(point);
-        self.spots.resize(self.spots.len().max(index as usize + 1), None);
-        if let Some(spot) = self.spots[index as usize].as_mut().filter(|spot| spot.cell == cell) {
-            spot.point = point;
-            self.lists[spot.list as usize][spot.place as usize].1 = point;
-            return;
+        match self.spots.get(index as usize) {
+            Some(&Some(Spot { list, place })) if self.list_cells[list as usize] == cell => {
+                self.lists[list as usize][place as usize].1 = point;
+            }
+            _ => self.enter(index, point, cell),
         }
+    }
+
+    fn enter(&mut self, index: u32, point: Point, cell: Cell) {
+        self.spots.resize(self.spots.len().max(index as usize + 1), None);
         self.remove(index);
         let list = *self.cells.entry(cell).or_insert_with(|| {
             self.free_lists.pop().unwrap_or_else(|| {
                 self.lists.push(Vec::new());
+                self.list_cells.push(cell);
                 self.lists.len() as u32 - 1
             })
         });
+        self.list_cells[list as usize] = cell;
         let place = self.lists[list as usize].len() as u32;
         self.lists[list as usize].push((index, point));
-        self.spots[index as usize] = Some(Spot { point, cell, list, place });
+        self.spots[index as usize] = Some(Spot { list, place });
     }
 
     pub(super) fn remove(&mut self, index: u32) {
@@ -92,7 +105,7 @@ impl Grid {
             moved.place = spot.place;
         }
         if list.is_empty() {
-            self.free_lists.extend(self.cells.remove(&spot.cell));
+            self.free_lists.extend(self.cells.remove(&self.list_cells[spot.list as usize]));
         }
     }
 

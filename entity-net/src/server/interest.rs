@@ -8,7 +8,7 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use entity_core::{
-    AnyEntity, Ctx, Entity, EntityId, EntityRef, Scope, World, WorldBuilder, extend,
+    AnyEntity, ClassId, Ctx, Entity, EntityId, EntityRef, Scope, World, WorldBuilder, extend,
 };
 
 use super::grid::{Grid, Point, distance_squared};
@@ -33,6 +33,12 @@ pub(crate) trait Rule: Send + Sync {
 pub(crate) trait Locator: Send + Sync {
     fn locate(&self, world: &World, id: EntityId) -> Option<Point>;
     fn locate_me(&self, ctx: &Ctx<'_, dyn AnyEntity>) -> Option<Point>;
+    fn locate_each(
+        &self,
+        world: &World,
+        ids: &[(ClassId, EntityId)],
+        found: &mut Vec<(u32, Point)>,
+    );
     fn locate_all(&self, world: &World, found: &mut dyn FnMut(EntityId, Point));
 }
 
@@ -65,6 +71,17 @@ impl<T: Entity, F: Fn(&T) -> Point + Send + Sync> Locator for Of<T, F> {
 
     fn locate_me(&self, ctx: &Ctx<'_, dyn AnyEntity>) -> Option<Point> {
         ctx.get(EntityRef::<T>::from_id(ctx.me().id())).map(&self.0)
+    }
+
+    fn locate_each(
+        &self,
+        world: &World,
+        ids: &[(ClassId, EntityId)],
+        found: &mut Vec<(u32, Point)>,
+    ) {
+        let lookup = world.lookup::<T>();
+        let locate = |id: EntityId| Some((id.index(), self.0(lookup.get(EntityRef::from_id(id))?)));
+        found.extend(ids.iter().filter_map(|&(_, id)| locate(id)));
     }
 
     fn locate_all(&self, world: &World, found: &mut dyn FnMut(EntityId, Point)) {
@@ -134,6 +151,7 @@ pub(super) struct Interest {
     grid: Grid,
     /// Squared: how near an entity must come to be seen, and how far it must go to be lost.
     radii: [f32; 2],
+    moved: Vec<(u32, Point)>,
     marks: BitSet,
     /// What a search found within the margin, and whether it is within the radius.
     found: Vec<(u32, bool)>,
@@ -168,6 +186,7 @@ impl Interest {
             active: !(config.rules.is_empty() && config.locators.is_empty()),
             grid: Grid::new(radius + config.view_margin),
             radii: [radius, radius + config.view_margin].map(|radius| radius * radius),
+            moved: Vec::new(),
             marks: BitSet::default(),
             found: Vec::new(),
             near: Vec::new(),
@@ -193,12 +212,13 @@ impl Interest {
         mirror: &Mirror,
         remotes: &mut BTreeMap<ClientId, Remote>,
     ) {
-        for node in mirror.digest.touched.iter().filter_map(|&index| mirror.at(index)) {
-            let locator = self.judges.locators[usize::from(node.class)].as_ref();
-            if let Some(point) = locator.and_then(|locator| locator.locate(world, node.id)) {
-                self.grid.put(node.id.index(), point);
+        // Two short loops and not one long one, so that their cache misses overlap.
+        for touched in mirror.digest.touched.chunk_by(|a, b| a.0 == b.0) {
+            if let Some(locator) = &self.judges.locators[touched[0].0.index()] {
+                locator.locate_each(world, touched, &mut self.moved);
             }
         }
+        self.moved.drain(..).for_each(|(index, point)| self.grid.put(index, point));
         // Nothing tracks which entities of a local class were touched.
         for (class, locator) in extend::classes(world).zip(&*self.judges.locators) {
             let Some(locator) = locator.as_ref().filter(|_| class.local) else { continue };

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 
 use entity_core::extend::{self, Entry, EntryKind, Records, RowMut, RpcTarget};
-use entity_core::{DestroyReason, EntityId, Scope, Tag, World};
+use entity_core::{ClassId, DestroyReason, EntityId, Scope, Tag, World};
 
 use super::history::{History, Seat};
 use super::interest::Interest;
@@ -52,8 +52,8 @@ pub(super) struct Digest {
     pub(super) dead: Vec<u32>,
     /// The owners that get other events than the rest: an RPC, or the key of a predicted spawn.
     pub(super) singled_out: BTreeSet<ClientId>,
-    /// The entities with a position that are new or have handed out `&mut`.
-    pub(super) touched: Vec<u32>,
+    /// The entities with a position that are new or have handed out `&mut`, class by class.
+    pub(super) touched: Vec<(ClassId, EntityId)>,
 }
 
 impl Digest {
@@ -69,6 +69,9 @@ pub(crate) struct Mirror {
     catalog: Arc<Catalog>,
     /// By index.
     pub(super) nodes: Vec<Option<Node>>,
+    /// Each node's seat again, and whether this tick spawned it. The loop over all that moved
+    /// reads only these, and so misses the cache less.
+    seats: Vec<Option<(Seat, bool)>>,
     pub(super) tags: BTreeMap<u32, Tag>,
     pub(super) history: History,
     pub(super) digest: Digest,
@@ -88,6 +91,7 @@ impl Mirror {
             history: History::new(&catalog),
             catalog,
             nodes: Vec::new(),
+            seats: Vec::new(),
             tags: BTreeMap::new(),
             digest: Digest::default(),
             tick: None,
@@ -132,18 +136,15 @@ impl Mirror {
         let mut restyled = std::mem::take(&mut session.restyled);
 
         extend::changed(world, |class, id, fields| {
-            let Some(node) = self.nodes.get(id.index() as usize).and_then(Option::as_ref) else {
-                return;
-            };
-            match node.seat {
-                Some(seat) if self.digest.spawned(node) => {
-                    _ = fields.write(self.history.first_values(seat))
+            match self.seats.get(id.index() as usize) {
+                Some(&Some((seat, true))) => _ = fields.write(self.history.first_values(seat)),
+                Some(&Some((seat, false))) => {
+                    self.history.update(seat, tick, |row| fields.write(row))
                 }
-                Some(seat) => self.history.update(seat, tick, |row| fields.write(row)),
-                None => {}
+                _ => return,
             }
             if interest.is_positioned(class.index()) {
-                self.digest.touched.push(id.index());
+                self.digest.touched.push((class, id));
             }
         });
 
@@ -210,6 +211,8 @@ impl Mirror {
             let seat = synced.then(|| seat.unwrap_or_else(take_seat));
             let (class, serial) = (class.index() as u16, self.serials);
             self.serials += 1;
+            self.seats.resize(self.seats.len().max(index as usize + 1), None);
+            self.seats[index as usize] = seat.map(|seat| (seat, true));
             self.nodes.resize(self.nodes.len().max(index as usize + 1), None);
             self.nodes[index as usize] =
                 Some(Node { id, class, seat, dead: false, serial, born: tick, parent, owner });
@@ -294,6 +297,11 @@ impl Mirror {
             if let Some((tick, Node { id, .. })) = self.tick.zip(self.nodes[index as usize]) {
                 session.forget(id);
                 self.held.push_back((tick, id));
+            }
+        }
+        for &(index, _) in &digest.happenings {
+            if let Some((_, newborn)) = &mut self.seats[index as usize] {
+                *newborn = false;
             }
         }
         digest.first_serial = self.serials;
