@@ -228,9 +228,19 @@ pub trait Scope: Sealed {
         });
     }
 
-    /// The one living `T`.
+    /// The one living `T`, unless it is the running entity.
     #[doc(alias = "GetSingleton")]
-    fn singleton<T: Singleton>(&self) -> Option<EntityRef<T>> {
+    fn singleton<T: Singleton>(&self) -> Option<&T> {
+        self.get(self.singleton_ref()?)
+    }
+
+    /// [`singleton`](Self::singleton), for writing.
+    fn singleton_mut<T: Singleton>(&mut self) -> Option<&mut T> {
+        self.get_mut(self.singleton_ref()?)
+    }
+
+    /// A reference to the one living `T`.
+    fn singleton_ref<T: Singleton>(&self) -> Option<EntityRef<T>> {
         let class = core(self).class(core(self).class_of::<T>()?);
         class.ids.iter().rev().find_map(|listing| listing.alive()).map(EntityRef::from_id)
     }

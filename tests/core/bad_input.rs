@@ -31,7 +31,7 @@ fn an_unregistered_class() {
     assert_eq!(refusal(builder().bind::<Referee>("on_update", Binding::new())), text);
     assert_eq!(world.iter::<Referee>().count(), 0);
     assert_eq!(world.iter_mut::<Referee>().count(), 0);
-    assert_eq!(world.singleton::<Referee>(), None);
+    assert_eq!(world.singleton_ref::<Referee>(), None);
 }
 
 #[test]

@@ -154,15 +154,15 @@ struct Level {
 #[test]
 fn a_singleton_can_be_replaced_as_soon_as_it_is_destroyed() {
     let mut world = World::builder().register::<Level>().build().unwrap();
-    assert_eq!(world.singleton::<Level>(), None);
+    assert_eq!(world.singleton_ref::<Level>(), None);
     let first = world.spawn::<Level>(|_| ());
     let second = world.with(first, |level, ctx| {
-        assert_eq!(ctx.singleton::<Level>(), Some(first));
+        assert_eq!(ctx.singleton_ref::<Level>(), Some(first));
         ctx.destroy(first);
-        assert_eq!(ctx.singleton::<Level>(), None);
+        assert_eq!(ctx.singleton_ref::<Level>(), None);
         ctx.spawn::<Level>(|next| next.number = level.number + 1)
     });
-    assert_eq!(world.singleton::<Level>(), second);
+    assert_eq!(world.singleton_ref::<Level>(), second);
     assert_eq!(world.get(second.unwrap()).unwrap().number, 1);
 }
 
@@ -211,4 +211,16 @@ fn a_lookup_finds_neither_the_gone_nor_another_class() {
     assert!(rocks.get(old).is_none());
     assert!(rocks.get(EntityRef::from_id(tree.id())).is_none());
     assert_eq!(world.lookup().get(tree).map(|tree| tree.0), Some(1));
+}
+
+#[test]
+fn a_singleton_is_read_and_written_by_its_class() {
+    #[entity(singleton)]
+    struct Score(u32);
+
+    let mut world = World::builder().register::<Score>().build().unwrap();
+    assert!(world.singleton::<Score>().is_none());
+    world.spawn::<Score>(|score| score.0 = 1);
+    world.singleton_mut::<Score>().unwrap().0 += 1;
+    assert_eq!(world.singleton::<Score>().unwrap().0, 2);
 }

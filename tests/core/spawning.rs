@@ -142,7 +142,7 @@ struct Piece {
 #[entity]
 impl Piece {
     fn on_late_constructed(&mut self, ctx: &mut Ctx<Self>) {
-        self.board_size = ctx.get(ctx.singleton::<Board>().unwrap()).unwrap().size;
+        self.board_size = ctx.singleton::<Board>().unwrap().size;
     }
 }
 

@@ -12,6 +12,7 @@ mod probe;
 mod random_games;
 mod rpcs;
 mod scale;
+mod secrets;
 mod spawning;
 mod values;
 mod views;

@@ -14,6 +14,9 @@ use crate::rig::{lossless, run, spawn_for};
 const PAYLOADS: [Payload; 4] =
     [Payload::Never, Payload::OnConstructed, Payload::InFlight, Payload::OnDestroy];
 
+/// Once the server has this, no bullet is hidden.
+struct AllInSight;
+
 fn any_link(rng: &mut Rng) -> Link {
     Link::perfect()
         .latency(Duration::from_millis(rng.u64(0..150)))
@@ -73,14 +76,16 @@ fn assert_equal_to_the_server(sim: &mut Sim, client: ClientId, players: &[Entity
     assert!(seen.values().zip(actual.values()).all(|(seen, actual)| (seen - actual).abs() < 0.06));
 }
 
-fn play(seed: u64) {
+fn play(seed: u64, config: Config) {
     let rng = &mut Rng::with_seed(seed);
     let hz = rng.choice([30, 50, 60]).unwrap();
-    let config = Config::new().send_every(rng.u32(1..=3));
+    let config = config.send_every(rng.u32(1..=3));
     let mut sim = Sim::with_config(move || game().runner("robot", hz), config).unwrap();
     let clients = [(); 2].map(|()| sim.connect(any_link(rng)));
     let players = clients.map(|client| spawn_for::<Player>(&mut sim, client));
+    let departures = sim.server().listen::<Disconnected>();
     for count in 0..500 {
+        assert_eq!(departures.drain().next(), None, "frame {count}");
         for (client, player) in
             clients.into_iter().flat_map(|it| players.map(|player| (it, player)))
         {
@@ -96,6 +101,7 @@ fn play(seed: u64) {
         sim.advance(Duration::from_millis(rng.u64(2..45)));
     }
     clients.iter().for_each(|&client| sim.set_link(client, lossless(seed).jitter(Duration::ZERO)));
+    sim.server().insert_resource(AllInSight);
     run(&mut sim, 150);
     clients.iter().for_each(|&client| assert_equal_to_the_server(&mut sim, client, &players));
     for client in clients {
@@ -111,6 +117,17 @@ fn play(seed: u64) {
 fn random_play_ends_equal_to_the_server_with_one_destroy_for_each_construction() {
     for seed in 0..20 {
         println!("seed {seed}");
-        play(seed);
+        play(seed, Config::new());
+    }
+}
+
+#[test]
+fn so_it_does_under_a_byte_budget_while_bullets_enter_and_leave_view() {
+    for seed in 100..108 {
+        println!("seed {seed}");
+        let flickers = |bullet: &Bullet, ctx: &Ctx<'_, Bullet>, _| {
+            bullet.ticks_left % 16 < 8 || ctx.resource::<AllInSight>().is_some()
+        };
+        play(seed, Config::new().byte_budget(6_000).visible_if(flickers));
     }
 }

@@ -324,6 +324,8 @@ impl Playback {
         if self.catalog.classes[replica.block.0 as usize].info.predicted {
             // Its `on_destroy` sees the server's last values, not the predicted ones.
             Predictions::set_owned(world, replica, false);
+            // If it comes into view again it is constructed then, and must not be revived as well.
+            Predictions::of(world).entities.remove(&id);
         }
         self.note_parent(world, id, None);
         if reason == DestroyReason::OutOfView {

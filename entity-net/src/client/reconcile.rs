@@ -37,7 +37,7 @@ pub(super) fn reconcile(
     let forfeited =
         Predictions::of(world).entities.extract_if(.., |_, it| it.stage == Stage::Forfeited);
     let mut survivors: Vec<_> = forfeited.filter_map(|(_, tracked)| tracked.revival).collect();
-    survivors.retain(|survivor| replicas_of(world).find(survivor.replica.id).is_some());
+
     for tracked in Predictions::of(world).entities.values_mut() {
         if matches!(tracked.stage, Stage::Destroyed(destroyed) if destroyed <= tick) {
             survivors.extend(tracked.revival.clone());

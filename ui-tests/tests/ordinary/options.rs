@@ -39,7 +39,7 @@ fn a_singleton_is_found_without_a_reference() {
     struct Weather;
 
     let (world, weather) = stepped::<Weather>(0);
-    assert_eq!(world.singleton::<Weather>(), Some(weather));
+    assert_eq!(world.singleton_ref::<Weather>(), Some(weather));
     assert!(info(&world, weather).update_on_client);
 }
 
