@@ -36,6 +36,20 @@ fn children_inherit_the_nearest_owner_on_every_side() {
 }
 
 #[test]
+fn a_family_that_is_handed_over_and_dies_leaf_first_in_one_tick_has_one_owner() {
+    let (mut sim, client, [root, middle, leaf]) = sim_with(["root", "middle", "leaf"]);
+    sim.server().set_parent(middle, root).unwrap();
+    sim.server().set_parent(leaf, middle).unwrap();
+    sim.server().at(leaf).secret = "last words".to_owned();
+    sim.step();
+    sim.client(client).on("leaf.destroy", |leaf, ctx| _ = ctx.insert_resource(leaf.secret.clone()));
+    sim.server().set_owner(root, client);
+    _ = [leaf, middle].map(|probe| sim.server().destroy(probe));
+    sim.step();
+    assert_eq!(sim.client(client).resource::<String>().unwrap(), "last words");
+}
+
+#[test]
 fn a_spawns_owner_is_known_in_on_constructed_on_both_sides() {
     let (mut sim, client, []) = sim_with([]);
     let owner = |_: &Probe, ctx: &Ctx<'_, Probe>| ctx.owner(ctx.me()).unwrap().to_string();

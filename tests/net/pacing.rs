@@ -119,6 +119,19 @@ fn events_past_the_budget_wait_and_are_never_dropped() {
 }
 
 #[test]
+fn values_wait_half_a_second_for_their_ticks_events_and_then_go_ahead() {
+    let (mut sim, client, [a, b]) = configured(Config::new().byte_budget(4_000), ["A", "B"]);
+    sim.steps(10);
+    (0..3_000).for_each(|number| _ = sim.server().send_rpc(a, Probe::shout_rpc(number)));
+    sim.server().at(b).health = 7;
+    sim.steps(24);
+    assert_eq!(sim.client(client).at(b).health, 100);
+    sim.steps(6);
+    assert_eq!(sim.client(client).at(b).health, 7);
+    sim.client(client).expect(&[]);
+}
+
+#[test]
 fn the_figures_show_the_link() {
     let (mut sim, client, _) = sim_with(["A"]);
     sim.set_link(client, Link::perfect().latency(Duration::from_millis(60)).loss(0.2).seed(12));

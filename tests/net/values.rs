@@ -25,7 +25,7 @@ struct Goods {
     hash_set: HashSet<u32>,
     items: Vec<Item>,
     rows: Vec<Vec<u32>>,
-    boxed: Option<Box<Vec<u32>>>,
+    boxed: Option<Box<(u8, Vec<u32>)>>,
 }
 
 impl Goods {
@@ -40,7 +40,7 @@ impl Goods {
             hash_set: all().collect(),
             items: all().map(|count| Item { label: count.to_string(), count }).collect(),
             rows: noise(1_000).chunks(250).map(<[u32]>::to_vec).collect(),
-            boxed: Some(Box::new(all().collect())),
+            boxed: Some(Box::new((0, all().collect()))),
         }
     }
 }
@@ -83,7 +83,7 @@ fn one_item_of_a_thousand_costs_about_one_item() {
         ("a field of an item", |it, _| it.goods.items[500].count = NEW),
         ("remove an item", |it, _| _ = it.goods.items.remove(0)),
         ("a list in a list", |it, _| it.goods.rows[2][100] = NEW),
-        ("a list in a box", |it, _| it.goods.boxed.as_mut().unwrap()[9] = NEW),
+        ("a list in a box", |it, _| it.goods.boxed.as_mut().unwrap().1[9] = NEW),
     ];
     let mut sim = Sim::new(|| World::builder().register::<Store>()).unwrap();
     let init = |it: &mut Store| (it.goods, it.plain) = (Goods::thousand_of_each(), noise(1_000));

@@ -9,6 +9,7 @@ use entity_core::{ClassId, DestroyReason, EntityId, Scope, Tag, World};
 use super::history::{History, Seat};
 use super::interest::Interest;
 use crate::ClientId;
+use crate::bit_set::BitSet;
 use crate::catalog::Catalog;
 use crate::game::{OutgoingRpc, Session, any};
 use crate::wire::{SpawnKey, ViewTime};
@@ -274,19 +275,32 @@ impl Mirror {
     fn pass_owners_down(&mut self, world: &World, mut stack: Vec<u32>) {
         let Some(session) = world.resource::<Session>() else { return };
         stack.extend(self.digest.first_parents.keys());
-        if !stack.is_empty() {
-            // The world no longer lists these under their parents. They come last, parents first.
-            stack.splice(..0, self.digest.dead.iter().rev().copied());
+        if stack.is_empty() {
+            return;
         }
         while let Some(index) = stack.pop() {
-            let Some(&Node { id, parent, owner: old, .. }) = self.at(index) else { continue };
-            let owner = session.owners.get(&id).copied().or_else(|| self.node(parent?)?.owner);
-            if let Some(node) = self.nodes[index as usize].as_mut().filter(|_| owner != old) {
-                node.owner = owner;
-                self.digest.first_owners.entry(index).or_insert(old);
+            if let Some(id) = self.settle_owner(index, session) {
                 stack.extend(world.children(any(id)).map(|child| child.id().index()));
             }
         }
+        // The world no longer lists the dead under their parents, so each line is walked upwards.
+        let mut settled = BitSet::default();
+        for at in 0..self.digest.dead.len() {
+            let first = self.at(self.digest.dead[at]);
+            let line = std::iter::successors(first, |node| self.node(node.parent?));
+            let unsettled = line.take_while(|node| node.dead && settled.set(node.id.index(), true));
+            stack.extend(unsettled.map(|node| node.id.index()));
+            stack.drain(..).rev().for_each(|index| _ = self.settle_owner(index, session));
+        }
+    }
+
+    /// Gives an entity its own owner or else its parent's, and gives its id if that is a change.
+    fn settle_owner(&mut self, index: u32, session: &Session) -> Option<EntityId> {
+        let &Node { id, parent, owner: old, .. } = self.at(index)?;
+        let owner = session.owners.get(&id).copied().or_else(|| self.node(parent?)?.owner);
+        self.nodes[index as usize].as_mut().filter(|_| owner != old)?.owner = owner;
+        self.digest.first_owners.entry(index).or_insert(old);
+        Some(id)
     }
 
     /// Forgets what the tick did, once every client has been told.

@@ -276,7 +276,10 @@ fn see_off(world: &mut World, client: ClientId, reason: DisconnectReason) {
 
 fn dispose_of_belongings(world: &mut World, client: ClientId) {
     let owners = Session::of(world).owners.iter();
-    let owned: Vec<_> = owners.filter(|&(_, &owner)| owner == client).map(|(&id, _)| id).collect();
+    let mut owned: Vec<_> =
+        owners.filter(|&(_, &owner)| owner == client).map(|(&id, _)| id).collect();
+    // Those that stay come last, so that none changes hands only to die in another's cascade.
+    owned.sort_by_key(|id| Session::of(world).outliving.contains(id));
     for id in owned {
         let session = Session::of(world);
         if session.owners.get(&id) != Some(&client) {
