@@ -1,0 +1,7 @@
+//! Real sockets, on loopback only, and a host that plays on its own server.
+
+mod connections;
+mod hosting;
+mod processes;
+mod table;
+mod tokens;
