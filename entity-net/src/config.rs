@@ -183,7 +183,8 @@ impl Config {
     }
 
     /// Limits one RPC from a client, or one packet's inputs, counted as for
-    /// [`max_value_bytes`](Self::max_value_bytes). The default is 256 KiB.
+    /// [`max_value_bytes`](Self::max_value_bytes). The default is 256 KiB. A client whose RPCs
+    /// for one tick hold over 16 times as much in repeated items, which cost it little to send, is dropped.
     pub fn max_request_bytes(self, bytes: usize) -> Self {
         Self { max_request_bytes: bytes, ..self }
     }
@@ -209,6 +210,12 @@ impl Config {
 
     pub(crate) fn request_allowance(&self) -> Allowance {
         Allowance { bytes: self.max_request_bytes, depth: self.max_nesting }
+    }
+
+    /// How much one client's RPCs, and its inputs, may unpack to in one frame. A few bytes can spell
+    /// a long list, so a limit on each request alone would let a client stall the server.
+    pub(crate) fn max_unpacked_bytes(&self) -> usize {
+        self.max_request_bytes.saturating_mul(16)
     }
 
     pub(crate) fn check_backlog(&self, bytes: usize) -> Result<(), DisconnectReason> {

@@ -15,7 +15,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use clock::{DrawClock, LeadClock};
-use entity_core::{DestroyReason, Frame, Scope, World, WorldBuilder, extend};
+use entity_core::{DestroyReason, Frame, Scope, TimeMode, World, WorldBuilder, extend};
 use inbox::Inbox;
 use playback::{Playback, replicas_of};
 pub(crate) use prediction::spawn_predicted;
@@ -33,9 +33,6 @@ const PATIENCE: f64 = 0.5;
 
 /// Baselines are kept this many ticks longer than the server says, for packets that come late.
 const GRACE: u64 = 8;
-
-/// The most of a frame that a world simulates by default.
-const LONGEST_CATCH_UP: Duration = Duration::from_millis(250);
 
 /// How far a client's connection has come.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -77,6 +74,10 @@ pub struct Client {
     /// Ticks in a second.
     rate: f64,
     now: Duration,
+    /// The local time, which runs at the server's time scale.
+    local: Duration,
+    /// That scale, and the number of the packet that gave it.
+    time_scale: (f64, u64),
     /// For how long the server has acknowledged nothing, and for how long nothing was sent.
     silence: Duration,
     unsent: Duration,
@@ -109,6 +110,8 @@ impl Client {
             inbox: Inbox::default(),
             rate,
             now: Duration::ZERO,
+            local: Duration::ZERO,
+            time_scale: (1.0, 0),
             silence: Duration::ZERO,
             unsent: Duration::ZERO,
             draw: DrawClock::default(),
@@ -223,12 +226,17 @@ impl Client {
                 return Ok(());
             }
         };
-        if acks.is_some_and(|acks| self.read_acks(acks).is_err()) {
+        if tick.is_some_and(|header| self.check_tick(header.tick).is_err())
+            || acks.is_some_and(|acks| self.read_acks(acks).is_err())
+        {
             self.connection.stats.packets_rejected += 1;
             return Ok(());
         }
         if segment.is_some_and(|segment| !self.connection.incoming.insert(segment)) {
             return Ok(());
+        }
+        if let Some(header) = tick.filter(|_| number >= self.time_scale.1) {
+            self.time_scale = (header.time_scale.into(), number);
         }
         let (connection, replicas) = (&mut self.connection, replicas_of(&mut self.world));
         let outcome = self
@@ -246,15 +254,21 @@ impl Client {
         outcome.map_err(reason_for)
     }
 
+    fn check_tick(&self, tick: u64) -> Decoded<()> {
+        let is_possible = (tick as f64) < self.in_ticks(LONGEST_GAME);
+        is_possible.then_some(()).ok_or(Malformed("a tick is past the end of the clock"))
+    }
+
     fn read_acks(&mut self, acks: &[u8]) -> Decoded<()> {
         let mut newest = None;
         self.connection
             .handle_acks(acks, self.now, |number, &sent| newest = Some((number, sent)))?;
+        self.check_tick(self.connection.acks.arrival)?;
         let Some((number, sent)) = newest else { return Ok(()) };
         self.silence = Duration::ZERO;
         if self.connection.acks.runs.first().is_some_and(|run| run.end == number + 1) {
             self.lead.observe(
-                self.in_ticks(self.now),
+                self.in_ticks(self.local),
                 sent,
                 self.connection.acks.arrival,
                 self.rate,
@@ -265,10 +279,11 @@ impl Client {
 
     pub(crate) fn run_frame(&mut self, elapsed: Duration, frame_hooks: bool) -> Frame {
         self.now = self.now.saturating_add(elapsed);
+        self.local = self.local.saturating_add(scaled(elapsed, self.time_scale.0));
         let mut simulated = elapsed;
         if !matches!(self.status, Status::Disconnected(_)) {
             // The clock jumps first, so that a replay brings the predicted entities along.
-            simulated = self.keep_ahead(elapsed);
+            simulated = self.keep_ahead(elapsed, frame_hooks);
             if let Err(reason) = self.follow_server(elapsed) {
                 self.ending = Some(reason.clone());
                 self.disconnect(reason);
@@ -307,8 +322,11 @@ impl Client {
     /// Applies the server's ticks up to the one being drawn.
     fn play(&mut self, elapsed: Duration) -> Decoded<()> {
         let Some(newest) = self.inbox.newest else { return Ok(()) };
+        // In a pause, drawing goes on up to the server's last tick.
+        let elapsed =
+            if self.time_scale.0 == 0.0 { elapsed } else { scaled(elapsed, self.time_scale.0) };
         let drawn =
-            self.draw.advance(self.in_ticks(self.now), self.in_ticks(elapsed), newest, self.rate);
+            self.draw.advance(self.in_ticks(self.local), self.in_ticks(elapsed), newest, self.rate);
         replicas_of(&mut self.world).drawn = drawn;
         self.inbox.take_stock();
         let Some((whole, floor)) = self.inbox.whole else { return Ok(()) };
@@ -336,10 +354,14 @@ impl Client {
     }
 
     /// Gives the time that the world should simulate in this frame, to stay just ahead of the server.
-    fn keep_ahead(&mut self, elapsed: Duration) -> Duration {
-        let length = elapsed.min(LONGEST_CATCH_UP);
+    fn keep_ahead(&mut self, elapsed: Duration, is_frame: bool) -> Duration {
+        let whole = scaled(elapsed, self.time_scale.0);
+        let length = match self.world.time_mode() {
+            TimeMode::CatchUp(bound) if is_frame || self.in_ticks(whole) > 2.0 => whole.min(bound),
+            _ => whole,
+        };
         let [now, ticks, position] =
-            [self.now, length, self.world.time()].map(|time| self.in_ticks(time));
+            [self.local, length, self.world.time()].map(|time| self.in_ticks(time));
         let pace = self.lead.pace(now, ticks, position, self.rate);
         if let Some(tick) = pace.jump_to {
             // Only the first jump can go back, when the server is younger than the client.
@@ -348,12 +370,13 @@ impl Client {
             }
             extend::set_tick(&mut self.world, tick);
         }
-        if pace.speed == 1.0 { length } else { length.mul_f64(pace.speed) }
+        // The world drops what is past its bound, and reports it.
+        scaled(whole, pace.speed)
     }
 
     fn send(&mut self, steps: u64) {
         let (local_time, send_every) =
-            (self.in_ticks(self.now), replicas_of(&mut self.world).send_every);
+            (self.in_ticks(self.local), replicas_of(&mut self.world).send_every);
         let slack = Duration::from_secs_f64(2.0 * send_every as f64 / self.rate);
         self.unsent = Duration::ZERO;
         uplink::queue_rpcs(&mut self.world, &mut self.connection);
@@ -362,6 +385,13 @@ impl Client {
         let unheard = self.in_ticks(self.silence + self.connection.stats.round_trip) as u64 + steps;
         uplink::send(&mut self.world, &mut self.connection, (self.now, local_time), unheard);
     }
+}
+
+fn scaled(time: Duration, scale: f64) -> Duration {
+    if scale == 1.0 {
+        return time;
+    }
+    Duration::try_from_secs_f64(time.as_secs_f64() * scale).unwrap_or(Duration::MAX)
 }
 
 fn reason_for(error: Malformed) -> DisconnectReason {

@@ -69,12 +69,17 @@ pub(super) struct Remote {
     pub(super) credit: f64,
     /// Whether the last send left values waiting for the budget.
     pub(super) values_waiting: bool,
-    /// When it last acknowledged a packet, and when its stream last moved or was idle.
-    pub(super) progress: [Duration; 2],
+    /// When it last acknowledged a packet.
+    pub(super) last_ack: Duration,
+    /// When its stream last moved, or was idle.
+    pub(super) stream_moved: Duration,
     /// The tick that was next when its newest packet arrived.
     pub(super) arrival: u64,
     /// The number and the bytes of its waiting RPCs.
-    pub(super) requests: (usize, usize),
+    pub(super) requests: usize,
+    pub(super) request_bytes: usize,
+    /// What its inputs have unpacked to since the last frame.
+    pub(super) input_bytes: usize,
 }
 
 /// What a packet needs besides its connection.
@@ -103,7 +108,7 @@ impl Remote {
                 }
                 self.read_messages(at)?;
                 acks.map_or(Ok(()), |acks| self.read_acks(acks, at.now))
-                    .and_then(|()| read_inputs(body, at))
+                    .and_then(|()| read_inputs(body, &mut self.input_bytes, at))
             }
             Err(error) => Err(error),
         };
@@ -114,7 +119,7 @@ impl Remote {
     fn read_acks(&mut self, acks: &[u8], now: Duration) -> Decoded<()> {
         let stream_before = self.connection.outgoing.acked();
         self.connection.handle_acks(acks, now, |_, note| {
-            self.progress[0] = now;
+            self.last_ack = now;
             for piece in note.pieces.clone() {
                 let (block, rows) = self.in_flight[(piece - self.first_in_flight) as usize];
                 self.view.acknowledge(block, rows, note.tick);
@@ -122,7 +127,7 @@ impl Remote {
         })?;
         let acked = self.connection.outgoing.acked();
         if acked > stream_before {
-            self.progress[1] = now;
+            self.stream_moved = now;
         }
         while self.batches.pop_front_if(|&mut (_, end)| end <= acked).is_some() {
             self.acked_batches += 1;
@@ -154,14 +159,15 @@ impl Remote {
                     Message::Request { entity, method, view, arguments },
                     Stage::Joining | Stage::Playing,
                 ) => {
-                    self.requests = (self.requests.0 + 1, self.requests.1 + arguments.len());
-                    if self.requests.0 > config.max_requests_per_tick
-                        || self.requests.1 > config.max_backlog_bytes
+                    self.requests += 1;
+                    self.request_bytes += arguments.len();
+                    if self.requests > config.max_requests_per_tick
+                        || self.request_bytes > config.max_backlog_bytes
                     {
                         return Err(DisconnectReason::Limit(format!(
                             "the client sent {} RPCs of {} bytes for one tick: send fewer, or raise \
                              `Config::max_requests_per_tick` or `Config::max_backlog_bytes`",
-                            self.requests.0, self.requests.1
+                            self.requests, self.request_bytes
                         )));
                     }
                     Inbound::Rpc { entity, method, view, arguments: arguments.to_vec() }
@@ -175,12 +181,16 @@ impl Remote {
 }
 
 /// Inputs for an entity that the client does not own are dropped: it may have just lost it.
-fn read_inputs(body: &[u8], at: &mut Reception<'_>) -> Decoded<()> {
+fn read_inputs(body: &[u8], unpacked: &mut usize, at: &mut Reception<'_>) -> Decoded<()> {
+    if *unpacked > at.setup.config.max_unpacked_bytes() {
+        return Err(Malformed("one frame's inputs are larger than the limit"));
+    }
     let (mut input, mut allowance) = (BitReader::new(body), at.setup.config.request_allowance());
     while !input.rest().is_empty() {
         let run = InputRun::read(&mut input)?;
         let node = at.world.resource::<Mirror>().and_then(|mirror| mirror.node(run.entity));
-        let Some(node) = node.filter(|node| node.owner == Some(at.client) && !node.dead) else {
+        let is_owner = Session::owner(at.world, run.entity) == Some(at.client);
+        let Some(node) = node.filter(|node| is_owner && !node.dead) else {
             continue;
         };
         let class = &at.setup.catalog.classes[usize::from(node.class)];
@@ -190,7 +200,10 @@ fn read_inputs(body: &[u8], at: &mut Reception<'_>) -> Decoded<()> {
         };
         let next_tick = at.world.tick();
         let controls = Session::of(at.world).inputs.of(run.entity);
-        for sample in run.samples(codec, &mut allowance)? {
+        let before = allowance.bytes;
+        let samples = run.samples(codec, &mut allowance);
+        *unpacked += before - allowance.bytes;
+        for sample in samples? {
             controls.receive(info.schema.root(), at.client, sample, next_tick);
         }
     }

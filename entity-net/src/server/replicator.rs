@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
-use entity_core::extend::{self, Driver, RpcTarget};
+use entity_core::extend::{self, Driver, List, RpcTarget};
 use entity_core::{DestroyReason, EntityId, Scope, World};
 
 use super::Setup;
@@ -24,6 +24,21 @@ const LINGER: Duration = Duration::from_secs(2);
 /// While the world is paused, it sends this often.
 const HEARTBEAT: Duration = Duration::from_millis(100);
 
+/// The bytes of memory that one byte on the wire can stand for, unless it spells a repetition.
+const USUAL_GROWTH: usize = 64;
+
+const UNPACKS_TOO_MUCH: &str = "the client's RPCs for one tick are short on the wire, and unpack to \
+    over 16 times `Config::max_request_bytes`: send fewer, or raise that";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Occasion {
+    Send,
+    /// The tick's events are queued, and go out with the next send.
+    BetweenSends,
+    /// The world is paused, and its last tick goes out again.
+    Heartbeat,
+}
+
 /// A connection that has ended.
 pub(super) struct Ended {
     pub(super) connection: Connection<Note>,
@@ -34,9 +49,13 @@ pub(super) struct Ended {
 pub(super) struct Replicator {
     pub(super) setup: Setup,
     pub(super) now: Duration,
+    /// How fast the world's time runs in this frame, for clients to follow.
+    pub(super) time_scale: f32,
     pub(super) remotes: BTreeMap<ClientId, Remote>,
     pub(super) ended: BTreeMap<ClientId, Ended>,
     pub(super) inbox: VecDeque<(ClientId, Inbound)>,
+    /// By how much each client's RPCs in this frame have outgrown their size on the wire.
+    unpacked: BTreeMap<ClientId, usize>,
     pub(super) chunks: Chunks,
     /// While set, what clients owned is left to be destroyed with the rest.
     pub(super) shutting_down: bool,
@@ -61,7 +80,9 @@ impl Driver for Replicator {
                     .filter(|node| node.owner != old && !mirror.digest.spawned(node))?;
                 Some((node.id, OwnerChanged { old, new: node.owner }))
             }));
-            self.replicate(world, mirror, self.ticks_unsent == 0, false);
+            let occasion =
+                if self.ticks_unsent == 0 { Occasion::Send } else { Occasion::BetweenSends };
+            self.replicate(world, mirror, occasion);
         });
         self.release_ids(world);
         self.handovers.extend(handovers);
@@ -77,9 +98,11 @@ impl Replicator {
             chunks: Chunks::new(&setup.catalog, &setup.config),
             setup,
             now: Duration::ZERO,
+            time_scale: 1.0,
             remotes: BTreeMap::new(),
             ended: BTreeMap::new(),
             inbox: VecDeque::new(),
+            unpacked: BTreeMap::new(),
             shutting_down: false,
             handovers: VecDeque::new(),
             interest,
@@ -95,13 +118,14 @@ impl Replicator {
         let (deadline, mut silent) = (self.now.checked_sub(self.setup.config.timeout), Vec::new());
         for (&client, remote) in &mut self.remotes {
             if remote.connection.outgoing.backlog() == 0 && remote.stage != Stage::Greeting {
-                remote.progress[1] = self.now;
+                remote.stream_moved = self.now;
             }
-            if remote.progress.iter().any(|&time| Some(time) <= deadline) {
+            if Some(remote.last_ack.min(remote.stream_moved)) <= deadline {
                 silent.push(client);
             }
-            remote.requests = (0, 0);
+            (remote.requests, remote.input_bytes) = ((0, 0), 0);
         }
+        self.unpacked.clear();
         self.now = self.now.saturating_add(elapsed.min(LONGEST_FRAME));
         silent.into_iter().for_each(|client| self.end(client, DisconnectReason::TimedOut));
         self.ended.retain(|_, ended| self.now - ended.since < LINGER);
@@ -112,7 +136,7 @@ impl Replicator {
     pub(super) fn end_frame(&mut self, world: &mut World) {
         if self.now - self.last_tick >= HEARTBEAT.max(self.setup.period * 2) {
             world.with_resource(|mirror: &mut Mirror, world| {
-                self.replicate(world, mirror, true, true)
+                self.replicate(world, mirror, Occasion::Heartbeat)
             });
         }
         for (client, why) in std::mem::take(&mut Session::of(world).kicks) {
@@ -145,7 +169,9 @@ impl Replicator {
                     world.broadcast(Connected { client, user_id });
                 }
                 Inbound::Rpc { entity, method, view, arguments } => {
-                    if let Err(error) =
+                    if self.unpacked.get(&client) > Some(&self.setup.config.max_unpacked_bytes()) {
+                        self.end(client, DisconnectReason::Limit(UNPACKS_TOO_MUCH.to_owned()));
+                    } else if let Err(error) =
                         self.run_rpc(world, (client, view), entity, method as usize, &arguments)
                     {
                         self.end(client, DisconnectReason::malformed(error));
@@ -170,7 +196,7 @@ impl Replicator {
 
     /// One for an entity that the sender does not own is dropped: it may have just lost it.
     fn run_rpc(
-        &self,
+        &mut self,
         world: &mut World,
         sender: (ClientId, ViewTime),
         entity: EntityId,
@@ -186,13 +212,23 @@ impl Replicator {
             .filter(|rpc| rpc.target == RpcTarget::Server)
             .ok_or(Malformed("an RPC is not the server's"))?;
         let codec = &self.setup.catalog.classes[class.id.index()].rpcs[method];
-        let arguments = codec.decode(arguments, self.setup.config.request_allowance())?;
+        let expected = arguments.len() * USUAL_GROWTH;
+        let allowance = self.setup.config.request_allowance();
+        let arguments = codec.decode(arguments, allowance);
+        // A decoder that fails may have used all of its allowance first.
+        let bytes = arguments.as_ref().map_or(allowance.bytes, |arguments| {
+            arguments.row(0).lists.iter().map(List::bytes).sum()
+        });
+        let unpacked = self.unpacked.entry(sender.0).or_default();
+        *unpacked = unpacked.saturating_add(bytes.saturating_sub(expected));
+        let arguments = arguments?;
         let ran = run_request(world, entity, method, arguments.row(0), Some(sender));
         ran.then_some(()).ok_or(Malformed("an RPC's arguments are not of their types"))
     }
 
-    /// Gives each client the mirror's last tick. A `repeat` is of a tick that they have had.
-    fn replicate(&mut self, world: &mut World, mirror: &mut Mirror, sending: bool, repeat: bool) {
+    /// Gives each client the mirror's last tick.
+    fn replicate(&mut self, world: &mut World, mirror: &mut Mirror, occasion: Occasion) {
+        let sending = occasion != Occasion::BetweenSends;
         self.last_tick = self.now;
         if self.interest.active {
             self.interest.update(world, mirror, &mut self.remotes);
@@ -219,10 +255,10 @@ impl Replicator {
             if playing && let Err(reason) = prepare() {
                 failed.push((client, reason));
             } else if sending {
-                if repeat {
+                if occasion == Occasion::Heartbeat {
                     sender.mark_repeat();
                 }
-                sender.pack(*now, playing.then_some(tick), remote, chunks);
+                sender.pack(*now, playing.then_some((tick, self.time_scale)), remote, chunks);
             }
         }
         chunks.end();

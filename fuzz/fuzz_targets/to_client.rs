@@ -1,0 +1,8 @@
+//! A server's packets, edited: headers, chunks, lists, events and RPC arguments.
+#![no_main]
+
+use entity_fuzz::{HONEST, damage, feed_client};
+
+libfuzzer_sys::fuzz_target!(|script: &[u8]| {
+    feed_client(&damage(&HONEST.to_client, script));
+});
