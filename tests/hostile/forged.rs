@@ -37,7 +37,7 @@ fn packet(number: u64, tick: u64, (acked, arrival): (u64, u64)) -> Vec<u8> {
     let acks =
         Bits::default().count(0).count(arrival).put(0b10, 2).count(acked + 1).put(1, 2).bytes();
     let start = Bits::default().put(0xE1, 8).count(number);
-    let header = start.put(1, 1).count(tick).count(0).count(0).put(0b010, 3);
+    let header = start.put(1, 1).count(tick).count(0).count(0).put(0b0010, 4);
     [header.put(1, 1).count(acks.len() as u64).bytes(), acks, vec![0]].concat()
 }
 

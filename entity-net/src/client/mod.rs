@@ -34,6 +34,9 @@ const PATIENCE: f64 = 0.5;
 /// Baselines are kept this many ticks longer than the server says, for packets that come late.
 const GRACE: u64 = 8;
 
+/// A server's clock cannot be further on than this, which leaves room in 64 bits of nanoseconds.
+const LONGEST_GAME: Duration = Duration::from_secs(200 * 365 * 24 * 60 * 60);
+
 /// How far a client's connection has come.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]

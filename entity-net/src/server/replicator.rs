@@ -123,7 +123,7 @@ impl Replicator {
             if Some(remote.last_ack.min(remote.stream_moved)) <= deadline {
                 silent.push(client);
             }
-            (remote.requests, remote.input_bytes) = ((0, 0), 0);
+            (remote.requests, remote.request_bytes, remote.input_bytes) = (0, 0, 0);
         }
         self.unpacked.clear();
         self.now = self.now.saturating_add(elapsed.min(LONGEST_FRAME));
