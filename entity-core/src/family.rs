@@ -104,8 +104,12 @@ impl Core {
             self.slots[id].flags |= Flags::CHILD;
         }
         if with_hooks && old != parent {
-            old.inspect(|&old| self.notify(old, (LifeHook::ChildRemoved, Some(id))));
-            parent.inspect(|&parent| self.notify(parent, (LifeHook::ChildAdded, Some(id))));
+            if let Some(old) = old {
+                self.notify(old, (LifeHook::ChildRemoved, Some(id)));
+            }
+            if let Some(parent) = parent {
+                self.notify(parent, (LifeHook::ChildAdded, Some(id)));
+            }
             self.notify(id, (LifeHook::ParentChanged, old));
         }
     }

@@ -98,8 +98,14 @@ impl World {
         self.schedule.mode = mode;
     }
 
+    /// What [`advance`](Self::advance) does with a long frame.
+    pub fn time_mode(&self) -> TimeMode {
+        self.schedule.mode
+    }
+
     /// Makes [`advance`](Self::advance) simulate `scale` times the time that it is given; 0 pauses.
-    /// Steps keep their length, and frame hooks their real `ts`.
+    /// Steps keep their length, and frame hooks their real `ts`. Clients follow their server's scale,
+    /// so leave theirs at 1.
     pub fn set_time_scale(&mut self, scale: f64) -> Result<(), SetupError> {
         if !(scale >= 0.0 && scale.is_finite()) {
             return Err(SetupError::BadTimeScale { scale });

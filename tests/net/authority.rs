@@ -72,3 +72,16 @@ fn a_clients_local_entities_never_collide_with_the_servers() {
     sim.step();
     assert_eq!(sim.client(client).iter::<dyn AnyEntity>().count(), 49);
 }
+
+#[test]
+fn a_clients_write_is_undone_between_two_ticks_of_one_frame() {
+    let (mut sim, client, [a]) = sim_with(["A"]);
+    sim.client(client).show(health);
+    sim.client(client).on("A.shout", |probe, _| probe.health = 1);
+    sim.freeze(client, std::time::Duration::from_millis(20));
+    sim.server().send_rpc(a, Probe::shout_rpc(1));
+    sim.step();
+    sim.server().destroy(a);
+    sim.steps(5);
+    assert!(sim.client(client).take_log().last().unwrap().ends_with("100"));
+}

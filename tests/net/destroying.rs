@@ -216,3 +216,30 @@ fn dropping_a_client_destroys_what_it_has() {
     drop(sim);
     assert_eq!(*lines.lock().unwrap(), ["A.destroy(WorldDropped)"]);
 }
+
+#[test]
+fn destroys_and_spawns_of_one_hook_run_their_hooks_in_the_same_order_on_both_sides() {
+    let (mut sim, client, [boss, a, b]) = sim_with(["boss", "A", "B"]);
+    sim.server().child("child", a);
+    // The newest entity is long gone, which must not make the older ones look new.
+    let gone = sim.server().probe("gone");
+    sim.server().destroy(gone);
+    sim.steps(3);
+    sim.server().take_log();
+    sim.client(client).take_log();
+
+    sim.server().with(boss, |_, ctx| {
+        ctx.destroy(a);
+        ctx.probe("C");
+        ctx.destroy(b);
+        ctx.probe("D");
+    });
+    sim.step();
+    let [on_server, on_client] =
+        [sim.server().take_log(), sim.client(client).take_log()].map(|mut log| {
+            log.retain(|line| line.contains(".destroy") || line.contains(".constructed"));
+            log
+        });
+    assert_eq!(on_server.len(), 5);
+    assert_eq!(on_client, on_server);
+}

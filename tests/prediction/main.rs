@@ -2,10 +2,12 @@
 
 mod clocks;
 mod corrections;
+mod family;
 mod game;
 mod handover;
 mod inputs;
 mod interpolation;
+mod pace;
 mod property;
 mod replay;
 mod rewind;

@@ -13,7 +13,11 @@ pub fn keep_journal(world: &mut World) {
     track_changes(world);
     let shapes = world.core.classes.iter().map(|class| class.info.schema.root().shape());
     let final_values = shapes.map(|shape| Records::new(shape, 0)).collect();
-    world.core.journal.get_or_insert(Journal { entries: Vec::new(), final_values });
+    world.core.journal.get_or_insert(Journal {
+        entries: Vec::new(),
+        final_values,
+        newest_constructed: None,
+    });
 }
 
 /// Starts the tracking that [`changed`] reports, without a journal.

@@ -135,7 +135,7 @@ pub fn step(world: &mut World, driver: &mut dyn Driver) {
 }
 
 /// [`World::advance`], with a driver, for a frame that took `real` and simulates `simulated`.
-/// With no `real`, no frame hooks run.
+/// With no `real`, no frame hooks run, and the time mode cannot cut it below two ticks.
 pub fn advance(
     world: &mut World,
     real: Option<Duration>,

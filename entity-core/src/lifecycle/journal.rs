@@ -42,6 +42,9 @@ pub enum EntryKind {
         /// The row of its last synced values, among those of its class that
         /// [`take_journal`](crate::extend::take_journal) gives.
         values: usize,
+        /// The newest entity whose `on_constructed` had begun. Any newer one gets its own later,
+        /// although its spawn is earlier in the journal.
+        newest_constructed: EntityId,
     },
 }
 
@@ -50,6 +53,8 @@ pub(crate) struct Journal {
     pub(crate) entries: Vec<Entry>,
     /// By class.
     pub(crate) final_values: Vec<Records>,
+    /// With its serial.
+    pub(crate) newest_constructed: Option<(u64, EntityId)>,
 }
 
 impl Core {
@@ -57,6 +62,14 @@ impl Core {
     pub(crate) fn record(&mut self, id: EntityId, kind: impl FnOnce() -> EntryKind) {
         if let Some(journal) = &mut self.journal {
             journal.entries.push(Entry { id, kind: kind() });
+        }
+    }
+
+    #[inline]
+    pub(super) fn record_construction(&mut self, id: EntityId) {
+        if let Some(journal) = &mut self.journal {
+            journal.newest_constructed =
+                journal.newest_constructed.max(Some((self.slots.serial(id), id)));
         }
     }
 
@@ -69,6 +82,10 @@ impl Core {
         if let Some(cell) = self.classes[place.class.index()].column.cell(place.row) {
             cell.write(finals.row_mut(values), &[]);
         }
-        journal.entries.push(Entry { id: place.id, kind: EntryKind::Destroyed { reason, values } });
+        let newest_constructed = journal.newest_constructed.map_or(place.id, |(_, id)| id);
+        journal.entries.push(Entry {
+            id: place.id,
+            kind: EntryKind::Destroyed { reason, values, newest_constructed },
+        });
     }
 }

@@ -165,6 +165,7 @@ impl Core {
         self.record(id, || EntryKind::Spawned { class, parent, tag });
         if self.tasks.is_idle() && self.class(class).hooks.get(LifeHook::Constructed).is_none() {
             self.slots[id].state = CreationState::Constructed;
+            self.record_construction(id);
         } else {
             self.tasks.queue.push_back(Task::Construct(id));
         }

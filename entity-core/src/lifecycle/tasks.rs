@@ -121,6 +121,7 @@ impl Core {
             CreationState::New => (CreationState::Constructed, LifeHook::Constructed),
             _ => (CreationState::LateConstructed, LifeHook::LateConstructed),
         };
+        self.record_construction(place.id);
         self.run_hook(place, hook, None);
         true
     }

@@ -74,8 +74,14 @@ impl World {
         self.core.clock.end_frame = false;
         self.run_frame_hooks(Moment::FrameStart, real);
 
+        // What stands for a call of `step` holds a tick, however long that is.
+        let least = Duration::from_secs_f64(if real.is_none() {
+            self.core.clock.runners[0].length
+        } else {
+            0.0
+        });
         let bound = match self.schedule.mode {
-            TimeMode::CatchUp(bound) | TimeMode::Skip(bound) => simulated.min(bound),
+            TimeMode::CatchUp(bound) | TimeMode::Skip(bound) => simulated.min(bound.max(least * 2)),
             TimeMode::Unbounded => simulated,
         };
         let (excess, length) = (self.scaled(simulated - bound), self.scaled(bound));

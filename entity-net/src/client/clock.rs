@@ -116,6 +116,11 @@ impl LeadClock {
     const SLEW: f64 = 0.05;
     const MOST_HASTE: f64 = 0.5;
 
+    /// Drops what was measured at another time scale, where a round trip held other ticks.
+    pub(super) fn forget_link(&mut self) {
+        (self.needs, self.drift) = Default::default();
+    }
+
     /// A packet that left at `sent` reached the server before its tick `arrival`.
     pub(super) fn observe(&mut self, now: f64, sent: f64, arrival: u64, rate: f64) {
         let longest_gap = (Self::LONGEST_GAP * rate).max(2.0);
@@ -144,6 +149,7 @@ impl LeadClock {
         let speed = match behind {
             // The server has stalled. Ticks never go back, so wait for it.
             _ if behind < -JUMP * rate - Self::SLACK => 0.0,
+            _ if behind < -4.0 * Self::SLACK => 1.0 - 4.0 * Self::SLEW,
             _ if behind < -Self::SLACK => 1.0 - Self::SLEW,
             // Inputs are lost for as long as it is far behind, so then it hurries.
             _ if behind > 0.0 => 1.0 + (Self::SLEW * behind).clamp(Self::SLEW, Self::MOST_HASTE),

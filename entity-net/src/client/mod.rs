@@ -239,6 +239,9 @@ impl Client {
             return Ok(());
         }
         if let Some(header) = tick.filter(|_| number >= self.time_scale.1) {
+            if self.time_scale.0 != f64::from(header.time_scale) {
+                self.lead.forget_link();
+            }
             self.time_scale = (header.time_scale.into(), number);
         }
         let (connection, replicas) = (&mut self.connection, replicas_of(&mut self.world));

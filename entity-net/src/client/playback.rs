@@ -35,12 +35,15 @@ pub(super) fn replicas_of(world: &mut World) -> &mut Replicas {
 pub(super) struct Playback {
     catalog: Arc<Catalog>,
     allowance: Allowance,
-    /// The parent of each entity whose parent is not in view.
-    absent_parents: BTreeMap<EntityId, EntityId>,
+    /// Each entity's parent on the server, which may be out of view or destroyed by the client.
+    parents: BTreeMap<EntityId, EntityId>,
     /// The same pairs, parent first. No child is `None`, which sorts first and so starts a range.
-    orphans: BTreeSet<(EntityId, Option<EntityId>)>,
+    children: BTreeSet<(EntityId, Option<EntityId>)>,
     /// The entities that have come into view in this batch, with their families as they were.
     arrivals: BitSet,
+    /// The predicted spawns that this batch has confirmed. Their families and tags stay as predicted
+    /// until its end, since the events that set them on the server may follow.
+    confirmed: Vec<EntityId>,
     /// How many of the first batch's events have begun. After a hook's panic, the rest follow.
     begun: u64,
     /// The entity that is coming or going, until [`tidy`](Self::tidy) is done with it.
@@ -54,9 +57,10 @@ impl Playback {
         Self {
             catalog,
             allowance,
-            absent_parents: BTreeMap::new(),
-            orphans: BTreeSet::new(),
+            parents: BTreeMap::new(),
+            children: BTreeSet::new(),
             arrivals: BitSet::default(),
+            confirmed: Vec::new(),
             begun: 0,
             untidy: None,
             written: Vec::new(),
@@ -71,16 +75,12 @@ impl Playback {
         events: &mut VecDeque<Events>,
         through: u64,
     ) -> Decoded<()> {
-        let applied = Session::of(world).applied;
-        if applied < Some(through) {
-            self.revert_writes(world);
-        }
         loop {
             let values = replicas_of(world).due.peek().map(|&Reverse((tick, _))| tick);
             let next = values.into_iter().chain(events.front().map(|events| events.tick)).min();
             let Some(tick) = next.filter(|&tick| tick <= through) else { break };
+            self.reach(world, tick);
             let mut batch = Batch::begin(world, tick);
-            Session::of(batch.world()).applied = applied.max(Some(tick));
             self.apply_values(batch.world(), tick)?;
             // A paused server has several batches for one tick, and one may undo another.
             if let Some(first) = events.front().filter(|events| events.tick <= tick) {
@@ -90,11 +90,17 @@ impl Playback {
             }
             batch.finish();
         }
-        Session::of(world).applied = applied.max(Some(through));
+        self.reach(world, through);
         Ok(())
     }
 
-    fn revert_writes(&mut self, world: &mut World) {
+    /// Makes `tick` the applied one if it is newer, which undoes the client's own writes.
+    fn reach(&mut self, world: &mut World, tick: u64) {
+        let applied = &mut Session::of(world).applied;
+        if *applied >= Some(tick) {
+            return;
+        }
+        *applied = Some(tick);
         extend::changed(world, |_, id, _| self.written.push(id));
         with_replicas(world, |replicas, world| {
             for (replica, block) in self.written.drain(..).filter_map(|id| replicas.find(id)) {
@@ -127,6 +133,13 @@ impl Playback {
             self.apply_event(batch, events.tick, coder.read(&mut input)?)?;
             self.tidy(batch);
         }
+        while let Some(id) = self.confirmed.pop() {
+            if let Some(tag) = Predictions::tag_of(batch.world(), id).cloned() {
+                batch.set_tag(id, tag);
+            }
+            let parent = self.note_parent(batch.world(), id, self.parents.get(&id).copied());
+            batch.set_parent(id, parent, true);
+        }
         (self.begun, self.arrivals) = (0, BitSet::default());
         Ok(())
     }
@@ -135,10 +148,8 @@ impl Playback {
     fn tidy(&mut self, batch: &mut Batch<'_>) {
         let Some(id) = self.untidy else { return };
         if batch.world().is_alive(any(id)) {
-            while let Some(&(_, Some(child))) =
-                self.orphans.range((id, None)..).next().filter(|pair| pair.0 == id)
-            {
-                self.note_parent(batch.world(), child, None);
+            let pairs = self.children.range((id, None)..).take_while(|pair| pair.0 == id);
+            for child in pairs.filter_map(|pair| pair.1) {
                 batch.set_parent(child, Some(id), !self.came_together(id, child));
             }
         } else {
@@ -171,7 +182,13 @@ impl Playback {
                 let parent = self.note_parent(batch.world(), replica.id, parent);
                 batch.set_parent(replica.id, parent, true);
             }
-            Event::Tag(tag) => batch.set_tag(replica.id, tag.map(Tag::from)),
+            Event::Tag(tag) => {
+                let tag = tag.map(Tag::from);
+                if let Some(kept) = Predictions::tag_of(batch.world(), replica.id) {
+                    kept.clone_from(&tag);
+                }
+                batch.set_tag(replica.id, tag);
+            }
             Event::Owner(new) => {
                 let old = self.set_owner(batch.world(), replica, new);
                 batch.world().emit(any(replica.id), OwnerChanged { old, new });
@@ -191,15 +208,13 @@ impl Playback {
         let id = EntityId::new(index, version).ok_or(UNKNOWN)?;
         let replica = replicas_of(batch.world()).seat(id, class, seat)?;
         let tag = tag.map(Tag::from);
-        let predicted =
-            key.and_then(|key| Predictions::confirm(batch, (tick, key), replica, (parent, &tag)));
+        let predicted = key.and_then(|key| Predictions::confirm(batch, (tick, key), replica, &tag));
         let parent = self.note_parent(batch.world(), id, parent);
         if owner.is_some() {
             self.set_owner(batch.world(), replica, owner);
         }
         if let Some(defaults) = predicted {
-            batch.set_parent(id, parent, true);
-            batch.set_tag(id, tag);
+            self.confirmed.push(id);
             return self.first_values(batch.world(), tick, replica, Some(defaults.row(0)));
         }
 
@@ -262,39 +277,35 @@ impl Playback {
 
     /// Constructs again a predicted spawn that the client destroyed, and the server did not.
     pub(super) fn revive(&mut self, world: &mut World, tick: u64, revival: Revival) -> Decoded<()> {
-        let Revival { replica, parent, tag } = revival;
+        let Revival { replica, tag } = revival;
         if let Some(block) = replicas_of(world).block_mut(replica.block) {
             block.shown.vacate(replica.row.into());
             block.shown.occupy(replica.row.into(), replica.id);
         }
         let mut batch = Batch::begin(world, tick);
+        let parent = self.parents.get(&replica.id).copied();
         let parent = self.note_parent(batch.world(), replica.id, parent);
+        self.untidy = Some(replica.id);
         self.construct(&mut batch, tick, replica, (parent, tag), true)?;
+        self.tidy(&mut batch);
         batch.finish();
         Ok(())
     }
 
-    /// Remembers a parent that is not here, to link the child when it comes. Gives one that is.
+    /// Remembers an entity's parent, to link the two whenever that comes. Gives it if it is here.
     fn note_parent(
         &mut self,
         world: &World,
         child: EntityId,
         parent: Option<EntityId>,
     ) -> Option<EntityId> {
-        if let Some(old) = self.absent_parents.remove(&child) {
-            self.orphans.remove(&(old, Some(child)));
+        if let Some(old) = self.parents.remove(&child) {
+            self.children.remove(&(old, Some(child)));
         }
         let parent = parent.filter(|parent| !parent.made_by_client())?;
-        if !world.is_alive(any(parent)) {
-            self.await_parent(child, parent);
-            return None;
-        }
-        Some(parent)
-    }
-
-    fn await_parent(&mut self, child: EntityId, parent: EntityId) {
-        self.absent_parents.insert(child, parent);
-        self.orphans.insert((parent, Some(child)));
+        self.parents.insert(child, parent);
+        self.children.insert((parent, Some(child)));
+        world.is_alive(any(parent)).then_some(parent)
     }
 
     /// Gives the old owner.
@@ -328,13 +339,6 @@ impl Playback {
             Predictions::of(world).entities.remove(&id);
         }
         self.note_parent(world, id, None);
-        if reason == DestroyReason::OutOfView {
-            let synced = world
-                .children(any(id))
-                .map(|child| child.id())
-                .filter(|child| !child.made_by_client());
-            synced.for_each(|child| self.await_parent(child, id));
-        }
         replicas_of(world).unseat(replica);
         self.untidy = Some(id);
         extend::destroy(world, id, reason);

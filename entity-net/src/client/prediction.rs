@@ -56,7 +56,7 @@ pub(super) enum Stage {
 #[derive(Clone, Debug)]
 pub(super) struct Revival {
     pub(super) replica: Replica,
-    pub(super) parent: Option<EntityId>,
+
     pub(super) tag: Option<Tag>,
 }
 
@@ -112,14 +112,19 @@ impl Predictions {
             .map(|(&id, _)| id)
     }
 
+    /// The server's tag for an entity that the client may destroy, and would then construct again.
+    pub(super) fn tag_of(world: &mut World, id: EntityId) -> Option<&mut Option<Tag>> {
+        Some(&mut Self::of(world).entities.get_mut(&id)?.revival.as_mut()?.tag)
+    }
+
     /// Starts to predict one of the server's entities, or stops and gives it the server's values.
     pub(super) fn set_owned(world: &mut World, replica: Replica, owned: bool) {
         if owned {
             // A spawn that comes back to its maker is that client's to destroy again.
-            let parent = world.parent(any(replica.id)).map(|parent| parent.id());
+
             let tag = world.tag(any(replica.id)).map(Tag::from);
             let tracked = Self::of(world).entities.entry(replica.id).or_insert_with(|| Tracked {
-                revival: Some(Revival { replica, parent, tag }),
+                revival: Some(Revival { replica, tag }),
                 ..Tracked::new(replica.block.0 as usize, Stage::Waiting)
             });
             if tracked.stage == Stage::Forfeited {
@@ -158,13 +163,13 @@ impl Predictions {
         batch: &mut Batch<'_>,
         birth: (u64, SpawnKey),
         replica: Replica,
-        (parent, tag): (Option<EntityId>, &Option<Tag>),
+        tag: &Option<Tag>,
     ) -> Option<Records> {
         let this = Self::of(batch.world());
         let local = this.find_spawn(replica.block.0 as usize, birth)?;
         let mut tracked = this.entities.remove(&local)?;
         let defaults = tracked.birth.take()?.defaults;
-        tracked.revival = Some(Revival { replica, parent, tag: tag.clone() });
+        tracked.revival = Some(Revival { replica, tag: tag.clone() });
         if !batch.confirm(local, replica.id) && tracked.stage == Stage::Stepping {
             tracked.stage = Stage::Destroyed(birth.0);
         }

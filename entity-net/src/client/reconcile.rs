@@ -132,10 +132,9 @@ fn roll_back(world: &mut World, catalog: &Catalog, tick: u64) {
             };
             set_stepping(world, replica, true);
             // Where the clock has jumped there is no snapshot for the tick, and the next is the nearest.
-            tracked
-                .history
-                .front()
-                .inspect(|snapshot| extend::restore_rollback(world, id, &snapshot.plain));
+            if let Some(snapshot) = tracked.history.front() {
+                extend::restore_rollback(world, id, &snapshot.plain);
+            }
             let class = &catalog.classes[tracked.class];
             let snapshot =
                 Snapshot::take(world, id, tick, Records::new(class.info.schema.root().shape(), 1));

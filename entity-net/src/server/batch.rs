@@ -5,9 +5,10 @@ use entity_core::{DestroyReason, EntityId, Scope, Tag, World};
 
 use super::Setup;
 use super::chunks::{Chunks, Key};
+use super::digest::Happening;
 use super::history::Seat;
 use super::interest::Interest;
-use super::mirror::{Happening, Mirror, Node};
+use super::mirror::{Mirror, Node};
 use super::remote::{Remote, Stage};
 use super::view::Group;
 use crate::game::{Session, any};

@@ -149,8 +149,10 @@ pub(super) struct Interest {
     /// Whether any class has a rule or a position. If not, every client sees everything.
     pub(super) active: bool,
     grid: Grid,
-    /// Squared: how near an entity must come to be seen, and how far it must go to be lost.
-    radii: [f32; 2],
+    /// How near an entity must come to be seen, squared.
+    inner: f32,
+    /// How far it must go to be lost, squared.
+    outer: f32,
     moved: Vec<(u32, Point)>,
     marks: BitSet,
     /// What a search found within the margin, and whether it is within the radius.
@@ -185,7 +187,8 @@ impl Interest {
             judges,
             active: !(config.rules.is_empty() && config.locators.is_empty()),
             grid: Grid::new(radius + config.view_margin),
-            radii: [radius, radius + config.view_margin].map(|radius| radius * radius),
+            inner: radius.powi(2),
+            outer: (radius + config.view_margin).powi(2),
             moved: Vec::new(),
             marks: BitSet::default(),
             found: Vec::new(),
@@ -223,7 +226,9 @@ impl Interest {
         for (class, locator) in extend::classes(world).zip(&*self.judges.locators) {
             let Some(locator) = locator.as_ref().filter(|_| class.local) else { continue };
             locator.locate_all(world, &mut |id, point| {
-                mirror.node(id).inspect(|_| self.grid.put(id.index(), point));
+                if mirror.node(id).is_some() {
+                    self.grid.put(id.index(), point);
+                }
             });
         }
         if let Some(looks) = world.resource_mut::<LastLooks>() {
@@ -233,7 +238,9 @@ impl Interest {
                 self.grid.put(index, point);
             }
             for (index, client, visible) in looks.verdicts.extract_if(.., |look| is_dead(look.0)) {
-                remotes.get_mut(&client).map(|remote| remote.sight.accepted.set(index, visible));
+                if let Some(remote) = remotes.get_mut(&client) {
+                    remote.sight.accepted.set(index, visible);
+                }
             }
         }
         let (clients, mut sights): (Vec<_>, Vec<_>) =
@@ -272,7 +279,7 @@ impl Interest {
     pub(super) fn look_around(&mut self, sight: &mut Sight) {
         self.followers.clear();
         let Some(centre) = sight.centre else { return };
-        let [inner, outer] = self.radii;
+        let (inner, outer) = (self.inner, self.outer);
         let mut found = 0;
         for list in self.grid.around(centre) {
             self.found.resize(self.found.len().max(found + list.len()), (0, false));
@@ -325,8 +332,8 @@ impl Interest {
                 let ends = self.grid.position(index).zip(sight.centre);
                 let distance =
                     ends.map_or(f32::NAN, |(point, centre)| distance_squared(point, centre));
-                break distance <= self.radii[0]
-                    || (distance <= self.radii[1] && sight.near.contains(&index));
+                break distance <= self.inner
+                    || (distance <= self.outer && sight.near.contains(&index));
             }
             let Some(parent) = node.parent.and_then(|parent| mirror.node(parent)) else {
                 break true;

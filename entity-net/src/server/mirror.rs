@@ -1,18 +1,19 @@
 //! The server's record of the world, brought up to date once a tick for all clients.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 use entity_core::extend::{self, Entry, EntryKind, Records, RowMut, RpcTarget};
-use entity_core::{ClassId, DestroyReason, EntityId, Scope, Tag, World};
+use entity_core::{EntityId, Scope, Tag, World};
 
+use super::digest::{Digest, Happening};
 use super::history::{History, Seat};
 use super::interest::Interest;
 use crate::ClientId;
 use crate::bit_set::BitSet;
 use crate::catalog::Catalog;
 use crate::game::{OutgoingRpc, Session, any};
-use crate::wire::{SpawnKey, ViewTime};
+use crate::wire::ViewTime;
 
 /// What the server knows of one entity, until its id is freed.
 #[derive(Clone, Copy, Debug)]
@@ -28,40 +29,6 @@ pub(super) struct Node {
     pub(super) parent: Option<EntityId>,
     /// Its own owner, or the one that it inherits.
     pub(super) owner: Option<ClientId>,
-}
-
-/// One thing that happened to the entity at some index.
-#[derive(Debug)]
-pub(super) enum Happening {
-    Spawn { parent: Option<EntityId>, tag: Option<Tag>, key: Option<SpawnKey> },
-    Destroy(DestroyReason),
-    Parent(Option<EntityId>),
-    Tag(Option<Tag>),
-    Rpc(OutgoingRpc),
-}
-
-/// What one tick did. Entities are named by index.
-#[derive(Debug, Default)]
-pub(super) struct Digest {
-    /// The serial of the first entity that it spawned.
-    first_serial: u64,
-    pub(super) happenings: Vec<(u32, Happening)>,
-    /// The parent that each moved entity had when the tick began.
-    pub(super) first_parents: BTreeMap<u32, Option<EntityId>>,
-    /// The owner that each entity had when the tick began, if its owner or groups have been set.
-    pub(super) first_owners: BTreeMap<u32, Option<ClientId>>,
-    pub(super) dead: Vec<u32>,
-    /// The owners that get other events than the rest: an RPC, or the key of a predicted spawn.
-    pub(super) singled_out: BTreeSet<ClientId>,
-    /// The entities with a position that are new or have handed out `&mut`, class by class.
-    pub(super) touched: Vec<(ClassId, EntityId)>,
-}
-
-impl Digest {
-    #[inline]
-    pub(super) fn spawned(&self, node: &Node) -> bool {
-        node.serial >= self.first_serial
-    }
 }
 
 /// It is a resource of the world, so that hooks can rewind.
@@ -131,6 +98,7 @@ impl Mirror {
             self.take_entry((entry, seat), tick, &finals, session);
         }
         rpcs.for_each(|rpc| self.take_rpc(rpc));
+        self.digest.release_held_back();
         self.journal = (entries, finals);
         session.spawn_keys.clear();
         session.spawn_counts.clear();
@@ -192,7 +160,7 @@ impl Mirror {
     /// A dying entity can be read, and so called, after its `on_destroy`; no client has it by then.
     fn take_rpc(&mut self, rpc: OutgoingRpc) {
         if self.node(rpc.entity).is_some_and(|node| !node.dead) {
-            self.digest.happenings.push((rpc.entity.index(), Happening::Rpc(rpc)));
+            self.digest.push(rpc.entity.index(), Happening::Rpc(rpc));
         }
     }
 
@@ -219,7 +187,7 @@ impl Mirror {
                 Some(Node { id, class, seat, dead: false, serial, born: tick, parent, owner });
             self.tags.extend(tag.clone().map(|tag| (index, tag)));
             let key = session.spawn_keys.get(&id).copied();
-            return self.digest.happenings.push((index, Happening::Spawn { parent, tag, key }));
+            return self.digest.push(index, Happening::Spawn { parent, tag, key });
         }
         let Some(Some(node)) = self.nodes.get_mut(index as usize) else { return };
         let class = &self.catalog.classes[usize::from(node.class)];
@@ -236,7 +204,7 @@ impl Mirror {
                 self.tags.extend(tag.clone().map(|tag| (index, tag)));
                 Happening::Tag(tag)
             }
-            EntryKind::Destroyed { reason, values, .. } => {
+            EntryKind::Destroyed { reason, values, newest_constructed, .. } => {
                 node.dead = true;
                 self.digest.dead.push(index);
                 let last = finals[usize::from(node.class)].row(values);
@@ -254,7 +222,9 @@ impl Mirror {
                     Some(seat) => self.history.update(seat, tick, write),
                     None => {}
                 }
-                Happening::Destroy(reason)
+                let new_from = self.node(newest_constructed).map_or(0, |node| node.serial + 1);
+                let serial = |index: u32| self.nodes[index as usize].map_or(0, |node| node.serial);
+                return self.digest.push_destroy(index, reason, new_from, serial);
             }
             EntryKind::Teleported => {
                 if let Some(seat) = node.seat.filter(|_| class.blends && !self.digest.spawned(node))
@@ -268,7 +238,7 @@ impl Mirror {
             }
             _ => return,
         };
-        self.digest.happenings.push((index, happening));
+        self.digest.push(index, happening);
     }
 
     /// Recomputes inherited owners, from each entity that may have a new one down to its descendants.
@@ -318,15 +288,7 @@ impl Mirror {
                 *newborn = false;
             }
         }
-        digest.first_serial = self.serials;
-        // A level's worth of spawns should not set the size for good.
-        let keep = (digest.happenings.len() * 4).max(4096);
-        digest.happenings.clear();
-        digest.happenings.shrink_to(keep);
-        digest.singled_out.clear();
-        digest.first_parents.clear();
-        digest.first_owners.clear();
-        digest.touched.clear();
+        digest.begin(self.serials);
     }
 
     /// The tick of the oldest destroy whose id is still held.

@@ -2,6 +2,7 @@
 
 mod batch;
 mod chunks;
+mod digest;
 mod grid;
 mod history;
 mod interest;
@@ -146,7 +147,8 @@ impl Server {
     fn open(&mut self, user_id: Option<u64>) -> ClientId {
         let client = ClientId(self.connections);
         self.connections += 1;
-        let remote = Remote { user_id, progress: [self.replicator.now; 2], ..Remote::default() };
+        let now = self.replicator.now;
+        let remote = Remote { user_id, last_ack: now, stream_moved: now, ..Remote::default() };
         self.replicator.remotes.insert(client, remote);
         Session::of(&mut self.world).present.insert(client);
         client
@@ -200,6 +202,7 @@ impl Server {
     /// Runs what clients have asked for, then one frame of the world, sending after its ticks.
     pub fn advance(&mut self, elapsed: Duration) -> Frame {
         self.replicator.begin_frame(&mut self.world, elapsed);
+        self.replicator.time_scale = self.world.time_scale() as f32;
         let frame = extend::advance(&mut self.world, Some(elapsed), elapsed, &mut self.replicator);
         self.replicator.end_frame(&mut self.world);
         frame
@@ -208,6 +211,7 @@ impl Server {
     /// [`advance`](Self::advance) by exactly one tick, with no frame hooks.
     pub fn step(&mut self) {
         self.replicator.begin_frame(&mut self.world, self.replicator.setup.period);
+        self.replicator.time_scale = 1.0;
         extend::step(&mut self.world, &mut self.replicator);
         self.replicator.end_frame(&mut self.world);
     }

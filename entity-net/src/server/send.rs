@@ -190,11 +190,12 @@ impl Sender {
         }
     }
 
-    /// Queues the send's packets: the stream first, then the chosen values.
+    /// Queues the send's packets: the stream first, then the chosen values. `tick` comes with
+    /// the time scale.
     pub(super) fn pack(
         &mut self,
         now: Duration,
-        tick: Option<u64>,
+        tick: Option<(u64, f32)>,
         remote: &mut Remote,
         chunks: &mut Chunks,
     ) {
@@ -237,9 +238,13 @@ impl Sender {
             let chosen = &self.chosen[pieces];
             let first = remote.first_in_flight + remote.in_flight.len() as u64;
             remote.in_flight.extend(chosen.iter().map(|chosen| (chosen.block, chosen.covers)));
-            let note = Note { tick: tick.unwrap_or(0), pieces: first..first + chosen.len() as u64 };
-            let header = tick.map(|tick| TickHeader {
+            let note = Note {
+                tick: tick.map_or(0, |(tick, _)| tick),
+                pieces: first..first + chosen.len() as u64,
+            };
+            let header = tick.map(|(tick, time_scale)| TickHeader {
                 tick,
+                time_scale,
                 floor: remote.floor,
                 batches: remote.acked_batches + remote.batches.len() as u64,
                 needs: chosen.iter().map(|chosen| chosen.needs).max().unwrap_or(0),

@@ -66,9 +66,11 @@ pub(crate) struct Segment<'a> {
 }
 
 /// What each of the server's packets for a tick says about it. Batches are counted from 1.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct TickHeader {
     pub(crate) tick: u64,
+    /// How fast the server's time runs.
+    pub(crate) time_scale: f32,
     /// No later chunk has a baseline before this.
     pub(crate) floor: u64,
     /// How many batches there are up to this tick.
@@ -83,6 +85,9 @@ pub(crate) struct TickHeader {
 }
 
 impl TickHeader {
+    /// No client could follow a faster server.
+    const MOST_TIME_SCALE: f32 = 1000.0;
+
     fn write(out: &mut BitWriter, header: Self) {
         out.count(header.tick);
         out.count(header.tick - header.floor);
@@ -90,6 +95,8 @@ impl TickHeader {
         out.option((header.needs > 0).then(|| header.batches - header.needs), BitWriter::count);
         out.small(header.part);
         out.option(header.predicted_parts, BitWriter::small);
+        let scale = Some(header.time_scale).filter(|&scale| scale != 1.0);
+        out.option(scale, |out, scale| out.bits(scale.to_bits().into(), 32));
     }
 
     fn read(input: &mut BitReader<'_>) -> Decoded<Self> {
@@ -97,7 +104,10 @@ impl TickHeader {
         let (floor, batches) = (input.below(tick)?, input.count()?);
         let needs = input.option(|input| input.below(batches))?.unwrap_or(0);
         let (part, predicted_parts) = (input.small()?, input.option(BitReader::small)?);
-        Ok(Self { tick, floor, batches, needs, part, predicted_parts })
+        let scale =
+            input.option(|input| input.bits(32))?.map_or(1.0, |bits| f32::from_bits(bits as u32));
+        let time_scale = if scale >= 0.0 { scale.min(Self::MOST_TIME_SCALE) } else { 1.0 };
+        Ok(Self { tick, time_scale, floor, batches, needs, part, predicted_parts })
     }
 }
 

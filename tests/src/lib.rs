@@ -1,0 +1,36 @@
+//! Runs the Rust snippets of the README and the manual as doctests. The other tests are in the
+//! folders beside this one.
+
+macro_rules! pages {
+    ($($name:ident: $path:literal,)*) => {
+        $(
+            #[cfg(doctest)]
+            #[doc = include_str!(concat!("../../", $path))]
+            mod $name {}
+        )*
+
+        #[test]
+        fn every_page_is_compiled() {
+            let docs = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs")).unwrap();
+            let pages = docs.map(|page| format!("docs/{}", page.unwrap().file_name().display()));
+            // The physics page needs Rapier, so that crate compiles it.
+            let listed = ["docs/physics.md", $($path),*];
+            let missing: Vec<_> = pages.filter(|page| page.ends_with(".md") && !listed.contains(&&**page)).collect();
+            assert!(missing.is_empty(), "add {missing:?} to the list of pages");
+        }
+    };
+}
+
+pages! {
+    readme: "README.md",
+    architecture: "docs/architecture.md",
+    attributes: "docs/attributes.md",
+    coming_from: "docs/coming-from.md",
+    lifecycle: "docs/lifecycle.md",
+    networking: "docs/networking.md",
+    performance: "docs/performance.md",
+    prediction: "docs/prediction.md",
+    stepping: "docs/stepping.md",
+    testing: "docs/testing.md",
+    udp: "docs/udp.md",
+}
