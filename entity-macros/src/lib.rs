@@ -1,5 +1,19 @@
 //! The macros that `entity-core` re-exports. Depend on that crate, not on this one.
 //!
+//! ```
+//! use entity_core::prelude::*;
+//!
+//! #[entity]
+//! struct Enemy {
+//!     #[init(100)]
+//!     health: u16,
+//! }
+//!
+//! let mut world = World::builder().register::<Enemy>().build().unwrap();
+//! let enemy = world.spawn::<Enemy>(|_| ());
+//! assert_eq!(world.get(enemy).unwrap().health, 100);
+//! ```
+//!
 //! Each macro parses its input into a model, checks it, and writes glue: the logic is all in
 //! `entity-core`. On a mistake it reports one error and expands what is left, so that nothing else
 //! fails because of it and an editor still knows the item.
@@ -71,6 +85,27 @@ use proc_macro::TokenStream;
 ///
 /// `EntityRef<dyn Trait>` then works with `get`, `with` and `iter`, for every class that lists the
 /// trait in `implements(..)`.
+#[doc(alias(
+    "EntityLogic",
+    "UpdateOnClient",
+    "SyncVar",
+    "OnConstructed",
+    "OnLateConstructed",
+    "OnDestroy",
+    "Update",
+    "OnBeforeParentDestroy",
+    "OnParentChanged",
+    "OnChildAdded",
+    "OnChildRemoved",
+    "OnCreate",
+    "OnPreUpdate",
+    "OnUpdate",
+    "OnPhysicsUpdate",
+    "OnLateUpdate",
+    "OnPostUpdate",
+    "OnFreePreUpdate",
+    "OnFreePostUpdate"
+))]
 #[proc_macro_attribute]
 pub fn entity(options: TokenStream, item: TokenStream) -> TokenStream {
     attribute::expand(options.into(), item.into()).into()

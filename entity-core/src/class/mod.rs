@@ -52,6 +52,7 @@ mod sealed {
     label = "there can be many of these",
     note = "write `#[entity(singleton)]` on `{Self}`, or find its entities with `iter`"
 )]
+#[doc(alias = "SingletonEntityLogic")]
 pub trait Singleton: Entity {}
 
 /// A class marked `#[entity(predicted)]` or `#[entity(input = T)]`: its owner's client steps it
@@ -69,6 +70,7 @@ pub trait Predicted: Entity {}
     label = "this class has no input type",
     note = "write `#[entity(input = YourInput)]` on `{Self}`"
 )]
+#[doc(alias = "HumanControllerLogic")]
 pub trait Controlled: Entity {
     /// What the player sends for each tick.
     type Input: SyncValue;
