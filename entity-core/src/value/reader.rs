@@ -49,13 +49,14 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads an entity's next synced field, if it is selected.
-    #[inline]
+    #[inline(always)]
     pub fn field<T: SyncValue>(&mut self, field: &mut T) -> Option<()> {
         self.field_as::<T, T>(field)
     }
 
     /// Reads an entity's next synced field, written as a `U`, if it is selected.
-    #[inline]
+    // Always inline, so that a loop that reads every field keeps none of the other cases.
+    #[inline(always)]
     pub fn field_as<T: 'static, U: SyncValue + Into<T>>(&mut self, field: &mut T) -> Option<()> {
         match self.selected.next() {
             Some(false) => self.skip(U::SYNC_SHAPE),
@@ -65,6 +66,7 @@ impl<'a> Reader<'a> {
         Some(())
     }
 
+    #[cold]
     fn swap_field<T: 'static, U: SyncValue + Into<T>>(&mut self, field: &mut T) {
         let rest = Row { words: self.words.as_slice(), lists: self.lists.as_slice() };
         self.skip(U::SYNC_SHAPE);

@@ -67,7 +67,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Writes an entity's next synced field, if it is selected.
-    #[inline]
+    #[inline(always)]
     pub fn field<T: SyncValue>(&mut self, value: &T) {
         if self.takes_field(T::SYNC_SHAPE) {
             self.value(value);
@@ -99,7 +99,7 @@ impl<'a> Writer<'a> {
         (0..shape.lists()).for_each(|_| self.put_list(List::default()));
     }
 
-    #[inline]
+    #[inline(always)]
     fn takes_field(&mut self, shape: Shape) -> bool {
         if self.selected.next() != Some(&false) {
             return true;

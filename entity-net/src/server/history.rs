@@ -267,5 +267,10 @@ impl History {
             }
             !block.undos.is_empty()
         });
+        // A stalled client makes the log long for a while, and that memory is given back.
+        let most = self.busy.len() * 2 + 64;
+        self.seats
+            .iter_mut()
+            .for_each(|seats| seats.spare_undos.truncate(most.max(seats.blocks.len())));
     }
 }

@@ -258,6 +258,27 @@ impl<'a> BitReader<'a> {
         Ok((payload | u64::from(extra > 0) << width) as u32)
     }
 
+    /// Two [`golomb`](Self::golomb) codes. Most pairs fit in one word, and then the second does
+    /// not wait for another load.
+    #[inline]
+    pub(super) fn golomb_pair(&mut self, order: u32) -> Decoded<[u32; 2]> {
+        // Counting 31 zeros at most keeps every shift in range; so many fail the check below.
+        let decode = |word: u64| {
+            let extra = (word | 1 << 31).trailing_zeros();
+            let width = order + extra.saturating_sub(1);
+            let value = low_bits(word >> (extra + 1), width) | u64::from(extra > 0) << width;
+            (value, extra + 1 + width)
+        };
+        let word = self.peek();
+        let (first, first_len) = decode(word);
+        let (second, second_len) = decode(word.wrapping_shr(first_len));
+        if first_len + second_len > WIDEST || (first | second) >> 32 != 0 {
+            return Ok([self.golomb(order)?, self.golomb(order)?]);
+        }
+        self.advance(first_len + second_len)?;
+        Ok([first as u32, second as u32])
+    }
+
     #[inline]
     pub(crate) fn small(&mut self) -> Decoded<u32> {
         self.golomb(0)

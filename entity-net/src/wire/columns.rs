@@ -166,7 +166,7 @@ fn write_codes(out: &mut BitWriter, codes: &[u32]) {
 #[inline]
 fn read_codes<'a>(
     input: &mut BitReader<'_>,
-    words: impl Iterator<Item = &'a mut u32>,
+    mut words: impl Iterator<Item = &'a mut u32>,
 ) -> Decoded<()> {
     let header = input.bits(7)?;
     let order = (header >> 2) as u32;
@@ -179,8 +179,15 @@ fn read_codes<'a>(
             words.for_each(|word| add(word, code));
         }
         DENSE => {
-            for word in words {
-                add(word, bits.golomb(order)?);
+            while let Some(word) = words.next() {
+                match words.next() {
+                    Some(next) => {
+                        let [first, second] = bits.golomb_pair(order)?;
+                        add(word, first);
+                        add(next, second);
+                    }
+                    None => add(word, bits.golomb(order)?),
+                }
             }
         }
         SPARSE => {
