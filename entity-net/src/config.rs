@@ -90,7 +90,7 @@ impl Default for Config {
             max_value_bytes: 16 << 20,
             max_nesting: 64,
             max_request_bytes: 256 << 10,
-            max_requests_per_tick: 1024,
+            max_requests_per_tick: 4096,
             max_backlog_bytes: 64 << 20,
             max_history_bytes: 512 << 20,
         }
@@ -189,7 +189,7 @@ impl Config {
         Self { max_request_bytes: bytes, ..self }
     }
 
-    /// Limits the RPCs that one client may have waiting for the server's next tick. The default is 1,024.
+    /// Limits the RPCs that one client may have waiting for the server's next tick. The default is 4,096.
     pub fn max_requests_per_tick(self, requests: usize) -> Self {
         Self { max_requests_per_tick: requests, ..self }
     }
