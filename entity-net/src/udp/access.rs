@@ -5,17 +5,17 @@ use std::time::SystemTime;
 
 use renetcode2::{NetcodeServer, ServerAuthentication, ServerConfig, ServerSocketConfig};
 
-use super::token::LIFETIME_SECONDS;
-use super::{PROTOCOL_ID, PrivateKey, UdpError, unix_time};
-
-/// `renetcode2` has room for no more.
-pub(super) const MOST_CLIENTS: usize = 1024;
+use super::clock::unix_time;
+use super::error::UdpError;
+use super::token::{LIFETIME_SECONDS, PrivateKey};
+use super::{MAX_CLIENTS, PROTOCOL_ID};
 
 /// Whom a [`UdpServer`](super::UdpServer) lets in, and how many.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Access {
-    pub(super) key: Option<PrivateKey>,
+    /// `None` in development, when anyone may connect.
+    key: Option<PrivateKey>,
     public_address: Option<SocketAddr>,
     max_clients: usize,
 }
@@ -45,20 +45,26 @@ impl Access {
         Self { max_clients: clients, ..self }
     }
 
+    pub(super) fn needs_tokens(&self) -> bool {
+        self.key.is_some()
+    }
+
+    /// A transport that enforces these rules, for a socket that is bound to this address.
     pub(super) fn netcode(&self, bound: SocketAddr) -> Result<NetcodeServer, UdpError> {
         let public_address = self.public_address.unwrap_or(bound);
-        if self.max_clients > MOST_CLIENTS {
+        if self.max_clients > MAX_CLIENTS {
             return Err(UdpError::TooManyClients);
-        } else if self.key.is_some() && public_address.ip().is_unspecified() {
+        }
+        if self.needs_tokens() && public_address.ip().is_unspecified() {
             return Err(UdpError::NoPublicAddress);
         }
-        // From the lifetime it knows the tokens that are older than itself, which may have been used.
-        let (authentication, max_token_lifetime) = match &self.key {
-            Some(key) => {
-                (ServerAuthentication::Secure { private_key: key.to_bytes() }, LIFETIME_SECONDS)
-            }
-            None => (ServerAuthentication::Unsecure, 0),
+        let authentication = match &self.key {
+            Some(key) => ServerAuthentication::Secure { private_key: key.to_bytes() },
+            None => ServerAuthentication::Unsecure,
         };
+        // Given the lifetime, the transport can tell which tokens were issued before it started, and
+        // refuses them: they may have been used already.
+        let max_token_lifetime = if self.needs_tokens() { LIFETIME_SECONDS } else { 0 };
         Ok(NetcodeServer::new(ServerConfig {
             current_time: unix_time(SystemTime::now()),
             max_token_lifetime,

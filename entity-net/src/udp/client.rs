@@ -7,20 +7,25 @@ use std::{fmt, thread};
 use entity_core::{Frame, World};
 use renetcode2::{ClientAuthentication, DisconnectReason as Refusal, NetcodeClient};
 
+use super::clock::Stopwatch;
+use super::error::UdpError;
 use super::socket::{Socket, resolve};
-use super::{ConnectToken, Stopwatch, UdpError};
+use super::token::ConnectToken;
+use crate::client::{Client, Status};
 use crate::connection::LONGEST_FRAME;
-use crate::sim::Pipe;
-use crate::{Client, DisconnectReason, Link, Status};
+use crate::peer::DisconnectReason;
+use crate::sim::{Link, Pipe};
 
 /// A [`Client`] on a UDP socket. Dropping it leaves the game and tells the server.
 pub struct UdpClient {
     client: Client,
     socket: Socket,
     netcode: Box<NetcodeClient>,
-    /// The simulated link, between the transport and the socket.
-    down: Pipe,
-    up: Pipe,
+    /// The simulated link from the socket to the transport. It is perfect unless one is set.
+    incoming: Pipe,
+    /// The simulated link from the transport to the socket.
+    outgoing: Pipe,
+    /// The sum of all frames, which is the clock of the simulated links.
     now: Duration,
     stopwatch: Stopwatch,
 }
@@ -28,16 +33,16 @@ pub struct UdpClient {
 impl UdpClient {
     /// Starts to connect to the server that the token names. [`status`](Self::status) tells how it goes.
     pub fn connect(client: Client, token: ConnectToken) -> Result<Self, UdpError> {
-        let socket = Socket::bind(SocketAddr::new(interface_for(token.server.ip()), 0))?;
-        let authentication = ClientAuthentication::Secure { connect_token: *token.inner };
+        let socket = Socket::bind(SocketAddr::new(interface_for(token.server().ip()), 0))?;
+        let authentication = ClientAuthentication::Secure { connect_token: token.into_netcode() };
         let netcode =
             NetcodeClient::new(Duration::ZERO, authentication).map_err(|_| UdpError::BadToken)?;
         Ok(Self {
             client,
             socket,
             netcode: Box::new(netcode),
-            down: Pipe::new(Link::perfect(), 0),
-            up: Pipe::new(Link::perfect(), 1),
+            incoming: Pipe::new(Link::perfect(), 0),
+            outgoing: Pipe::new(Link::perfect(), 1),
             now: Duration::ZERO,
             stopwatch: Stopwatch::default(),
         })
@@ -71,8 +76,8 @@ impl UdpClient {
 
     /// Makes the real network worse by this much, in each direction, to try a game on a bad one.
     pub fn set_link(&mut self, link: Link) {
-        self.down.set_link(link);
-        self.up.set_link(link);
+        self.incoming.set_link(link);
+        self.outgoing.set_link(link);
     }
 
     /// How far the connection has come, and why it ended if it has.
@@ -104,10 +109,11 @@ impl UdpClient {
         matches!(self.status(), Status::Disconnected(_))
     }
 
-    /// The sender's address proves nothing, so it is not looked at: the encryption does that job.
+    /// Hands the client the packets that have arrived. A sender's address proves nothing, so it is
+    /// not looked at: only the server's datagrams can be decrypted.
     fn receive(&mut self) {
-        self.socket.receive(|_, datagram| self.down.send(self.now, datagram));
-        while let Some(mut datagram) = self.down.receive(self.now) {
+        self.socket.receive(|_, datagram| self.incoming.send(self.now, datagram));
+        while let Some(mut datagram) = self.incoming.receive(self.now) {
             if let Some(packet) = self.netcode.process_packet(&mut datagram) {
                 self.client.handle_packet(packet);
             }
@@ -137,36 +143,39 @@ impl UdpClient {
         }
     }
 
-    /// The client's packets wait in it until the handshake is over.
+    /// Puts this frame's datagrams on the outgoing link. Until the handshake is over those are the
+    /// transport's own, and the client keeps its packets.
     fn send(&mut self) {
         if self.netcode.is_connected() {
             while let Some(packet) = self.client.poll_packet() {
                 if let Ok((_, datagram)) = self.netcode.generate_payload_packet(packet) {
-                    self.up.send(self.now, datagram);
+                    self.outgoing.send(self.now, datagram);
                 }
             }
         } else if self.netcode.is_connecting() && self.has_ended() {
             self.hang_up();
         } else if let Some((datagram, _)) = self.netcode.generate_ping() {
-            self.up.send(self.now, datagram);
+            self.outgoing.send(self.now, datagram);
         }
     }
 
-    /// The transport's own goodbye, which gives no reason.
+    /// Sends the transport's own goodbye, which gives no reason.
     fn hang_up(&mut self) {
         if let Ok((_, datagram)) = self.netcode.disconnect() {
-            self.up.send(self.now, datagram);
+            self.outgoing.send(self.now, datagram);
         }
     }
 
+    /// Hands the socket the datagrams that have crossed the outgoing link by this time.
     fn flush(&mut self, until: Duration) {
-        while let Some(datagram) = self.up.receive(until) {
+        while let Some(datagram) = self.outgoing.receive(until) {
             self.socket.send(self.netcode.server_addr(), &datagram);
         }
     }
 }
 
-/// A client of a server on this machine is not exposed to the network.
+/// The local address to bind to. If the server is on this machine, it is one that the network cannot
+/// reach.
 fn interface_for(server: IpAddr) -> IpAddr {
     match (server, server.is_loopback()) {
         (IpAddr::V4(_), true) => Ipv4Addr::LOCALHOST.into(),

@@ -3,7 +3,7 @@
 use std::net::SocketAddr;
 use std::{fmt, io};
 
-use super::access::MOST_CLIENTS;
+use super::MAX_CLIENTS;
 
 /// Why a socket could not be opened or a token read. What goes wrong later is a
 /// [`DisconnectReason`](crate::DisconnectReason).
@@ -48,7 +48,7 @@ impl fmt::Display for UdpError {
                  name: set `Access::public_address` to the one that players connect to",
             ),
             Self::TooManyClients => {
-                write!(f, "`Access::max_clients` must be at most {MOST_CLIENTS}")
+                write!(f, "`Access::max_clients` must be at most {MAX_CLIENTS}")
             }
             Self::BadToken => f.write_str(
                 "these bytes are not a connect token: pass all that `ConnectToken::to_bytes` gave, \

@@ -10,7 +10,8 @@ const FIRST_REPLAY_CHECKED_KIND: u8 = 4;
 /// agrees with the rest. Every datagram from a sound peer passes.
 pub(crate) fn is_well_framed(datagram: &[u8]) -> bool {
     let Some(&first) = datagram.first() else { return false };
-    let (kind, sequence_bytes) = (first & 0xF, usize::from(first >> 4));
-    let most_sequence_bytes = if kind < FIRST_REPLAY_CHECKED_KIND { 8 } else { 7 };
-    sequence_bytes <= most_sequence_bytes && datagram.len() >= FRAMING_BYTES + sequence_bytes
+    let kind = first & 0xF;
+    let sequence_bytes = usize::from(first >> 4);
+    let max_sequence_bytes = if kind < FIRST_REPLAY_CHECKED_KIND { 8 } else { 7 };
+    sequence_bytes <= max_sequence_bytes && datagram.len() >= FRAMING_BYTES + sequence_bytes
 }

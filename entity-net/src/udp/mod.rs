@@ -26,13 +26,13 @@
 
 mod access;
 mod client;
+mod clock;
 mod error;
 mod filter;
+mod peers;
 mod server;
 mod socket;
 mod token;
-
-use std::time::{Duration, Instant, SystemTime};
 
 pub use access::Access;
 pub use client::UdpClient;
@@ -43,18 +43,5 @@ pub use token::{ConnectToken, PrivateKey};
 /// The same for every build, so that two that differ get far enough to say how.
 const PROTOCOL_ID: u64 = u64::from_be_bytes(*b"entitnet");
 
-/// Measures frames. The first is of no length, so that time spent loading is not simulated.
-#[derive(Debug, Default)]
-struct Stopwatch(Option<Instant>);
-
-impl Stopwatch {
-    fn lap(&mut self) -> Duration {
-        let now = Instant::now();
-        self.0.replace(now).map_or(Duration::ZERO, |last| now - last)
-    }
-}
-
-/// Tokens are dated in UNIX time.
-fn unix_time(time: SystemTime) -> Duration {
-    time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default()
-}
+/// `renetcode2` has room for no more.
+const MAX_CLIENTS: usize = 1024;

@@ -5,16 +5,17 @@ use std::net::{SocketAddr, ToSocketAddrs, UdpSocket};
 
 use renetcode2::NETCODE_MAX_PACKET_BYTES;
 
-use super::UdpError;
+use super::error::UdpError;
 use super::filter::is_well_framed;
 
 /// The most reads in one frame, so that a flood cannot keep the frame from ending.
-const MOST_READS: usize = 16_384;
+const MAX_READS: usize = 16_384;
 
+/// A UDP socket on which an error only loses a datagram.
 #[derive(Debug)]
 pub(super) struct Socket {
     socket: UdpSocket,
-    pub(super) address: SocketAddr,
+    address: SocketAddr,
 }
 
 impl Socket {
@@ -27,10 +28,15 @@ impl Socket {
         open().map_err(|source| UdpError::Bind { address, source })
     }
 
+    /// Where it is bound, with the port that the system chose.
+    pub(super) fn address(&self) -> SocketAddr {
+        self.address
+    }
+
     /// Hands over the datagrams that are waiting, without those that are unsafe to decode.
     pub(super) fn receive(&self, mut handle: impl FnMut(SocketAddr, &mut [u8])) {
         let mut buffer = [0; NETCODE_MAX_PACKET_BYTES];
-        for _ in 0..MOST_READS {
+        for _ in 0..MAX_READS {
             match self.socket.recv_from(&mut buffer) {
                 Ok((len, from)) if is_well_framed(&buffer[..len]) => {
                     handle(from, &mut buffer[..len]);
@@ -53,7 +59,9 @@ impl Socket {
 
 /// The first address that a name stands for.
 pub(super) fn resolve(name: impl ToSocketAddrs) -> Result<SocketAddr, UdpError> {
-    let none = || io::Error::new(ErrorKind::NotFound, "it names no address");
-    let first = name.to_socket_addrs().and_then(|mut addresses| addresses.next().ok_or_else(none));
-    first.map_err(|source| UdpError::Address { source })
+    let mut addresses = name.to_socket_addrs().map_err(|source| UdpError::Address { source })?;
+    addresses.next().ok_or_else(|| {
+        let source = io::Error::new(ErrorKind::NotFound, "it names no address");
+        UdpError::Address { source }
+    })
 }

@@ -6,14 +6,19 @@ use std::time::{Duration, SystemTime};
 
 use renetcode2::generate_random_bytes;
 
-use super::{PROTOCOL_ID, UdpError, unix_time};
+use super::PROTOCOL_ID;
+use super::clock::unix_time;
+use super::error::UdpError;
 
+/// For how long a token can start a connection.
 pub(super) const LIFETIME_SECONDS: u16 = 30;
 
 /// Longer, so that two developers' clocks need not agree closely.
 const DEVELOPMENT_LIFETIME_SECONDS: u16 = 300;
 
-/// Turns off the transport's own timeout: [`Config::timeout`](crate::Config::timeout) is the only one.
+/// Turns off the transport's timeout for a silent peer, which leaves that to
+/// [`Config::timeout`](crate::Config::timeout). The transport still gives up a handshake that has
+/// lasted for its token's lifetime.
 const NO_TIMEOUT: i32 = -1;
 
 /// The secret that a server shares with whatever issues its tokens. No client may ever have it.
@@ -56,15 +61,17 @@ impl PrivateKey {
     }
 
     fn issue(&self, server: SocketAddr, user: u64, now: SystemTime, seconds: u16) -> ConnectToken {
+        let socket_id = 0;
+        let user_data = None;
         let inner = renetcode2::ConnectToken::generate(
             unix_time(now),
             PROTOCOL_ID,
             seconds.into(),
             user,
             NO_TIMEOUT,
-            0,
+            socket_id,
             vec![server],
-            None,
+            user_data,
             &self.0,
         );
         ConnectToken { inner: Box::new(inner.expect("one address fits in a token")), server }
@@ -81,8 +88,9 @@ impl fmt::Debug for PrivateKey {
 ///
 /// It holds the keys of that connection, so nobody but its user may see it.
 pub struct ConnectToken {
-    pub(super) inner: Box<renetcode2::ConnectToken>,
-    pub(super) server: SocketAddr,
+    inner: Box<renetcode2::ConnectToken>,
+    /// The first address in `inner`, which is known to have one.
+    server: SocketAddr,
 }
 
 impl ConnectToken {
@@ -104,7 +112,10 @@ impl ConnectToken {
             && inner.protocol_id == PROTOCOL_ID
             && inner.timeout_seconds == NO_TIMEOUT
             && inner.create_timestamp < inner.expire_timestamp;
-        let server = inner.server_addresses[0].filter(|_| is_sound).ok_or(UdpError::BadToken)?;
+        if !is_sound {
+            return Err(UdpError::BadToken);
+        }
+        let server = inner.server_addresses[0].ok_or(UdpError::BadToken)?;
         Ok(Self { inner: Box::new(inner), server })
     }
 
@@ -112,6 +123,16 @@ impl ConnectToken {
     pub(super) fn for_development(server: SocketAddr) -> Self {
         let user = u64::from_le_bytes(generate_random_bytes());
         PrivateKey([0; 32]).issue(server, user, SystemTime::now(), DEVELOPMENT_LIFETIME_SECONDS)
+    }
+
+    /// The address of the server that it is for.
+    pub(super) fn server(&self) -> SocketAddr {
+        self.server
+    }
+
+    /// The token as the transport takes it.
+    pub(super) fn into_netcode(self) -> renetcode2::ConnectToken {
+        *self.inner
     }
 }
 
