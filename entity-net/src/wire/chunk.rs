@@ -1,33 +1,25 @@
-//! A chunk carries the values of some entities of one block, as of one tick.
-//!
-//! Each synced entity has a seat in its class, and 64 seats make a block. Acknowledgements and
-//! views are bit masks over blocks, so their cost does not grow with the entities in them.
+//! A chunk carries the values of some entities of one block, as of one tick. It is a
+//! [`ChunkHeader`] and then the rows that it names, as [columns](super::columns).
 
-use super::{BitReader, BitWriter, Decoded, Malformed};
+use super::bits::{BitReader, BitWriter};
+use super::block::{BLOCK, rows_of};
+use super::{Decoded, Malformed};
 
-/// The seats in a block.
-pub(crate) const BLOCK: usize = 64;
+// The Golomb orders of the header's numbers.
+const CLASS_ORDER: u32 = 1;
+const BLOCK_ORDER: u32 = 4;
+const AGE_ORDER: u32 = 2;
+
+/// A baseline is sent as its age in ticks. It is never the chunk's own tick, so this age is free.
+const NO_BASELINE: u32 = 0;
+
+/// The bits that name one row of a block.
+const ROW_BITS: u32 = BLOCK.ilog2();
 
 /// Up to this many rows are cheaper to list than to mask.
-const MOST_LISTED: u32 = 10;
+const MAX_LISTED_ROWS: u32 = 10;
 
-/// The rows in a mask, lowest first.
-#[inline]
-pub(crate) fn rows_of(mut mask: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let row = (mask != 0).then(|| mask.trailing_zeros() as usize);
-        mask &= mask.wrapping_sub(1);
-        row
-    })
-}
-
-/// How many of a mask's rows come before `row`.
-#[inline]
-pub(crate) fn rank(mask: u64, row: usize) -> usize {
-    (mask & ((1 << row) - 1)).count_ones() as usize
-}
-
-/// How a client sees an entity: as its owner or not, and with which groups switched off.
+/// How a client sees an entity: as its owner or not, and with which groups of fields switched off.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Variant(u32);
 
@@ -40,11 +32,13 @@ impl Variant {
         self.0 & 1 == 1
     }
 
+    /// A bit for each of the class's groups of fields, set if the client does not get it.
     pub(crate) fn hidden_groups(self) -> u32 {
         self.0 >> 1
     }
 }
 
+/// Which entities a chunk is about, and what their values are differences from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct ChunkHeader {
     pub(crate) class: u32,
@@ -53,51 +47,166 @@ pub(crate) struct ChunkHeader {
     pub(crate) variant: Variant,
     /// The tick whose values these are differences from, or `None` for differences from zero.
     pub(crate) baseline: Option<u64>,
+    /// A mask of the block's rows that the chunk holds: one or more.
     pub(crate) rows: u64,
-    /// The rows that stood still until the last send, and so must not be drawn moving before it.
+    /// Those of `rows` that stood still until the last send, and so must not be drawn moving
+    /// before it.
     pub(crate) woken: u64,
 }
 
 impl ChunkHeader {
+    /// `tick` is the chunk's own, which the reader knows from the packet or message around it.
     pub(crate) fn write(&self, out: &mut BitWriter, tick: u64) {
-        out.golomb(self.class, 1);
-        out.golomb(self.block, 4);
+        let age = match self.baseline {
+            Some(baseline) => (tick - baseline) as u32,
+            None => NO_BASELINE,
+        };
+        out.golomb(self.class, CLASS_ORDER);
+        out.golomb(self.block, BLOCK_ORDER);
         out.small(self.variant.0);
-        out.golomb(self.baseline.map_or(0, |baseline| (tick - baseline) as u32), 2);
-        if out.flag(self.rows.count_ones() <= MOST_LISTED) {
-            out.small(self.rows.count_ones() - 1);
-            rows_of(self.rows).for_each(|row| out.bits(row as u64, 6));
-        } else if !out.flag(self.rows == u64::MAX) {
-            out.bits(self.rows & u64::from(u32::MAX), 32);
-            out.bits(self.rows >> 32, 32);
-        }
-        if out.flag(self.woken != 0) {
-            rows_of(self.rows).for_each(|row| out.bits(self.woken >> row & 1, 1));
-        }
+        out.golomb(age, AGE_ORDER);
+        write_rows(out, self.rows);
+        write_subset(out, self.woken, self.rows);
     }
 
     pub(crate) fn read(input: &mut BitReader<'_>, tick: u64) -> Decoded<Self> {
-        let (class, block, variant) = (input.golomb(1)?, input.golomb(4)?, Variant(input.small()?));
-        let baseline = match input.golomb(2)? {
-            0 => None,
-            age => {
-                Some(tick.checked_sub(age.into()).ok_or(Malformed("a baseline is before tick 0"))?)
-            }
+        const TOO_OLD: Malformed = Malformed("a baseline is before tick 0");
+        let class = input.golomb(CLASS_ORDER)?;
+        let block = input.golomb(BLOCK_ORDER)?;
+        let variant = Variant(input.small()?);
+        let baseline = match input.golomb(AGE_ORDER)? {
+            NO_BASELINE => None,
+            age => Some(tick.checked_sub(age.into()).ok_or(TOO_OLD)?),
         };
-        let rows = if input.flag()? {
-            (0..=input.small()?).try_fold(0, |rows, _| Ok(rows | 1 << input.bits(6)?))?
-        } else if input.flag()? {
-            u64::MAX
-        } else {
-            input.bits(32)? | input.bits(32)? << 32
-        };
+        let rows = read_rows(input)?;
         if rows == 0 {
             return Err(Malformed("a chunk has no rows"));
         }
-        let woken = match input.flag()? {
-            true => rows_of(rows).try_fold(0, |woken, row| Ok(woken | input.bits(1)? << row))?,
-            false => 0,
-        };
+        let woken = read_subset(input, rows)?;
         Ok(Self { class, block, variant, baseline, rows, woken })
+    }
+}
+
+/// Writes a mask that is not empty in the shortest of three forms: a list, "all", or its 64 bits.
+fn write_rows(out: &mut BitWriter, rows: u64) {
+    let is_listed = rows.count_ones() <= MAX_LISTED_ROWS;
+    out.flag(is_listed);
+    if is_listed {
+        out.small(rows.count_ones() - 1);
+        for row in rows_of(rows) {
+            out.bits(row as u64, ROW_BITS);
+        }
+        return;
+    }
+    let is_full = rows == u64::MAX;
+    out.flag(is_full);
+    if !is_full {
+        out.bits(rows & u64::from(u32::MAX), 32);
+        out.bits(rows >> 32, 32);
+    }
+}
+
+fn read_rows(input: &mut BitReader<'_>) -> Decoded<u64> {
+    let is_listed = input.flag()?;
+    if is_listed {
+        let mut rows = 0;
+        for _ in 0..=input.small()? {
+            rows |= 1 << input.bits(ROW_BITS)?;
+        }
+        return Ok(rows);
+    }
+    let is_full = input.flag()?;
+    if is_full {
+        return Ok(u64::MAX);
+    }
+    let low = input.bits(32)?;
+    let high = input.bits(32)?;
+    Ok(low | high << 32)
+}
+
+/// Writes whether `subset` has any rows, and if so a bit for each of `rows`.
+fn write_subset(out: &mut BitWriter, subset: u64, rows: u64) {
+    out.flag(subset != 0);
+    if subset != 0 {
+        for row in rows_of(rows) {
+            out.bits(subset >> row & 1, 1);
+        }
+    }
+}
+
+fn read_subset(input: &mut BitReader<'_>, rows: u64) -> Decoded<u64> {
+    let mut subset = 0;
+    if input.flag()? {
+        for row in rows_of(rows) {
+            subset |= input.bits(1)? << row;
+        }
+    }
+    Ok(subset)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const TICK: u64 = 1000;
+
+    fn header(rows: u64) -> ChunkHeader {
+        let variant = Variant::default();
+        ChunkHeader { class: 0, block: 0, variant, baseline: Some(TICK - 1), rows, woken: 0 }
+    }
+
+    fn written(header: ChunkHeader) -> BitWriter {
+        let mut out = BitWriter::default();
+        header.write(&mut out, TICK);
+        out
+    }
+
+    #[test]
+    fn headers_with_any_number_of_rows_come_back() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let mut rows = 0;
+        let mut order: Vec<usize> = (0..BLOCK).collect();
+        rng.shuffle(&mut order);
+        for row in order {
+            rows |= 1 << row;
+            for baseline in [None, Some(0), Some(TICK - 1), Some(rng.u64(..TICK))] {
+                let header = ChunkHeader {
+                    class: rng.u32(..) >> rng.u32(..32),
+                    block: rng.u32(..) >> rng.u32(..32),
+                    variant: Variant::new(rng.bool(), rng.u32(..1 << 31)),
+                    baseline,
+                    rows,
+                    woken: if rng.bool() { rows & rng.u64(..) } else { 0 },
+                };
+                let out = written(header);
+                let mut input = BitReader::new(out.as_bytes());
+                assert_eq!(ChunkHeader::read(&mut input, TICK), Ok(header));
+                assert_eq!(input.bit_position(), out.bit_len());
+            }
+        }
+    }
+
+    #[test]
+    fn a_full_block_and_a_single_row_are_cheap() {
+        assert_eq!(written(header(u64::MAX)).bit_len(), 14);
+        assert_eq!(written(header(1 << 63)).bit_len(), 20);
+        assert_eq!(written(header(u64::MAX - 1)).bit_len(), 78);
+    }
+
+    #[test]
+    fn a_baseline_before_the_first_tick_is_refused() {
+        let out = written(ChunkHeader { baseline: Some(0), ..header(1) });
+        let read = ChunkHeader::read(&mut BitReader::new(out.as_bytes()), TICK - 1);
+        assert_eq!(read, Err(Malformed("a baseline is before tick 0")));
+    }
+
+    #[test]
+    fn an_empty_mask_is_refused() {
+        let mut bytes = written(header(u64::MAX - 1)).as_bytes().to_vec();
+        // The mask starts at bit 13.
+        bytes[1] &= 0b1_1111;
+        bytes[2..].fill(0);
+        let read = ChunkHeader::read(&mut BitReader::new(&bytes), TICK);
+        assert_eq!(read, Err(Malformed("a chunk has no rows")));
     }
 }

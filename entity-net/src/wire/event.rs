@@ -2,8 +2,29 @@
 
 use entity_core::{DestroyReason, EntityId};
 
-use super::{BitReader, BitWriter, Decoded, Malformed};
-use crate::ClientId;
+use super::bits::{BitReader, BitWriter};
+use super::{Decoded, Malformed};
+use crate::peer::ClientId;
+
+// An event starts with its kind. Lower numbers take fewer bits.
+const APPEAR: u32 = 0;
+const DESTROY: u32 = 1;
+const RPC: u32 = 2;
+const PARENT: u32 = 3;
+const OWNER: u32 = 4;
+const TAG: u32 = 5;
+
+/// A reason is sent as its index here. Any other is sent as the first.
+const DESTROY_REASONS: [DestroyReason; 6] = [
+    DestroyReason::Destroyed,
+    DestroyReason::OutOfView,
+    DestroyReason::ParentDestroyed,
+    DestroyReason::Disconnected,
+    DestroyReason::WorldCleared,
+    DestroyReason::ShutDown,
+];
+
+const UNKNOWN_KIND: Malformed = Malformed("an event is of an unknown kind");
 
 /// Names a predicted spawn within its tick, in the same way on both sides.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,155 +34,185 @@ pub(crate) struct SpawnKey {
     pub(crate) number: u32,
 }
 
+impl SpawnKey {
+    fn write(self, out: &mut BitWriter) {
+        out.id(self.spawner);
+        out.small(self.number);
+    }
+
+    fn read(input: &mut BitReader<'_>) -> Decoded<Self> {
+        Ok(Self { spawner: input.id()?, number: input.small()? })
+    }
+}
+
 /// An entity that a client is to construct.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Appearance<'a> {
+    /// With the event's index, this makes the entity's id.
     pub(crate) version: u32,
     pub(crate) class: u32,
+    /// Its place in the blocks of its class, by which chunks name it.
     pub(crate) seat: u32,
     /// Whether it was spawned in this tick, and has not merely come into view.
     pub(crate) newborn: bool,
     pub(crate) parent: Option<EntityId>,
     pub(crate) tag: Option<&'a str>,
     pub(crate) owner: Option<ClientId>,
+    /// Set if the client may have predicted this spawn.
     pub(crate) key: Option<SpawnKey>,
 }
 
 /// What happened to the entity at some index.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Event<'a> {
+    /// It was spawned, or came into view.
     Appear(Appearance<'a>),
+    /// It was destroyed, or went out of view.
     Destroy(DestroyReason),
+    /// The server called one of its RPCs.
     Rpc { method: u32, arguments: &'a [u8] },
+    /// Its parent changed to this.
     Parent(Option<EntityId>),
+    /// Its owner changed to this.
     Owner(Option<ClientId>),
+    /// Its tag changed to this.
     Tag(Option<&'a str>),
 }
 
-const REASONS: [DestroyReason; 6] = [
-    DestroyReason::Destroyed,
-    DestroyReason::OutOfView,
-    DestroyReason::ParentDestroyed,
-    DestroyReason::Disconnected,
-    DestroyReason::WorldCleared,
-    DestroyReason::ShutDown,
-];
-
-/// What the last events held, which the next one is likely to continue.
+/// Writes or reads one series of events.
+///
+/// Entities tend to come in runs, of one class and with consecutive indices and seats. So it keeps
+/// what the next event would hold if the run went on, and only the difference from that is sent.
 #[derive(Debug, Default)]
 pub(crate) struct EventCoder {
-    next_index: u32,
-    version: u32,
-    class: u32,
-    next_seat: u32,
-}
-
-fn write_owner(out: &mut BitWriter, owner: Option<ClientId>) {
-    out.option(owner, |out, owner| out.count(owner.0));
-}
-
-fn read_owner(input: &mut BitReader<'_>) -> Decoded<Option<ClientId>> {
-    input.option(|input| input.count().map(ClientId))
-}
-
-fn write_tag(out: &mut BitWriter, tag: Option<&str>) {
-    out.option(tag.map(str::as_bytes), BitWriter::bytes);
+    expected_index: u32,
+    expected_version: u32,
+    expected_class: u32,
+    expected_seat: u32,
 }
 
 impl EventCoder {
+    /// Writes what happened to the entity whose id has this index.
     #[inline]
     pub(crate) fn write(&mut self, out: &mut BitWriter, index: u32, event: &Event<'_>) {
-        let mut begin = |kind| {
-            out.small(kind);
-            out.near(index, self.next_index);
-            self.next_index = index.wrapping_add(1);
-        };
         match *event {
             Event::Appear(ref appearance) => {
-                begin(0);
+                self.write_head(out, APPEAR, index);
                 self.write_appearance(out, appearance);
             }
             Event::Destroy(reason) => {
-                begin(1);
-                out.small(REASONS.iter().position(|&known| known == reason).unwrap_or(0) as u32);
+                self.write_head(out, DESTROY, index);
+                write_destroy_reason(out, reason);
             }
             Event::Rpc { method, arguments } => {
-                begin(2);
+                self.write_head(out, RPC, index);
                 out.small(method);
                 out.bytes(arguments);
             }
             Event::Parent(parent) => {
-                begin(3);
+                self.write_head(out, PARENT, index);
                 out.option(parent, BitWriter::id);
             }
             Event::Owner(owner) => {
-                begin(4);
-                write_owner(out, owner);
+                self.write_head(out, OWNER, index);
+                out.option(owner, write_client);
             }
             Event::Tag(tag) => {
-                begin(5);
-                write_tag(out, tag);
+                self.write_head(out, TAG, index);
+                out.option(tag, BitWriter::text);
             }
         }
+    }
+
+    /// Reads the index of an entity's id, and what happened to that entity.
+    pub(crate) fn read<'a>(&mut self, input: &mut BitReader<'a>) -> Decoded<(u32, Event<'a>)> {
+        let kind = input.small()?;
+        let index = input.near(self.expected_index)?;
+        self.expected_index = index.wrapping_add(1);
+        let event = match kind {
+            APPEAR => Event::Appear(self.read_appearance(input)?),
+            DESTROY => Event::Destroy(read_destroy_reason(input)?),
+            RPC => Event::Rpc { method: input.small()?, arguments: input.bytes()? },
+            PARENT => Event::Parent(input.option(BitReader::id)?),
+            OWNER => Event::Owner(input.option(read_client)?),
+            TAG => Event::Tag(input.option(BitReader::text)?),
+            _ => return Err(UNKNOWN_KIND),
+        };
+        Ok((index, event))
+    }
+
+    #[inline]
+    fn write_head(&mut self, out: &mut BitWriter, kind: u32, index: u32) {
+        out.small(kind);
+        out.near(index, self.expected_index);
+        self.expected_index = index.wrapping_add(1);
     }
 
     #[inline]
     fn write_appearance(&mut self, out: &mut BitWriter, appearance: &Appearance<'_>) {
         let &Appearance { version, class, seat, newborn, parent, tag, owner, key } = appearance;
-        out.near(version, self.version);
-        out.near(class, self.class);
-        out.near(seat, self.next_seat);
-        (self.version, self.class, self.next_seat) = (version, class, seat.wrapping_add(1));
-        let extras = parent.is_some() || tag.is_some() || owner.is_some() || key.is_some();
-        out.bits(u64::from(newborn) | u64::from(extras) << 1, 2);
-        if extras {
+        out.near(version, self.expected_version);
+        out.near(class, self.expected_class);
+        out.near(seat, self.expected_seat);
+        self.expect_more_like(appearance);
+
+        let has_extras = parent.is_some() || tag.is_some() || owner.is_some() || key.is_some();
+        // Two flags in one write.
+        out.bits(u64::from(newborn) | u64::from(has_extras) << 1, 2);
+        if has_extras {
             out.option(parent, BitWriter::id);
-            write_tag(out, tag);
-            write_owner(out, owner);
-            out.option(key, |out, key| {
-                out.id(key.spawner);
-                out.small(key.number);
-            });
+            out.option(tag, BitWriter::text);
+            out.option(owner, write_client);
+            out.option(key, |out, key| key.write(out));
         }
     }
 
-    pub(crate) fn read<'a>(&mut self, input: &mut BitReader<'a>) -> Decoded<(u32, Event<'a>)> {
-        const UNKNOWN: Malformed = Malformed("an event is of an unknown kind");
-        let (kind, index) = (input.small()?, input.near(self.next_index)?);
-        self.next_index = index.wrapping_add(1);
-        let event = match kind {
-            0 => Event::Appear(self.read_appearance(input)?),
-            1 => Event::Destroy(*REASONS.get(input.small()? as usize).ok_or(UNKNOWN)?),
-            2 => Event::Rpc { method: input.small()?, arguments: input.bytes()? },
-            3 => Event::Parent(input.option(BitReader::id)?),
-            4 => Event::Owner(read_owner(input)?),
-            5 => Event::Tag(input.option(BitReader::text)?),
-            _ => return Err(UNKNOWN),
-        };
-        Ok((index, event))
-    }
-
     fn read_appearance<'a>(&mut self, input: &mut BitReader<'a>) -> Decoded<Appearance<'a>> {
-        let (version, class) = (input.near(self.version)?, input.near(self.class)?);
-        let (seat, newborn) = (input.near(self.next_seat)?, input.flag()?);
-        (self.version, self.class, self.next_seat) = (version, class, seat.wrapping_add(1));
         let mut appearance = Appearance {
-            version,
-            class,
-            seat,
-            newborn,
+            version: input.near(self.expected_version)?,
+            class: input.near(self.expected_class)?,
+            seat: input.near(self.expected_seat)?,
+            newborn: input.flag()?,
             parent: None,
             tag: None,
             owner: None,
             key: None,
         };
-        if input.flag()? {
+        self.expect_more_like(&appearance);
+
+        let has_extras = input.flag()?;
+        if has_extras {
             appearance.parent = input.option(BitReader::id)?;
             appearance.tag = input.option(BitReader::text)?;
-            appearance.owner = read_owner(input)?;
-            appearance.key = input
-                .option(|input| Ok(SpawnKey { spawner: input.id()?, number: input.small()? }))?;
+            appearance.owner = input.option(read_client)?;
+            appearance.key = input.option(SpawnKey::read)?;
         }
         Ok(appearance)
     }
+
+    #[inline]
+    fn expect_more_like(&mut self, appearance: &Appearance<'_>) {
+        self.expected_version = appearance.version;
+        self.expected_class = appearance.class;
+        self.expected_seat = appearance.seat.wrapping_add(1);
+    }
+}
+
+fn write_client(out: &mut BitWriter, client: ClientId) {
+    out.count(client.number());
+}
+
+fn read_client(input: &mut BitReader<'_>) -> Decoded<ClientId> {
+    input.count().map(ClientId)
+}
+
+#[inline]
+fn write_destroy_reason(out: &mut BitWriter, reason: DestroyReason) {
+    let index = DESTROY_REASONS.iter().position(|&known| known == reason).unwrap_or(0);
+    out.small(index as u32);
+}
+
+fn read_destroy_reason(input: &mut BitReader<'_>) -> Decoded<DestroyReason> {
+    let index = input.small()? as usize;
+    DESTROY_REASONS.get(index).copied().ok_or(UNKNOWN_KIND)
 }

@@ -1,33 +1,17 @@
 //! The last few inputs of one entity, which every client packet repeats.
+//!
+//! Each sample is coded against the one before it. If it is for the very next tick, as is usual,
+//! its tick is left out and its view time is a step of about one tick.
 
 use entity_core::EntityId;
 use entity_core::extend::Records;
 
-use super::{Allowance, BitReader, BitWriter, Codec, Columns, Decoded, Malformed};
-
-/// The moment that a client was drawing, in 256ths of the server's ticks.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct ViewTime(u64);
-
-impl ViewTime {
-    const PER_TICK: u64 = 256;
-
-    pub(crate) fn from_ticks(ticks: f64) -> Self {
-        Self(((ticks * Self::PER_TICK as f64).round() as u64).min(super::MAX_COUNT - 1))
-    }
-
-    pub(crate) fn ticks(self) -> f64 {
-        self.0 as f64 / Self::PER_TICK as f64
-    }
-
-    pub(crate) fn write(self, out: &mut BitWriter) {
-        out.count(self.0);
-    }
-
-    pub(crate) fn read(input: &mut BitReader<'_>) -> Decoded<Self> {
-        input.count().map(Self)
-    }
-}
+use super::allowance::Allowance;
+use super::bits::{BitReader, BitWriter};
+use super::codec::Codec;
+use super::columns::Columns;
+use super::view_time::ViewTime;
+use super::{Decoded, Malformed};
 
 /// One tick's input.
 #[derive(Clone, Debug)]
@@ -38,7 +22,7 @@ pub(crate) struct Sample {
     pub(crate) value: Records,
 }
 
-/// One entity's samples, still coded, since only its class can read them.
+/// One entity's samples, still coded, since only its class's codec can read them.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct InputRun<'a> {
     pub(crate) entity: EntityId,
@@ -56,22 +40,18 @@ impl<'a> InputRun<'a> {
         codec: &Codec,
         samples: impl ExactSizeIterator<Item = &'s Sample>,
     ) {
-        let (mut coded, mut columns) = (BitWriter::default(), Columns::default());
+        let mut coded = BitWriter::default();
+        let mut columns = Columns::default();
         coded.small(samples.len() as u32 - 1);
-        let (mut old, mut last) = (Records::new(codec.shape(), 1), None::<&Sample>);
+        let mut previous = None;
+        let mut previous_value = Records::new(codec.shape(), 1);
         for sample in samples {
-            let steady = last.filter(|last| last.tick + 1 == sample.tick);
-            let view_step =
-                steady.and_then(|last| u32::try_from(sample.view.0.checked_sub(last.view.0)?).ok());
-            coded.option(view_step, |coded, step| coded.near(step, ViewTime::PER_TICK as u32));
-            if view_step.is_none() {
-                coded.count(sample.tick);
-                sample.view.write(&mut coded);
-            }
-            let mut new = sample.value.clone();
-            codec.quantize(new.flat_mut());
-            columns.write(&mut coded, codec, &old, &new, &mut []);
-            (old, last) = (new, Some(sample));
+            write_times(&mut coded, sample, previous);
+            let mut value = sample.value.clone();
+            codec.quantize(value.flat_mut());
+            columns.write(&mut coded, codec, &previous_value, &value, &mut []);
+            previous = Some(sample);
+            previous_value = value;
         }
         out.id(entity);
         out.bytes(coded.as_bytes());
@@ -81,27 +61,49 @@ impl<'a> InputRun<'a> {
         Ok(Self { entity: input.id()?, coded: input.bytes()? })
     }
 
+    /// Decodes the samples, oldest first.
     pub(crate) fn samples(self, codec: &Codec, allowance: &mut Allowance) -> Decoded<Vec<Sample>> {
         let input = &mut BitReader::new(self.coded);
-        let count = input.small()? as usize;
-        if count >= Self::LONGEST {
+        let count = (input.small()? as usize).saturating_add(1);
+        if count > Self::LONGEST {
             return Err(Malformed("a packet holds too many inputs"));
         }
-        let (mut samples, mut coded) = (Vec::<Sample>::new(), Records::new(codec.shape(), 1));
-        for _ in 0..=count {
-            let view_step = input.option(|input| input.near(ViewTime::PER_TICK as u32))?;
-            let (tick, view) = match (view_step, samples.last()) {
-                (Some(step), Some(last)) => {
-                    (last.tick + 1, ViewTime(last.view.0 + u64::from(step)))
-                }
-                (Some(_), None) => return Err(Malformed("the first input has no tick")),
-                (None, _) => (input.count()?, ViewTime::read(input)?),
-            };
-            Columns::read(input, codec, &mut coded, allowance, &mut [])?;
-            let mut value = coded.clone();
+        let mut samples = Vec::new();
+        let mut quantized = Records::new(codec.shape(), 1);
+        for _ in 0..count {
+            let (tick, view) = read_times(input, samples.last())?;
+            Columns::read(input, codec, &mut quantized, allowance, &mut [])?;
+            let mut value = quantized.clone();
             codec.dequantize(value.flat_mut());
             samples.push(Sample { tick, view, value });
         }
         Ok(samples)
+    }
+}
+
+/// Writes a sample's tick and view time.
+fn write_times(out: &mut BitWriter, sample: &Sample, previous: Option<&Sample>) {
+    if let Some(previous) = previous
+        && previous.tick + 1 == sample.tick
+        && let Some(step) = sample.view.units_since(previous.view)
+    {
+        out.flag(true);
+        out.near(step, ViewTime::PER_TICK);
+    } else {
+        out.flag(false);
+        out.count(sample.tick);
+        sample.view.write(out);
+    }
+}
+
+/// Reads a sample's tick and view time.
+fn read_times(input: &mut BitReader<'_>, previous: Option<&Sample>) -> Decoded<(u64, ViewTime)> {
+    let follows_previous = input.flag()?;
+    if follows_previous {
+        let step = input.near(ViewTime::PER_TICK)?;
+        let previous = previous.ok_or(Malformed("the first input has no tick"))?;
+        Ok((previous.tick + 1, previous.view.later_by(step)))
+    } else {
+        Ok((input.count()?, ViewTime::read(input)?))
     }
 }

@@ -2,18 +2,28 @@
 
 use entity_core::EntityId;
 
-use super::{BitReader, BitWriter, Decoded, Malformed, ViewTime};
-use crate::ClientId;
+use super::bits::{BitReader, BitWriter};
+use super::view_time::ViewTime;
+use super::{Decoded, Malformed};
+use crate::peer::ClientId;
 
+// A message starts with its kind.
+const KIND_BITS: u32 = 2;
+const HELLO: u64 = 0;
+const REQUEST: u64 = 1;
+const WELCOME: u64 = 2;
+const BATCH: u64 = 3;
+
+/// One message of the ordered stream. The stream frames it, so its last field needs no length.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Message<'a> {
     /// From a client, first: what its build syncs, a line for each thing.
     Hello { manifest: &'a str },
     /// From a client: an RPC.
     Request { entity: EntityId, method: u32, view: ViewTime, arguments: &'a [u8] },
-    /// From the server, first.
+    /// From the server, first: who the client is, and how many ticks lie between sends.
     Welcome { client: ClientId, send_every: u32 },
-    /// From the server: a tick's events, after the values that they need.
+    /// From the server: a tick's events, after the chunks with the values that they need.
     Batch { tick: u64, chunks: &'a [u8], event_count: u64, events: &'a [u8] },
 }
 
@@ -21,23 +31,23 @@ impl<'a> Message<'a> {
     pub(crate) fn write(&self, out: &mut BitWriter) {
         match *self {
             Self::Hello { manifest } => {
-                out.bits(0, 2);
-                out.bytes(manifest.as_bytes());
+                out.bits(HELLO, KIND_BITS);
+                out.text(manifest);
             }
             Self::Request { entity, method, view, arguments } => {
-                out.bits(1, 2);
+                out.bits(REQUEST, KIND_BITS);
                 out.id(entity);
                 out.small(method);
                 view.write(out);
                 out.raw(arguments);
             }
             Self::Welcome { client, send_every } => {
-                out.bits(2, 2);
-                out.count(client.0);
+                out.bits(WELCOME, KIND_BITS);
+                out.count(client.number());
                 out.small(send_every);
             }
             Self::Batch { tick, chunks, event_count, events } => {
-                out.bits(3, 2);
+                out.bits(BATCH, KIND_BITS);
                 out.count(tick);
                 out.count(event_count);
                 out.bytes(chunks);
@@ -48,25 +58,24 @@ impl<'a> Message<'a> {
 
     pub(crate) fn read(bytes: &'a [u8]) -> Decoded<Self> {
         let input = &mut BitReader::new(bytes);
-        Ok(match input.bits(2)? {
-            0 => Self::Hello { manifest: input.text()? },
-            1 => Self::Request {
+        match input.bits(KIND_BITS)? {
+            HELLO => Ok(Self::Hello { manifest: input.text()? }),
+            REQUEST => Ok(Self::Request {
                 entity: input.id()?,
                 method: input.small()?,
                 view: ViewTime::read(input)?,
                 arguments: input.rest(),
-            },
-            2 => Self::Welcome { client: ClientId(input.count()?), send_every: input.small()? },
-            _ => Self::Batch {
+            }),
+            WELCOME => {
+                Ok(Self::Welcome { client: ClientId(input.count()?), send_every: input.small()? })
+            }
+            BATCH => Ok(Self::Batch {
                 tick: input.count()?,
                 event_count: input.count()?,
                 chunks: input.bytes()?,
                 events: input.rest(),
-            },
-        })
+            }),
+            _ => Err(Malformed("a message is of an unknown kind")),
+        }
     }
-}
-
-impl Malformed {
-    pub(crate) const OUT_OF_TURN: Self = Self("a message came out of turn");
 }

@@ -1,27 +1,48 @@
 //! The wire format. It is no promise between releases: both ends run one build.
 //!
+//! From the outside in:
+//!
+//! | Module | Codes |
+//! |---|---|
+//! | [`packet`], [`acks`], [`tick_header`] | a packet's headers, around its body |
+//! | [`message`], [`event`] | what travels in the ordered stream |
+//! | [`chunk`], [`input`] | the bodies of the server's packets, and of a client's |
+//! | [`columns`], [`value`] | rows of synced values, as differences from older rows |
+//! | [`codec`], [`quantize`] | floats as whole numbers, and where a type has them |
+//! | [`bits`] | single numbers |
+//!
 //! Every decoder takes any bytes, and gives [`Malformed`] before it would panic, loop or allocate
 //! past its [`Allowance`].
 
+mod acks;
+mod allowance;
 mod bits;
+mod block;
 mod chunk;
+mod codec;
 mod columns;
 mod event;
 mod input;
-mod lists;
 mod message;
 mod packet;
-mod plan;
 mod quantize;
+mod tick_header;
+mod value;
+mod view_time;
 
+pub(crate) use acks::Acks;
+pub(crate) use allowance::Allowance;
 pub(crate) use bits::{BitReader, BitWriter};
-pub(crate) use chunk::{BLOCK, ChunkHeader, Variant, rank, rows_of};
-pub(crate) use columns::{Allowance, Columns};
+pub(crate) use block::{BLOCK, rank, rows_of};
+pub(crate) use chunk::{ChunkHeader, Variant};
+pub(crate) use codec::Codec;
+pub(crate) use columns::Columns;
 pub(crate) use event::{Appearance, Event, EventCoder, SpawnKey};
-pub(crate) use input::{InputRun, Sample, ViewTime};
+pub(crate) use input::{InputRun, Sample};
 pub(crate) use message::Message;
-pub(crate) use packet::{Acks, HEADER_ROOM, Packet, Segment, TickHeader};
-pub(crate) use plan::Codec;
+pub(crate) use packet::{HEADER_ROOM, Packet, Segment};
+pub(crate) use tick_header::TickHeader;
+pub(crate) use view_time::ViewTime;
 
 /// Raised whenever the format changes.
 pub(crate) const PROTOCOL: u32 = 1;
@@ -33,4 +54,10 @@ pub(crate) const MAX_COUNT: u64 = 1 << 48;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Malformed(pub(crate) &'static str);
 
+impl Malformed {
+    /// A well-formed [`Message`] that the other side should not send, or not at this point.
+    pub(crate) const OUT_OF_TURN: Self = Self("a message came out of turn");
+}
+
+/// What a decoder returns.
 pub(crate) type Decoded<T> = Result<T, Malformed>;

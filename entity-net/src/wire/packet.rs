@@ -1,175 +1,172 @@
 //! The outside of a packet, which is the same in both directions.
 
-use std::ops::Range;
+use super::bits::{BitReader, BitWriter};
+use super::tick_header::TickHeader;
+use super::{Decoded, Malformed};
+use crate::MAX_PACKET_BYTES;
+use crate::peer::DisconnectReason;
 
-use super::{BitReader, BitWriter, Decoded, Malformed};
-use crate::{DisconnectReason, MAX_PACKET_BYTES};
-
-/// Room for all of a packet but its acknowledgements, stream bytes and body.
+/// Room, in bytes, for all of a packet but its acknowledgements, stream bytes and body.
 pub(crate) const HEADER_ROOM: usize = 72;
 
-/// The first byte of every packet: its kind, so that stray data is seldom mistaken for one.
+// A packet starts with its kind. That takes a whole byte, so that stray data is seldom mistaken for
+// a packet.
+const KIND_BITS: u32 = 8;
 const DATA: u64 = 0xE1;
 const CLOSE: u64 = 0xE2;
 
-/// What has arrived from the other side.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Acks {
-    /// How much of the stream, with no gap.
-    pub(crate) stream: u64,
-    /// Runs of packet numbers, newest first.
-    pub(crate) runs: Vec<Range<u64>>,
-    /// From the server: the tick that was next when the newest of them arrived.
-    pub(crate) arrival: u64,
-}
+// The reasons that a closing packet can give.
+const LEFT: u32 = 0;
+const KICKED: u32 = 1;
+const TIMED_OUT: u32 = 2;
+const SHUT_DOWN: u32 = 3;
+const MISMATCH: u32 = 4;
+const LIMIT: u32 = 5;
+const MALFORMED: u32 = 6;
+const TRANSPORT: u32 = 7;
 
-impl Acks {
-    pub(crate) const MOST_RUNS: usize = 128;
-
-    pub(crate) fn write(&self, out: &mut BitWriter) {
-        out.count(self.stream);
-        out.count(self.arrival);
-        out.small(self.runs.len() as u32);
-        let mut previous = None::<u64>;
-        for run in &self.runs {
-            match previous {
-                None => out.count(run.end),
-                Some(start) => out.small((start - run.end - 1) as u32),
-            }
-            out.golomb((run.end - run.start - 1) as u32, 1);
-            previous = Some(run.start);
-        }
-    }
-
-    /// Overwrites `self`, to keep its memory.
-    pub(crate) fn read(&mut self, bytes: &[u8]) -> Decoded<()> {
-        const BAD: Malformed = Malformed("acknowledgements are out of range");
-        let input = &mut BitReader::new(bytes);
-        (self.stream, self.arrival) = (input.count()?, input.count()?);
-        self.runs.clear();
-        for _ in 0..(input.small()? as usize).min(Self::MOST_RUNS) {
-            let end = match self.runs.last() {
-                None => input.count()?,
-                Some(run) => run.start.checked_sub(u64::from(input.small()?) + 1).ok_or(BAD)?,
-            };
-            self.runs.push(end.checked_sub(u64::from(input.golomb(1)?) + 1).ok_or(BAD)?..end);
-        }
-        Ok(())
-    }
-}
+const UNKNOWN_KIND: Malformed = Malformed("a packet is of an unknown kind");
 
 /// A piece of the ordered stream.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Segment<'a> {
+    /// How many bytes of the stream come before it.
     pub(crate) offset: u64,
     pub(crate) bytes: &'a [u8],
 }
 
-/// What each of the server's packets for a tick says about it. Batches are counted from 1.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct TickHeader {
-    pub(crate) tick: u64,
-    /// How fast the server's time runs.
-    pub(crate) time_scale: f32,
-    /// No later chunk has a baseline before this.
-    pub(crate) floor: u64,
-    /// How many batches there are up to this tick.
-    pub(crate) batches: u64,
-    /// How many of them must be read before this packet's chunks.
-    pub(crate) needs: u64,
-    /// This packet's place among the tick's.
-    pub(crate) part: u32,
-    /// How many of the first parts give the full state of the client's predicted entities. `None`
-    /// if some of it was held back.
-    pub(crate) predicted_parts: Option<u32>,
-}
-
-impl TickHeader {
-    /// No client could follow a faster server.
-    const MOST_TIME_SCALE: f32 = 1000.0;
-
-    fn write(out: &mut BitWriter, header: Self) {
-        out.count(header.tick);
-        out.count(header.tick - header.floor);
-        out.count(header.batches);
-        out.option((header.needs > 0).then(|| header.batches - header.needs), BitWriter::count);
-        out.small(header.part);
-        out.option(header.predicted_parts, BitWriter::small);
-        let scale = Some(header.time_scale).filter(|&scale| scale != 1.0);
-        out.option(scale, |out, scale| out.bits(scale.to_bits().into(), 32));
+impl<'a> Segment<'a> {
+    fn write(&self, out: &mut BitWriter) {
+        out.count(self.offset);
+        out.bytes(self.bytes);
     }
 
-    fn read(input: &mut BitReader<'_>) -> Decoded<Self> {
-        let tick = input.count()?;
-        let (floor, batches) = (input.below(tick)?, input.count()?);
-        let needs = input.option(|input| input.below(batches))?.unwrap_or(0);
-        let (part, predicted_parts) = (input.small()?, input.option(BitReader::small)?);
-        let scale =
-            input.option(|input| input.bits(32))?.map_or(1.0, |bits| f32::from_bits(bits as u32));
-        let time_scale = if scale >= 0.0 { scale.min(Self::MOST_TIME_SCALE) } else { 1.0 };
-        Ok(Self { tick, time_scale, floor, batches, needs, part, predicted_parts })
+    fn read(input: &mut BitReader<'a>) -> Decoded<Self> {
+        Ok(Self { offset: input.count()?, bytes: input.bytes()? })
     }
 }
 
+/// What a transport carries in one datagram.
 #[derive(Debug)]
 pub(crate) enum Packet<'a> {
+    /// Every packet of an open connection.
     Data {
+        /// What the other side acknowledges it by.
         number: u64,
-        /// Coded [`Acks`].
+        /// Coded [`Acks`](super::Acks).
         acks: Option<&'a [u8]>,
         tick: Option<TickHeader>,
         segment: Option<Segment<'a>>,
         /// Chunks from the server, and runs of inputs from a client.
         body: &'a [u8],
     },
+    /// The sender has ended the connection.
     Close(DisconnectReason),
 }
 
 impl<'a> Packet<'a> {
     pub(crate) fn write(&self, out: &mut BitWriter) {
-        match self {
-            &Self::Data { number, acks, tick, segment, body } => {
-                out.bits(DATA, 8);
+        match *self {
+            Self::Data { number, acks, tick, segment, body } => {
+                out.bits(DATA, KIND_BITS);
                 out.count(number);
-                out.option(tick, TickHeader::write);
+                out.option(tick, |out, header| header.write(out));
                 out.option(acks, BitWriter::bytes);
-                out.option(segment, |out, segment| {
-                    out.count(segment.offset);
-                    out.bytes(segment.bytes);
-                });
+                out.option(segment, |out, segment| segment.write(out));
                 out.raw(body);
             }
-            Self::Close(reason) => {
-                let (code, text) = reason.to_wire();
-                out.bits(CLOSE, 8);
-                out.small(code);
-                out.bytes(
-                    &text.as_bytes()[..text.floor_char_boundary(MAX_PACKET_BYTES - HEADER_ROOM)],
-                );
+            Self::Close(ref reason) => {
+                out.bits(CLOSE, KIND_BITS);
+                write_reason(out, reason);
             }
         }
     }
 
     pub(crate) fn read(bytes: &'a [u8]) -> Decoded<Self> {
-        const UNKNOWN: Malformed = Malformed("a packet is of an unknown kind");
         if bytes.len() > MAX_PACKET_BYTES {
             return Err(Malformed("a packet is too long"));
         }
         let input = &mut BitReader::new(bytes);
-        match input.bits(8)? {
+        match input.bits(KIND_BITS)? {
             DATA => Ok(Self::Data {
                 number: input.count()?,
                 tick: input.option(TickHeader::read)?,
                 acks: input.option(BitReader::bytes)?,
-                segment: input.option(|input| {
-                    Ok(Segment { offset: input.count()?, bytes: input.bytes()? })
-                })?,
+                segment: input.option(Segment::read)?,
                 body: input.rest(),
             }),
-            CLOSE => DisconnectReason::from_wire(input.small()?, input.text()?)
-                .map(Self::Close)
-                .ok_or(UNKNOWN),
-            _ => Err(UNKNOWN),
+            CLOSE => Ok(Self::Close(read_reason(input)?)),
+            _ => Err(UNKNOWN_KIND),
         }
+    }
+}
+
+/// Writes a reason, with as much of its text as fits in a packet.
+fn write_reason(out: &mut BitWriter, reason: &DisconnectReason) {
+    let (code, text) = match reason {
+        DisconnectReason::Left => (LEFT, ""),
+        DisconnectReason::Kicked(text) => (KICKED, text.as_str()),
+        DisconnectReason::TimedOut => (TIMED_OUT, ""),
+        DisconnectReason::ShutDown => (SHUT_DOWN, ""),
+        DisconnectReason::Mismatch(text) => (MISMATCH, text.as_str()),
+        DisconnectReason::Limit(text) => (LIMIT, text.as_str()),
+        DisconnectReason::Malformed(text) => (MALFORMED, text.as_str()),
+        DisconnectReason::Transport(text) => (TRANSPORT, text.as_str()),
+    };
+    out.small(code);
+    out.text(&text[..text.floor_char_boundary(MAX_PACKET_BYTES - HEADER_ROOM)]);
+}
+
+fn read_reason(input: &mut BitReader<'_>) -> Decoded<DisconnectReason> {
+    let code = input.small()?;
+    let text = input.text()?;
+    match code {
+        LEFT => Ok(DisconnectReason::Left),
+        KICKED => Ok(DisconnectReason::Kicked(text.to_owned())),
+        TIMED_OUT => Ok(DisconnectReason::TimedOut),
+        SHUT_DOWN => Ok(DisconnectReason::ShutDown),
+        MISMATCH => Ok(DisconnectReason::Mismatch(text.to_owned())),
+        LIMIT => Ok(DisconnectReason::Limit(text.to_owned())),
+        MALFORMED => Ok(DisconnectReason::Malformed(text.to_owned())),
+        TRANSPORT => Ok(DisconnectReason::Transport(text.to_owned())),
+        _ => Err(UNKNOWN_KIND),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn round_trip(reason: DisconnectReason) -> DisconnectReason {
+        let mut out = BitWriter::default();
+        Packet::Close(reason).write(&mut out);
+        match Packet::read(out.as_bytes()) {
+            Ok(Packet::Close(reason)) => reason,
+            other => panic!("{other:?}"),
+        }
+    }
+
+    #[test]
+    fn every_reason_comes_back() {
+        let text = || "why".to_owned();
+        for reason in [
+            DisconnectReason::Left,
+            DisconnectReason::Kicked(text()),
+            DisconnectReason::TimedOut,
+            DisconnectReason::ShutDown,
+            DisconnectReason::Mismatch(text()),
+            DisconnectReason::Limit(text()),
+            DisconnectReason::Malformed(text()),
+            DisconnectReason::Transport(text()),
+        ] {
+            assert_eq!(round_trip(reason.clone()), reason);
+        }
+    }
+
+    #[test]
+    fn a_long_reason_is_cut_between_characters() {
+        let text = format!("a{}", "€".repeat(MAX_PACKET_BYTES));
+        let cut = format!("a{}", "€".repeat((MAX_PACKET_BYTES - HEADER_ROOM - 1) / "€".len()));
+        assert_eq!(round_trip(DisconnectReason::Kicked(text)), DisconnectReason::Kicked(cut));
     }
 }

@@ -2,55 +2,144 @@
 //!
 //! Far from zero a float's own spacing is wider than the step, so from there on the code counts
 //! floats and not steps. That way every value has a code, infinities and `NaN` too.
+//!
+//! Floats and codes are both passed as unsigned bits, which is how rows hold them. A code is signed,
+//! in two's complement.
 
 macro_rules! quantizer {
     ($name:ident, $float:ty, $bits:ty, $signed:ty) => {
+        #[doc = concat!("Rounds an `", stringify!($float), "` to multiples of one step.")]
         #[derive(Clone, Copy, Debug)]
         pub(super) struct $name {
             step: f64,
-            per_unit: f64,
+            steps_per_unit: f64,
             /// The first magnitude that is sent exactly.
             exact_from: $float,
         }
 
         impl $name {
-            const MOST_STEPS: $bits = 1 << <$float>::MANTISSA_DIGITS;
+            /// Codes up to this magnitude count steps.
+            const MAX_STEPS: $signed = 1 << <$float>::MANTISSA_DIGITS;
+
+            /// The code of `exact_from`. Each code after it stands for the next float.
+            const FIRST_EXACT_CODE: $bits = Self::MAX_STEPS as $bits + 1;
 
             pub(super) fn new(step: f64) -> Self {
                 Self {
                     step,
-                    per_unit: step.recip(),
-                    exact_from: (Self::MOST_STEPS as f64 * step) as $float,
+                    steps_per_unit: step.recip(),
+                    exact_from: (Self::MAX_STEPS as f64 * step) as $float,
                 }
             }
 
+            /// The code for the float with these bits.
             #[inline]
             pub(super) fn encode(self, bits: $bits) -> $bits {
                 let value = <$float>::from_bits(bits);
                 if value.abs() < self.exact_from {
-                    let steps = f64::from(value) * self.per_unit;
+                    let steps = f64::from(value) * self.steps_per_unit;
+                    // The cast drops the fraction. `round` would be a library call on some processors.
                     let rounded = (steps + 0.5_f64.copysign(steps)) as $signed;
-                    return rounded
-                        .clamp(-(Self::MOST_STEPS as $signed), Self::MOST_STEPS as $signed)
-                        as $bits;
+                    return rounded.clamp(-Self::MAX_STEPS, Self::MAX_STEPS) as $bits;
                 }
-                let code = (value.abs().to_bits() - self.exact_from.to_bits())
-                    .wrapping_add(Self::MOST_STEPS + 1);
+                let floats_beyond = value.abs().to_bits() - self.exact_from.to_bits();
+                let code = floats_beyond.wrapping_add(Self::FIRST_EXACT_CODE);
                 if value.is_sign_negative() { code.wrapping_neg() } else { code }
             }
 
+            /// The bits of the float for this code. Every code has one.
             #[inline]
             pub(super) fn decode(self, code: $bits) -> $bits {
                 let code = code as $signed;
-                let Some(past) = code.unsigned_abs().checked_sub(Self::MOST_STEPS + 1) else {
+                if code.unsigned_abs() < Self::FIRST_EXACT_CODE {
                     return ((code as f64 * self.step) as $float).to_bits();
-                };
-                let magnitude = <$float>::from_bits(past.wrapping_add(self.exact_from.to_bits()));
-                (if code < 0 { -magnitude } else { magnitude }).to_bits()
+                }
+                let floats_beyond = code.unsigned_abs() - Self::FIRST_EXACT_CODE;
+                let magnitude =
+                    <$float>::from_bits(floats_beyond.wrapping_add(self.exact_from.to_bits()));
+                let value = if code < 0 { -magnitude } else { magnitude };
+                value.to_bits()
             }
         }
     };
 }
 
-quantizer!(Narrow, f32, u32, i32);
-quantizer!(Wide, f64, u64, i64);
+quantizer!(F32Quantizer, f32, u32, i32);
+quantizer!(F64Quantizer, f64, u64, i64);
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const STEPS: [f64; 5] = [1e-6, 0.01, 0.25, 1.0, 1000.0];
+
+    fn round_trip_f32(step: f64, value: f32) -> f32 {
+        let quantizer = F32Quantizer::new(step);
+        f32::from_bits(quantizer.decode(quantizer.encode(value.to_bits())))
+    }
+
+    fn round_trip_f64(step: f64, value: f64) -> f64 {
+        let quantizer = F64Quantizer::new(step);
+        f64::from_bits(quantizer.decode(quantizer.encode(value.to_bits())))
+    }
+
+    #[test]
+    fn a_code_is_the_nearest_number_of_steps() {
+        let quantizer = F32Quantizer::new(0.25);
+        let values = [0.0_f32, -0.0, 0.12, 0.125, -0.125, 1.0, -2.6];
+        let codes = values.map(|value| quantizer.encode(value.to_bits()) as i32);
+        assert_eq!(codes, [0, 0, 0, 1, -1, 4, -10]);
+    }
+
+    #[test]
+    fn the_error_is_half_a_step_and_the_floats_own_rounding() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for step in STEPS {
+            for _ in 0..10_000 {
+                let value = (rng.f64() - 0.5) * step * 2_f64.powi(rng.i32(0..60));
+                let error = (round_trip_f64(step, value) - value).abs();
+                assert!(error <= step / 2.0 + value.abs() * 2.0 * f64::EPSILON, "{value}, {step}");
+
+                let value = value as f32;
+                let error = (f64::from(round_trip_f32(step, value)) - f64::from(value)).abs();
+                let rounding = f64::from(value.abs() * f32::EPSILON);
+                assert!(error <= step / 2.0 + rounding, "{value}, {step}");
+            }
+        }
+    }
+
+    #[test]
+    fn codes_keep_their_order_where_steps_give_way_to_floats() {
+        for step in STEPS {
+            let quantizer = F32Quantizer::new(step);
+            let border = quantizer.exact_from.to_bits();
+            let codes: Vec<_> = (border - 9..border + 9).map(|at| quantizer.encode(at)).collect();
+            assert!(codes.is_sorted(), "{codes:?}");
+            assert_eq!(quantizer.encode(border), F32Quantizer::FIRST_EXACT_CODE);
+        }
+    }
+
+    #[test]
+    fn huge_values_infinities_and_nan_are_exact() {
+        for step in STEPS {
+            for value in [1e30, f32::MAX, f32::MIN, f32::INFINITY, f32::NEG_INFINITY, f32::NAN] {
+                assert_eq!(round_trip_f32(step, value).to_bits(), value.to_bits());
+            }
+            for value in [1e30, f64::MAX, f64::MIN, f64::INFINITY, f64::NEG_INFINITY, f64::NAN] {
+                assert_eq!(round_trip_f64(step, value).to_bits(), value.to_bits());
+            }
+        }
+    }
+
+    #[test]
+    fn no_code_makes_the_decoder_panic() {
+        for step in STEPS {
+            for code in [i32::MIN, -1, i32::MAX] {
+                F32Quantizer::new(step).decode(code as u32);
+            }
+            for code in [i64::MIN, -1, i64::MAX] {
+                F64Quantizer::new(step).decode(code as u64);
+            }
+        }
+    }
+}

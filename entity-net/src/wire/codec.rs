@@ -1,0 +1,176 @@
+//! A schema, prepared for coding: the shapes of its rows, and which of their words are quantized.
+
+use entity_core::extend::{Layout, LeafKind, List, RowMut, Schema, Shape};
+
+use super::quantize::{F32Quantizer, F64Quantizer};
+
+/// The index of the plan for the value itself. The others are for the items of its lists.
+const ROOT: usize = 0;
+
+/// How to code one type: a class's fields, an input, or an RPC's arguments.
+#[derive(Clone, Debug)]
+pub(crate) struct Codec {
+    /// One for each layout of the schema. They name each other by index, since a type may hold a
+    /// list of itself.
+    plans: Vec<Plan>,
+}
+
+impl Codec {
+    /// `extra_words` follow the schema's own in each row.
+    pub(crate) fn new(schema: &Schema, extra_words: usize) -> Self {
+        let mut plans: Vec<Plan> = schema.layouts().iter().map(Plan::new).collect();
+        mark_holders_of_quantized_lists(&mut plans);
+        let shape = plans[ROOT].shape;
+        plans[ROOT].shape = Shape::new(shape.words() + extra_words, shape.lists());
+        Self { plans }
+    }
+
+    /// The shape of one value's row, with the extra words.
+    #[inline]
+    pub(crate) fn shape(&self) -> Shape {
+        self.root().shape()
+    }
+
+    /// Whether [`quantize`](Self::quantize) has anything to do.
+    #[inline]
+    pub(crate) fn quantizes(&self) -> bool {
+        self.plans[ROOT].quantizes
+    }
+
+    /// Turns the quantized floats of some rows, given end to end, into numbers of steps.
+    #[inline]
+    pub(crate) fn quantize(&self, rows: RowMut<'_>) {
+        if self.quantizes() {
+            self.root().convert(rows, Direction::ToSteps);
+        }
+    }
+
+    /// Undoes [`quantize`](Self::quantize), to within half a step and the float's own rounding.
+    #[inline]
+    pub(crate) fn dequantize(&self, rows: RowMut<'_>) {
+        if self.quantizes() {
+            self.root().convert(rows, Direction::FromSteps);
+        }
+    }
+
+    /// How to code the rows of the value itself.
+    #[inline]
+    pub(super) fn root(&self) -> RowCodec<'_> {
+        RowCodec { plans: &self.plans, plan: &self.plans[ROOT] }
+    }
+}
+
+/// The part of a [`Codec`] for one kind of row: the value itself, or the items of one of its lists.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct RowCodec<'a> {
+    plans: &'a [Plan],
+    plan: &'a Plan,
+}
+
+impl RowCodec<'_> {
+    #[inline]
+    pub(super) fn shape(self) -> Shape {
+        self.plan.shape
+    }
+
+    /// How to code the items of the row's list at this index.
+    #[inline]
+    pub(super) fn items(self, list: usize) -> Self {
+        Self { plans: self.plans, plan: &self.plans[self.plan.item_plans[list]] }
+    }
+
+    /// Quantizes or dequantizes rows that are given end to end, and the lists in them.
+    fn convert(self, rows: RowMut<'_>, direction: Direction) {
+        for row in rows.words.chunks_exact_mut(self.shape().words().max(1)) {
+            self.plan.convert_words(row, direction);
+        }
+        let indices = (0..self.shape().lists()).cycle();
+        for (list, index) in rows.lists.iter_mut().zip(indices) {
+            let item_codec = self.items(index);
+            if item_codec.plan.quantizes && !list.items().is_empty() {
+                let mut items = list.items().clone();
+                item_codec.convert(items.flat_mut(), direction);
+                *list = List::new(items);
+            }
+        }
+    }
+}
+
+/// Which way floats are converted.
+#[derive(Clone, Copy, Debug)]
+enum Direction {
+    ToSteps,
+    FromSteps,
+}
+
+/// A quantized float in a row.
+#[derive(Clone, Copy, Debug)]
+struct Float<Q> {
+    /// The index of its word. An `f64` has its low half there, and its high half in the next.
+    word: usize,
+    quantizer: Q,
+}
+
+/// What coding needs to know of one layout of a schema.
+#[derive(Clone, Debug)]
+struct Plan {
+    shape: Shape,
+    /// For each list, the index of the plan for its items.
+    item_plans: Vec<usize>,
+    f32s: Vec<Float<F32Quantizer>>,
+    f64s: Vec<Float<F64Quantizer>>,
+    /// Whether anything in the row, or in its lists at any depth, is quantized.
+    quantizes: bool,
+}
+
+impl Plan {
+    /// A plan whose `quantizes` does not yet take its lists into account.
+    fn new(layout: &Layout) -> Self {
+        let mut f32s = Vec::new();
+        let mut f64s = Vec::new();
+        for (word, leaf) in layout.leaves.iter().enumerate() {
+            let Some(step) = leaf.step else { continue };
+            if leaf.kind == LeafKind::F32 {
+                f32s.push(Float { word, quantizer: F32Quantizer::new(step) });
+            } else {
+                f64s.push(Float { word, quantizer: F64Quantizer::new(step) });
+            }
+        }
+        let quantizes = !f32s.is_empty() || !f64s.is_empty();
+        Self { shape: layout.shape(), item_plans: layout.lists.clone(), f32s, f64s, quantizes }
+    }
+
+    #[inline]
+    fn convert_words(&self, row: &mut [u32], direction: Direction) {
+        for &Float { word, quantizer } in &self.f32s {
+            row[word] = match direction {
+                Direction::ToSteps => quantizer.encode(row[word]),
+                Direction::FromSteps => quantizer.decode(row[word]),
+            };
+        }
+        for &Float { word, quantizer } in &self.f64s {
+            let bits = u64::from(row[word]) | u64::from(row[word + 1]) << 32;
+            let converted = match direction {
+                Direction::ToSteps => quantizer.encode(bits),
+                Direction::FromSteps => quantizer.decode(bits),
+            };
+            row[word] = converted as u32;
+            row[word + 1] = (converted >> 32) as u32;
+        }
+    }
+}
+
+/// Spreads [`Plan::quantizes`] from items to the rows that hold lists of them, until none changes.
+fn mark_holders_of_quantized_lists(plans: &mut [Plan]) {
+    let mut changed = true;
+    while changed {
+        changed = false;
+        for index in 0..plans.len() {
+            let holds_one = plans[index].item_plans.iter().any(|&item| plans[item].quantizes);
+            if holds_one && !plans[index].quantizes {
+                plans[index].quantizes = true;
+                changed = true;
+            }
+        }
+    }
+}

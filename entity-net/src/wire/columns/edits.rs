@@ -1,0 +1,155 @@
+//! Finding the edits that turn an old list into a new one.
+
+use std::collections::HashMap;
+
+use entity_core::extend::{Records, Shape};
+
+/// One stretch of a new list: some items that are sent, and then some that are copied from
+/// anywhere in the old list. Only a list's last edit may copy nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Edit {
+    /// How many items are sent.
+    pub(super) sent: usize,
+    /// Where in the old list the copied items start.
+    pub(super) copy_from: usize,
+    /// How many items are copied.
+    pub(super) copied: usize,
+}
+
+/// Finds edits greedily, in one pass over the new list.
+pub(super) fn find(shape: Shape, old: &Records, new: &Records) -> Vec<Edit> {
+    let mut matcher = Matcher::new(shape, old, new);
+    let mut edits = Vec::new();
+    let mut sent = 0;
+    let mut old_at = 0;
+    let mut new_at = 0;
+    while new_at < new.len() {
+        if let Some(found) = matcher.find(old_at, new_at) {
+            edits.push(Edit { sent, copy_from: found.old_at, copied: found.len });
+            sent = 0;
+            old_at = found.old_at + found.len;
+            new_at += found.len;
+        } else {
+            sent += 1;
+            old_at += 1;
+            new_at += 1;
+        }
+    }
+    if sent > 0 {
+        edits.push(Edit { sent, copy_from: old_at, copied: 0 });
+    }
+    edits
+}
+
+/// Items of the old list that equal the next ones of the new list.
+#[derive(Clone, Copy, Debug)]
+struct Match {
+    old_at: usize,
+    len: usize,
+}
+
+/// Looks for parts of a new list in an old one.
+struct Matcher<'a> {
+    old: &'a Records,
+    new: &'a Records,
+    /// How many items in a row are worth a copy. Small items match by chance, so it takes several.
+    window: usize,
+    /// Where each window of the old list first occurs, by its hash. Made when it is first needed.
+    positions: Option<HashMap<u64, usize>>,
+}
+
+impl<'a> Matcher<'a> {
+    fn new(shape: Shape, old: &'a Records, new: &'a Records) -> Self {
+        // A window is about four words, and an item that holds a list is always worth a copy.
+        let item_words = (shape.words() + 4 * shape.lists()).max(1);
+        Self { old, new, window: (4 / item_words).max(1), positions: None }
+    }
+
+    /// A match worth copying for the new items from `new_at` on: at `old_at` if the old list goes on
+    /// alike there, and otherwise wherever their hash says.
+    fn find(&mut self, old_at: usize, new_at: usize) -> Option<Match> {
+        let items_left = self.new.len() - new_at;
+        let in_place = self.match_at(old_at, new_at);
+        if in_place.len >= self.window.min(items_left) {
+            return Some(in_place);
+        }
+        let window_fits = self.window <= items_left && self.window <= self.old.len();
+        if !window_fits || self.is_lone_change(old_at, new_at) {
+            return None;
+        }
+        let moved_from = self.look_up(new_at)?;
+        let moved = self.match_at(moved_from, new_at);
+        // Different items can have the same hash.
+        if moved.len >= self.window { Some(moved) } else { None }
+    }
+
+    fn match_at(&self, old_at: usize, new_at: usize) -> Match {
+        let pairs = (old_at..self.old.len()).zip(new_at..self.new.len());
+        let len = pairs.take_while(|&(old, new)| self.old.row(old) == self.new.row(new)).count();
+        Match { old_at, len }
+    }
+
+    /// Whether the items after these two are equal, which suggests that nothing has moved.
+    fn is_lone_change(&self, old_at: usize, new_at: usize) -> bool {
+        old_at + 1 < self.old.len()
+            && new_at + 1 < self.new.len()
+            && self.old.row(old_at + 1) == self.new.row(new_at + 1)
+    }
+
+    /// Where the old list first has a window with the hash of the new list's at `new_at`.
+    fn look_up(&mut self, new_at: usize) -> Option<usize> {
+        let positions = self.positions.get_or_insert_with(|| {
+            // Backwards, so that the first of equal windows is the one that stays in the map.
+            let starts = (0..=self.old.len() - self.window).rev();
+            starts.map(|start| (hash(self.old, start, self.window), start)).collect()
+        });
+        positions.get(&hash(self.new, new_at, self.window)).copied()
+    }
+}
+
+/// A hash of `len` items from `start` on.
+fn hash(list: &Records, start: usize, len: usize) -> u64 {
+    let mut hash = 0_u64;
+    for at in start..start + len {
+        hash = hash.rotate_left(17) ^ list.row(at).fingerprint();
+    }
+    hash
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn edits(old: &[u32], new: &[u32]) -> Vec<Edit> {
+        let [old, new] =
+            [old, new].map(|items| Records::of(&items.to_vec()).row(0).lists[0].clone());
+        find(Shape::new(1, 0), old.items(), new.items())
+    }
+
+    fn edit(sent: usize, copy_from: usize, copied: usize) -> Edit {
+        Edit { sent, copy_from, copied }
+    }
+
+    #[test]
+    fn a_changed_item_is_the_only_one_sent() {
+        let found = edits(&[1, 2, 3, 4, 5, 6, 7], &[1, 2, 3, 4, 50, 6, 7]);
+        assert_eq!(found, [edit(0, 0, 4), edit(1, 5, 2)]);
+    }
+
+    #[test]
+    fn a_queue_that_moves_on_sends_only_its_new_item() {
+        assert_eq!(edits(&[1, 2, 3, 4, 5], &[2, 3, 4, 5, 6]), [edit(0, 1, 4), edit(1, 6, 0)]);
+    }
+
+    #[test]
+    fn swapped_halves_are_copied() {
+        let found = edits(&[1, 2, 3, 4, 5, 6, 7, 8], &[5, 6, 7, 8, 1, 2, 3, 4]);
+        assert_eq!(found, [edit(0, 4, 4), edit(0, 0, 4)]);
+    }
+
+    #[test]
+    fn an_empty_list_has_nothing_to_copy_and_needs_no_edits() {
+        assert_eq!(edits(&[], &[1, 2]), [edit(2, 2, 0)]);
+        assert_eq!(edits(&[1, 2], &[]), []);
+    }
+}
