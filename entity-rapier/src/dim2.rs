@@ -11,7 +11,8 @@ use entity_core::contact::{Collision2dBegin as CollisionBegin, Collision2dEnd as
 use rapier::math::glamx::{Mat3, Vec3};
 use rapier::prelude::{Pose, RigidBody, Rotation, Vector};
 
-const NAME: &str = "entity_rapier::dim2::Physics";
+/// What messages call the plugin, and the name of its system.
+const PLUGIN_NAME: &str = "entity_rapier::dim2::Physics";
 
 /// Where a body is in the world, as a field that can be synced and interpolated.
 #[derive(Clone, Copy, Debug, Default, PartialEq, SyncValue)]
@@ -40,18 +41,22 @@ impl From<Transform> for Pose {
 mod space {
     use super::{Mat3, RigidBody, Rotation, Vec3, Vector};
 
+    /// A vector of this dimension, in space.
     pub(super) fn vector(vector: Vector) -> Vec3 {
         vector.extend(0.0)
     }
 
+    /// The axes of a frame with this rotation, as columns.
     pub(super) fn basis(rotation: Rotation) -> Mat3 {
         Mat3::from_rotation_z(rotation.angle())
     }
 
+    /// The axes, as columns, along which Rapier locks the rotation between two frames.
     pub(super) fn locked_rotation_axes(_first: Rotation, _second: Rotation) -> Mat3 {
         Mat3::IDENTITY
     }
 
+    /// The change in a body's angular velocity that an angular impulse makes.
     pub(super) fn spin_from(body: &RigidBody, angular_impulse: Vec3) -> Vec3 {
         angular_impulse * body.mass_properties().effective_world_inv_inertia
     }

@@ -11,7 +11,8 @@ use entity_core::contact::{CollisionBegin, CollisionEnd};
 use rapier::math::glamx::{Mat3, Vec3};
 use rapier::prelude::{Pose, RigidBody, Rotation, Vector};
 
-const NAME: &str = "entity_rapier::dim3::Physics";
+/// What messages call the plugin, and the name of its system.
+const PLUGIN_NAME: &str = "entity_rapier::dim3::Physics";
 
 /// Where a body is in the world, as a field that can be synced and interpolated.
 #[derive(Clone, Copy, Debug, Default, PartialEq, SyncValue)]
@@ -42,19 +43,23 @@ mod space {
     use super::rapier::utils::RotationOps;
     use super::{Mat3, RigidBody, Rotation, Vec3, Vector};
 
+    /// A vector of this dimension, in space.
     pub(super) fn vector(vector: Vector) -> Vec3 {
         vector
     }
 
+    /// The axes of a frame with this rotation, as columns.
     pub(super) fn basis(rotation: Rotation) -> Mat3 {
         Mat3::from_quat(rotation)
     }
 
-    /// Rapier locks a rotation by its quaternion, so these axes are about half a unit long.
+    /// The axes, as columns, along which Rapier locks the rotation between two frames. It works on
+    /// their quaternions, so these are about half a unit long.
     pub(super) fn locked_rotation_axes(first: Rotation, second: Rotation) -> Mat3 {
         first.diff_conj1_2_tr(&second) * first.dot(second).signum()
     }
 
+    /// The change in a body's angular velocity that an angular impulse makes.
     pub(super) fn spin_from(body: &RigidBody, angular_impulse: Vec3) -> Vec3 {
         body.mass_properties().effective_world_inv_inertia.mul_vec(angular_impulse)
     }

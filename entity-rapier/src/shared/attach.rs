@@ -2,14 +2,15 @@
 
 use entity_core::{Ctx, Entity, extend};
 
-use super::joints::Joint;
-use super::poses::Body;
-use super::rapier::prelude::{ActiveCollisionTypes, ActiveEvents, Collider, ColliderHandle};
-use super::rapier::prelude::{GenericJoint, ImpulseJointHandle, Pose, RigidBody, RigidBodyHandle};
-use super::simulation::{Member, Simulation};
-use super::{Strength, Transform};
+use super::bodies::{NewBody, TransformField};
+use super::joints::Strength;
+use super::rapier::prelude::{Collider, ColliderHandle, GenericJoint, ImpulseJointHandle};
+use super::rapier::prelude::{Pose, RigidBody, RigidBodyHandle};
+use super::simulation::Simulation;
+use super::{Transform, lifecycle};
 
 mod sealed {
+    /// Keeps other crates from implementing [`Attach`](super::Attach), so that it can gain methods.
     pub trait Sealed {}
 
     impl<T> Sealed for entity_core::Ctx<'_, T> {}
@@ -68,28 +69,15 @@ impl<T: Entity> Attach<T> for Ctx<'_, T> {
         body: impl Into<RigidBody>,
         field: fn(&mut T) -> &mut Transform,
     ) -> RigidBodyHandle {
-        let (mut body, entity, transform) = (body.into(), self.me(), *field(me));
-        if ![Pose::IDENTITY, transform.into()].contains(body.position()) {
-            let class = extend::class_of(self, entity.id()).map_or("", |class| class.name);
-            let text = format_args!(
-                "the position that a `{class}` builds its body with is ignored: set its transform \
-                 field before `attach_body`"
-            );
-            extend::warn_once(self, "attach_body", class, text);
+        let body = body.into();
+        let transform = *field(me);
+        let built_at = *body.position();
+        if built_at != Pose::IDENTITY && built_at != Pose::from(transform) {
+            warn_of_ignored_position(self);
         }
-        body.set_position(transform.into(), false);
-
-        let serial = Simulation::enrol(self);
-        let Simulation { rapier, members, .. } = Simulation::of_mut(self);
-        let handle = rapier.insert_body(body);
-        if let Some(Member { bodies, .. }) = members.all.get_mut(&serial) {
-            for removed in prune(bodies, |body| !rapier.bodies.contains(body.handle)) {
-                members.by_body.remove(&removed.handle);
-            }
-            bodies.push(Body::new(handle, entity, field, transform));
-            members.by_body.insert(handle, serial);
-        }
-        handle
+        let field = TransformField::new(self.me(), field);
+        let member = lifecycle::join(self);
+        Simulation::of_mut(self).attach_body(member, NewBody { body, field, transform })
     }
 
     #[track_caller]
@@ -98,27 +86,8 @@ impl<T: Entity> Attach<T> for Ctx<'_, T> {
         collider: impl Into<Collider>,
         body: Option<RigidBodyHandle>,
     ) -> ColliderHandle {
-        let mut collider = collider.into();
-        collider.set_active_events(collider.active_events() | ActiveEvents::COLLISION_EVENTS);
-        if collider.active_collision_types() == ActiveCollisionTypes::default() {
-            let any_that_move = ActiveCollisionTypes::all() - ActiveCollisionTypes::FIXED_FIXED;
-            collider.set_active_collision_types(any_that_move);
-        }
-
-        let serial = Simulation::enrol(self);
-        let Simulation { rapier, members, .. } = Simulation::of_mut(self);
-        if body.is_some_and(|body| !rapier.bodies.contains(body)) {
-            return ColliderHandle::invalid();
-        }
-        let handle = rapier.insert_collider(collider, body);
-        if let Some(Member { colliders, .. }) = members.all.get_mut(&serial) {
-            for removed in prune(colliders, |&collider| !rapier.colliders.contains(collider)) {
-                members.by_collider.remove(&removed);
-            }
-            colliders.push(handle);
-            members.by_collider.insert(handle, serial);
-        }
-        handle
+        let member = lifecycle::join(self);
+        Simulation::of_mut(self).attach_collider(member, collider.into(), body)
     }
 
     #[track_caller]
@@ -128,22 +97,17 @@ impl<T: Entity> Attach<T> for Ctx<'_, T> {
         bodies: [RigidBodyHandle; 2],
         strength: Strength,
     ) -> ImpulseJointHandle {
-        let serial = Simulation::enrol(self);
-        let Simulation { rapier, members, .. } = Simulation::of_mut(self);
-        if !bodies.iter().all(|&body| rapier.bodies.contains(body)) {
-            return ImpulseJointHandle::invalid();
-        }
-        let handle = rapier.insert_impulse_joint(bodies[0], bodies[1], joint);
-        if let Some(Member { joints, .. }) = members.all.get_mut(&serial) {
-            joints.push(Joint { handle, strength });
-        }
-        handle
+        let member = lifecycle::join(self);
+        Simulation::of_mut(self).attach_joint(member, joint.into(), bodies, strength)
     }
 }
 
-/// Takes out what game code has removed from Rapier. It looks only when the list is about to grow,
-/// so a level of many colliders is attached in linear time.
-fn prune<I>(items: &mut Vec<I>, removed: impl Fn(&I) -> bool) -> impl Iterator<Item = I> {
-    let end = if items.len() == items.capacity() { items.len() } else { 0 };
-    items.extract_if(..end, move |item| removed(item))
+#[track_caller]
+fn warn_of_ignored_position<T: Entity>(ctx: &mut Ctx<'_, T>) {
+    let class = extend::class_of(ctx, ctx.me().id()).map_or("", |class| class.name);
+    let text = format_args!(
+        "the position that a `{class}` builds its body with is ignored: set its transform field \
+         before `attach_body`"
+    );
+    extend::warn_once(ctx, "attach_body", class, text);
 }

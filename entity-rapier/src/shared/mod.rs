@@ -1,18 +1,31 @@
 //! All that is the same in 2D and 3D. It takes what differs from the module that includes it.
+//!
+//! Each layer uses only those below it:
+//!
+//! | Layer | Modules |
+//! |---|---|
+//! | the public API | `plugin`, `attach`, `scope` |
+//! | what runs in step with the world's hooks | `lifecycle`, and below it `events` |
+//! | the world's resource, and the order of a step | `simulation` |
+//! | one kind of state each | `bodies`, `colliders`, `joints`, `contacts` |
+//! | who owns that state | `members` |
 
 mod attach;
+mod bodies;
+mod colliders;
+mod contacts;
 mod events;
 mod joints;
-mod load;
+mod lifecycle;
+mod members;
 mod plugin;
-mod poses;
+mod prune;
 mod scope;
 mod simulation;
-mod touches;
 
 pub use attach::Attach;
 pub use joints::Strength;
 pub use plugin::Physics;
 pub use scope::PhysicsScope;
 
-use super::{CollisionBegin, CollisionEnd, NAME, Transform, rapier, space};
+use super::{CollisionBegin, CollisionEnd, PLUGIN_NAME, Transform, rapier, space};

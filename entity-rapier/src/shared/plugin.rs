@@ -3,11 +3,11 @@
 use std::borrow::Cow;
 
 use entity_core::extend::{self, Plugin};
-use entity_core::{AnyEntity, Binding, Ctx, Phase, Scope, World, WorldBuilder};
+use entity_core::{Binding, Phase, Scope, World, WorldBuilder};
 
 use super::rapier::prelude::{PhysicsWorld, Vector};
 use super::simulation::Simulation;
-use super::{NAME, events};
+use super::{PLUGIN_NAME, events, lifecycle};
 
 /// Rapier, as a plugin: `World::builder().plugin(Physics::new())`. Install it once.
 ///
@@ -55,26 +55,13 @@ impl Plugin for Physics {
     fn install(self, builder: WorldBuilder) -> WorldBuilder {
         let rapier = PhysicsWorld { gravity: self.gravity, ..PhysicsWorld::default() };
         let builder = builder.enable(Phase::Physics).resource(Simulation::new(rapier));
-        let builder = extend::add_system(builder, NAME, Phase::Physics, self.binding, step);
-        extend::on_dying(builder, say_farewell)
+        let builder = extend::add_system(builder, PLUGIN_NAME, Phase::Physics, self.binding, step);
+        extend::on_dying(builder, lifecycle::leave)
     }
 }
 
+/// The plugin's system. Handlers may use Rapier, so they run once the simulation is back in the world.
 fn step(world: &mut World, ts: f32) {
-    world.with_resource(|simulation: &mut Simulation, world| {
-        simulation.read_fields(world);
-        simulation.step(ts);
-        simulation.write_fields(world);
-        simulation.break_joints(world);
-    });
+    world.with_resource(|simulation: &mut Simulation, world| simulation.step(world, ts));
     events::send_pending(world);
-}
-
-fn say_farewell(ctx: &mut Ctx<'_, dyn AnyEntity>) {
-    let me = ctx.me();
-    let Some(serial) = Simulation::of(ctx).members.find(ctx, me) else { return };
-    events::end_contacts_of(ctx, serial);
-    // What an observer defers runs before `on_destroy`, which may still want the body. What that
-    // defers in turn runs after the cascade.
-    extend::defer(ctx, me.id(), move |ctx| Simulation::release_later(ctx, serial));
 }

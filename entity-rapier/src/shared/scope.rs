@@ -14,29 +14,31 @@ pub trait PhysicsScope: Scope {
     /// Rapier's world, for ray casts and velocities. Queries see colliders as of the last step.
     #[track_caller]
     fn rapier(&self) -> &PhysicsWorld {
-        &Simulation::of(self).rapier
+        Simulation::of(self).rapier()
     }
 
     /// Rapier's world, for forces, motors and settings. Leave stepping it to the plugin.
     #[track_caller]
     fn rapier_mut(&mut self) -> &mut PhysicsWorld {
-        &mut Simulation::of_mut(self).rapier
+        Simulation::of_mut(self).rapier_mut()
     }
 
     /// The entity that a collider belongs to, such as the one that a ray hit.
     #[track_caller]
     fn entity_of(&self, collider: ColliderHandle) -> Option<EntityRef> {
-        let Simulation { rapier, members, .. } = Simulation::of(self);
-        rapier.colliders.get(collider)?;
-        members.entity(self, members.owner(rapier, collider)?)
+        let simulation = Simulation::of(self);
+        if !simulation.rapier().colliders.contains(collider) {
+            return None;
+        }
+        simulation.members().entity(self, simulation.owner_of(collider)?)
     }
 
     /// An entity's body; of several, the one that it attached first.
     #[track_caller]
     fn body_of<T: ?Sized>(&self, entity: EntityRef<T>) -> Option<RigidBodyHandle> {
-        let Simulation { rapier, members, .. } = Simulation::of(self);
-        let member = members.all.get(&members.find(self, entity.any())?)?;
-        member.bodies.iter().map(|body| body.handle).find(|&body| rapier.bodies.contains(body))
+        let simulation = Simulation::of(self);
+        let member = simulation.members().find(self, entity.any())?;
+        simulation.first_body_of(member)
     }
 }
 

@@ -1,167 +1,221 @@
-//! Rapier's world, and the record of which entity owns what in it.
+//! The world's resource: Rapier, the records of who owns what in it, and the order of a step.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
+use std::collections::VecDeque;
 
-use entity_core::{AnyEntity, Ctx, EntityRef, Scope, extend};
+use entity_core::contact::JointBreak;
+use entity_core::{EntityRef, Scope, Tag, World};
 
-use super::NAME;
-use super::events::Notice;
-use super::joints::Joint;
-use super::poses::Body;
-use super::rapier::prelude::{ColliderHandle, CollisionEvent, PhysicsWorld, RigidBodyHandle};
-use super::touches::{Recorder, Touches};
+use super::PLUGIN_NAME;
+use super::bodies::{Bodies, NewBody};
+use super::colliders::Colliders;
+use super::contacts::{ColliderPair, ContactChange, ContactCounts, OpenContacts, Recorder};
+use super::joints::{BrokenJoint, Joints, Strength};
+use super::members::{Authority, MemberId, Members};
+use super::rapier::prelude::{Collider, ColliderHandle, CollisionEvent, GenericJoint};
+use super::rapier::prelude::{ImpulseJointHandle, PhysicsWorld, RigidBodyHandle};
 
-/// Numbers the entities in the order that they first attached something, which orders the events.
-pub(super) type Serial = u64;
-
-/// An entity that has attached something.
-pub(super) struct Member {
-    pub(super) entity: EntityRef,
-    /// Whether a server simulates it, so that its bodies here only follow its fields.
-    pub(super) follows: bool,
-    pub(super) bodies: Vec<Body>,
-    pub(super) colliders: Vec<ColliderHandle>,
-    pub(super) joints: Vec<Joint>,
+/// Something that a step found, and that entities have yet to hear of.
+pub(super) enum PendingEvent {
+    Contact(ContactChange),
+    /// One broken joint: each entity that it concerns, with the event for that entity.
+    JointBreak(Vec<(EntityRef, JointBreak)>),
 }
 
-#[derive(Default)]
-pub(super) struct Members {
-    pub(super) all: BTreeMap<Serial, Member>,
-    pub(super) by_body: HashMap<RigidBodyHandle, Serial>,
-    pub(super) by_collider: HashMap<ColliderHandle, Serial>,
-    by_entity: HashMap<EntityRef, Serial>,
-    /// Predicted spawns, which get a second id when the server confirms them.
-    provisional: BTreeSet<Serial>,
-    next: Serial,
-}
-
-impl Members {
-    pub(super) fn find(&self, scope: &impl Scope, entity: EntityRef) -> Option<Serial> {
-        let entity = scope.cast(entity)?;
-        self.by_entity.get(&entity).copied().or_else(|| {
-            let mut provisional = self.provisional.iter().copied();
-            provisional.find(|&serial| self.entity(scope, serial) == Some(entity))
-        })
-    }
-
-    /// The member's entity by its present id, while it can be read.
-    pub(super) fn entity(&self, scope: &impl Scope, serial: Serial) -> Option<EntityRef> {
-        scope.cast::<dyn AnyEntity>(self.all.get(&serial)?.entity)
-    }
-
-    /// Who attached the collider or, if it was put straight into Rapier, its body.
-    pub(super) fn owner(&self, rapier: &PhysicsWorld, collider: ColliderHandle) -> Option<Serial> {
-        let by_parent = || self.by_body.get(&rapier.colliders.get(collider)?.parent()?);
-        self.by_collider.get(&collider).or_else(by_parent).copied()
-    }
-
-    fn add(&mut self, entity: EntityRef, follows: bool) -> Serial {
-        let serial = self.next;
-        self.next += 1;
-        let (bodies, colliders, joints) = Default::default();
-        self.all.insert(serial, Member { entity, follows, bodies, colliders, joints });
-        self.by_entity.insert(entity, serial);
-        let created_by_a_client = entity.id().index().leading_ones() > 0;
-        if follows && created_by_a_client {
-            self.provisional.insert(serial);
-        }
-        serial
-    }
-}
-
-/// The world's resource. It is private, so game code cannot take it away while entities die.
+/// All the plugin's state. Its type is private, so game code cannot take the resource away while
+/// entities die.
 pub(super) struct Simulation {
-    pub(super) rapier: PhysicsWorld,
-    pub(super) members: Members,
-    pub(super) touches: Touches,
-    /// The events still to be sent. They wait here so that a handler's panic loses none.
-    pub(super) pending: VecDeque<Notice>,
+    rapier: PhysicsWorld,
+    members: Members,
+    bodies: Bodies,
+    colliders: Colliders,
+    joints: Joints,
     recorder: Recorder,
+    contact_counts: ContactCounts,
+    open_contacts: OpenContacts,
+    /// The events still to be sent. They wait here so that a handler's panic loses none.
+    pending: VecDeque<PendingEvent>,
 }
 
+/// Getting at the resource and its parts.
 impl Simulation {
     pub(super) fn new(rapier: PhysicsWorld) -> Self {
-        let (members, touches, pending, recorder) = Default::default();
-        Self { rapier, members, touches, pending, recorder }
+        Self {
+            rapier,
+            members: Members::default(),
+            bodies: Bodies::default(),
+            colliders: Colliders::default(),
+            joints: Joints::default(),
+            recorder: Recorder::default(),
+            contact_counts: ContactCounts::default(),
+            open_contacts: OpenContacts::default(),
+            pending: VecDeque::new(),
+        }
     }
 
+    /// The world's simulation. Panics if the plugin is not installed.
     #[track_caller]
     pub(super) fn of(scope: &impl Scope) -> &Self {
         let Some(simulation) = scope.resource() else { not_installed() };
         simulation
     }
 
+    /// The world's simulation. Panics if the plugin is not installed.
     #[track_caller]
     pub(super) fn of_mut(scope: &mut impl Scope) -> &mut Self {
         let Some(simulation) = scope.resource_mut() else { not_installed() };
         simulation
     }
 
-    /// The running entity's serial. It becomes a member if it is not one.
-    #[track_caller]
-    pub(super) fn enrol<T: ?Sized + 'static>(ctx: &mut Ctx<'_, T>) -> Serial {
-        let me = ctx.me().any();
-        if let Some(serial) = Self::of(ctx).members.find(ctx, me) {
-            return serial;
-        }
-        let synced = extend::class_of(ctx, me.id()).is_some_and(|class| !class.local);
-        let follows = synced && ctx.is_client();
-        let serial = Self::of_mut(ctx).members.add(me, follows);
-        if !ctx.is_alive(me) {
-            // It may be past the point where the plugin hears of its death.
-            Self::release_later(ctx, serial);
-        }
-        serial
+    pub(super) fn rapier(&self) -> &PhysicsWorld {
+        &self.rapier
     }
 
-    /// Takes all that a member attached out of Rapier, after the hooks that are queued.
-    pub(super) fn release_later<T: ?Sized + 'static>(ctx: &mut Ctx<'_, T>, serial: Serial) {
-        extend::defer(ctx, ctx.me().id(), move |ctx| Self::of_mut(ctx).release(serial));
+    pub(super) fn rapier_mut(&mut self) -> &mut PhysicsWorld {
+        &mut self.rapier
     }
 
-    fn release(&mut self, serial: Serial) {
-        let Self { rapier, members, .. } = self;
-        let Some(member) = members.all.remove(&serial) else { return };
-        members.by_entity.remove(&member.entity);
-        members.provisional.remove(&serial);
-        for joint in member.joints {
-            rapier.remove_impulse_joint(joint.handle);
+    pub(super) fn members(&self) -> &Members {
+        &self.members
+    }
+
+    pub(super) fn open_contacts_mut(&mut self) -> &mut OpenContacts {
+        &mut self.open_contacts
+    }
+
+    /// Takes the oldest event that is still to be sent.
+    pub(super) fn next_pending(&mut self) -> Option<PendingEvent> {
+        self.pending.pop_front()
+    }
+}
+
+/// Members, and what they own.
+impl Simulation {
+    pub(super) fn add_member(&mut self, entity: EntityRef, authority: Authority) -> MemberId {
+        self.members.add(entity, authority)
+    }
+
+    /// Forgets a member, and takes all that it attached out of Rapier. A second call does nothing.
+    pub(super) fn remove_member(&mut self, member: MemberId) {
+        self.members.remove(member);
+        self.joints.release(&mut self.rapier, member);
+        self.colliders.release(&mut self.rapier, member);
+        self.bodies.release(&mut self.rapier, member);
+    }
+
+    pub(super) fn attach_body(&mut self, owner: MemberId, body: NewBody) -> RigidBodyHandle {
+        let is_remote = self.members.is_remote(owner);
+        self.bodies.attach(&mut self.rapier, owner, is_remote, body)
+    }
+
+    pub(super) fn attach_collider(
+        &mut self,
+        owner: MemberId,
+        collider: Collider,
+        body: Option<RigidBodyHandle>,
+    ) -> ColliderHandle {
+        self.colliders.attach(&mut self.rapier, owner, collider, body)
+    }
+
+    pub(super) fn attach_joint(
+        &mut self,
+        owner: MemberId,
+        joint: GenericJoint,
+        bodies: [RigidBodyHandle; 2],
+        strength: Strength,
+    ) -> ImpulseJointHandle {
+        self.joints.attach(&mut self.rapier, owner, joint, bodies, strength)
+    }
+
+    /// The first of a member's bodies that is still in Rapier.
+    pub(super) fn first_body_of(&self, member: MemberId) -> Option<RigidBodyHandle> {
+        self.bodies.first_of(&self.rapier, member)
+    }
+
+    /// Who attached the collider or, if it was put straight into Rapier, its body.
+    pub(super) fn owner_of(&self, collider: ColliderHandle) -> Option<MemberId> {
+        if let Some(owner) = self.colliders.owner(collider) {
+            return Some(owner);
         }
-        for collider in member.colliders {
-            members.by_collider.remove(&collider);
-            rapier.remove_collider(collider);
-        }
-        for body in member.bodies {
-            members.by_body.remove(&body.handle);
-            rapier.remove_body(body.handle);
+        let body = self.rapier.colliders.get(collider)?.parent()?;
+        self.bodies.owner(body)
+    }
+}
+
+/// Stepping.
+impl Simulation {
+    /// Runs one step of `ts` seconds. No game code runs in it: its events are left pending.
+    pub(super) fn step(&mut self, world: &mut World, ts: f32) {
+        self.bodies.read_fields(&mut self.rapier, world);
+        self.rapier.integration_parameters.dt = ts;
+        self.rapier.step_with_events(&(), &self.recorder);
+        self.queue_contact_changes();
+        self.bodies.write_fields(&self.rapier, world);
+        for joint in self.joints.break_overloaded(&mut self.rapier) {
+            self.queue_joint_break(world, &joint);
         }
     }
 
-    /// Steps Rapier, and queues the contacts that began and ended.
-    pub(super) fn step(&mut self, ts: f32) {
-        let Self { rapier, members, touches, pending, recorder } = self;
-        rapier.integration_parameters.dt = ts;
-        rapier.step_with_events(&(), recorder);
-        for event in recorder.drain() {
-            let colliders = [event.collider1(), event.collider2()];
+    fn queue_contact_changes(&mut self) {
+        while let Some(event) = self.recorder.next_event() {
             match event {
-                CollisionEvent::Stopped(..) => touches.stop(colliders, event.sensor()),
-                CollisionEvent::Started(..) => {
-                    if let [Some(a), Some(b)] = colliders.map(|it| members.owner(rapier, it))
-                        && a != b
-                        && !(members.all[&a].follows && members.all[&b].follows)
-                    {
-                        touches.start(colliders, event.sensor(), [a, b]);
+                CollisionEvent::Started(first, second, _) => {
+                    if let Some(owners) = self.members_to_tell(first, second) {
+                        self.contact_counts.start(ColliderPair::of(event), owners);
                     }
                 }
+                CollisionEvent::Stopped(..) => self.contact_counts.stop(ColliderPair::of(event)),
             }
         }
-        touches.report_changes(pending);
+        self.contact_counts.finish_step(|change| {
+            self.pending.push_back(PendingEvent::Contact(change));
+        });
+    }
+
+    /// The owners of two colliders that touch, unless that makes no events in this world: an entity
+    /// does not hear of touching itself, and two that a server simulates hear of it there alone.
+    fn members_to_tell(
+        &self,
+        first: ColliderHandle,
+        second: ColliderHandle,
+    ) -> Option<[MemberId; 2]> {
+        let first = self.owner_of(first)?;
+        let second = self.owner_of(second)?;
+        if first == second || (self.members.is_remote(first) && self.members.is_remote(second)) {
+            return None;
+        }
+        Some([first, second])
+    }
+
+    /// Queues an event for the owner of each body, and for the joint's own if that is neither.
+    fn queue_joint_break(&mut self, world: &World, joint: &BrokenJoint) {
+        // A body that was put straight into Rapier counts as the joint's owner's.
+        let [first, second] =
+            joint.bodies.map(|body| self.bodies.owner(body).unwrap_or(joint.owner));
+        let mut events = Vec::new();
+        let mut tell = |member: MemberId, other: MemberId| {
+            if let Some(entity) = self.members.entity(world, member)
+                && let Some(other) = self.members.entity(world, other)
+            {
+                let tag = world.tag(other).map(Tag::from);
+                events.push((
+                    entity,
+                    JointBreak::new(other, tag, joint.load.force, joint.load.torque),
+                ));
+            }
+        };
+        tell(first, second);
+        if second != first {
+            tell(second, first);
+        }
+        if joint.owner != first && joint.owner != second {
+            tell(joint.owner, second);
+        }
+        self.pending.push_back(PendingEvent::JointBreak(events));
     }
 }
 
 #[cold]
 #[track_caller]
 fn not_installed() -> ! {
-    panic!("this world has no physics: add `.plugin({NAME}::new())` to its builder")
+    panic!("this world has no physics: add `.plugin({PLUGIN_NAME}::new())` to its builder")
 }

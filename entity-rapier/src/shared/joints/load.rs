@@ -1,0 +1,35 @@
+//! The force and torque on a joint.
+
+use super::super::rapier::prelude::{ImpulseJoint, PhysicsWorld};
+use super::impulse::total_impulse;
+use super::substeps::{Substeps, is_simulated};
+
+/// The sizes of the force on a joint and of the torque about its anchor.
+pub(crate) struct Load {
+    pub(crate) force: f32,
+    pub(crate) torque: f32,
+}
+
+impl Load {
+    /// The load at the end of the last step. `None` if that step did not solve this joint.
+    pub(super) fn on(
+        joint: &ImpulseJoint,
+        rapier: &PhysicsWorld,
+        substeps: &mut Substeps,
+    ) -> Option<Self> {
+        if !joint.data.is_enabled() {
+            return None;
+        }
+        let handles = [joint.body1(), joint.body2()];
+        let bodies = [rapier.bodies.get(handles[0])?, rapier.bodies.get(handles[1])?];
+        let simulated = handles.into_iter().find(|&body| is_simulated(&rapier.bodies[body]))?;
+        // The impulse is that of one substep.
+        let impulse = total_impulse(joint, bodies);
+        let substeps_per_second =
+            substeps.of(simulated, rapier) as f32 / rapier.integration_parameters.dt;
+        Some(Self {
+            force: impulse.linear.length() * substeps_per_second,
+            torque: impulse.angular.length() * substeps_per_second,
+        })
+    }
+}
