@@ -3,10 +3,11 @@
 use std::any::Any;
 use std::fmt;
 
-use crate::scope::{Own, OwnMut, Sealed};
+use crate::scope::Sealed;
 use crate::state::Core;
-use crate::storage::{Access, Halves, Split, View};
-use crate::value::{Reader, Records, Stash, Writer};
+use crate::storage::{AnyNeighbors, ClassIterMutSource, ClassIterSource, SameType, TypedNeighbors};
+use crate::storage::{WorldMut, WorldRef};
+use crate::value::{FieldMask, Reader, Records, Stash, Writer};
 use crate::{ClassId, DestroyReason, Entity, EntityId, EntityRef, Implements, Kind, Subscription};
 
 /// A hook's way to the world and to every other entity. Most of what it does is in
@@ -14,48 +15,69 @@ use crate::{ClassId, DestroyReason, Entity, EntityId, EntityRef, Implements, Kin
 #[doc(alias = "EntityManager")]
 pub struct Ctx<'a, T: ?Sized> {
     core: &'a mut Core,
-    taken: Taken<'a, T>,
-    me: Me,
+    taken: TakenCells<'a, T>,
+    running: RunningEntity,
 }
 
 /// Whose hook is running.
 #[derive(Clone, Copy)]
-enum Me {
+enum RunningEntity {
     Id(EntityId),
     /// A step loop leaves it to the few hooks that ask to look the id up.
-    Row(ClassId, usize),
+    InCell {
+        class: ClassId,
+        cell: usize,
+    },
 }
 
-/// The rows that a step loop has taken out of the world.
-enum Taken<'a, T: ?Sized> {
-    /// They are this entity's neighbours.
-    Own(&'a mut dyn Halves<T>),
-    /// There are none, or they belong to a loop further up the stack.
-    Other(Option<&'a mut dyn Split>),
+/// The cells that a step loop has taken out of the world.
+enum TakenCells<'a, T: ?Sized> {
+    /// That loop is running this entity.
+    ByThisHook(&'a mut dyn TypedNeighbors<T>),
+    /// That loop is running an entity which has borrowed this one, or there is no loop.
+    ByCaller(Option<&'a mut dyn AnyNeighbors>),
+}
+
+impl<T: ?Sized> TakenCells<'_, T> {
+    #[inline]
+    fn untyped_mut(&mut self) -> Option<&mut dyn AnyNeighbors> {
+        match self {
+            Self::ByThisHook(neighbors) => Some(&mut **neighbors),
+            Self::ByCaller(neighbors) => neighbors.as_deref_mut().map(|neighbors| neighbors as _),
+        }
+    }
 }
 
 impl<'a, T: ?Sized> Ctx<'a, T> {
     #[inline]
-    pub(crate) fn new(access: Access<'a>, me: EntityId) -> Self {
-        Self { core: access.core, taken: Taken::Other(access.split), me: Me::Id(me) }
+    pub(crate) fn new(world: WorldMut<'a>, me: EntityId) -> Self {
+        Self {
+            core: world.core,
+            taken: TakenCells::ByCaller(world.neighbors),
+            running: RunningEntity::Id(me),
+        }
     }
 
     #[inline]
-    pub(crate) fn in_loop(
+    pub(crate) fn in_step_loop(
         core: &'a mut Core,
-        rows: &'a mut dyn Halves<T>,
+        neighbors: &'a mut dyn TypedNeighbors<T>,
         class: ClassId,
-        row: usize,
+        cell: usize,
     ) -> Self {
-        Self { core, taken: Taken::Own(rows), me: Me::Row(class, row) }
+        Self {
+            core,
+            taken: TakenCells::ByThisHook(neighbors),
+            running: RunningEntity::InCell { class, cell },
+        }
     }
 
     /// The entity whose hook this is.
     #[inline]
     pub fn me(&self) -> EntityRef<T> {
-        EntityRef::from_id(match self.me {
-            Me::Id(id) => id,
-            Me::Row(class, row) => self.core.class(class).ids[row].id(),
+        EntityRef::from_id(match self.running {
+            RunningEntity::Id(id) => id,
+            RunningEntity::InCell { class, cell } => self.core.entities.table(class).id_at(cell),
         })
     }
 
@@ -63,41 +85,41 @@ impl<'a, T: ?Sized> Ctx<'a, T> {
     #[doc(alias = "DeltaTime")]
     #[inline]
     pub fn ts(&self) -> f32 {
-        self.core.clock.ts
+        self.core.clock.ts()
     }
 
     /// [`ts`](Self::ts) in full precision, for a simulation in `f64`.
     #[inline]
     pub fn ts_f64(&self) -> f64 {
-        self.core.clock.length
+        self.core.clock.ts_f64()
     }
 
     /// How many steps this hook's runner took before this one.
     pub fn step_count(&self) -> u64 {
-        self.core.clock.step
+        self.core.clock.step_count()
     }
 
     /// Whether a client is running this tick again, after the server corrected its prediction.
     /// Play sounds and other effects only when it is not.
     #[doc(alias = "InRollBackState")]
     pub fn is_replaying(&self) -> bool {
-        self.core.clock.repeating
+        self.core.clock.is_replaying()
     }
 
     /// Why this entity is being destroyed, or `None` while it is alive.
     pub fn destroy_reason(&self) -> Option<DestroyReason> {
-        self.core.slots.get(self.me().id())?.doom
+        self.core.entities.slots().get(self.me().id())?.destroy_reason()
     }
 
     /// Makes this step the frame's last. [`World::advance`](crate::World::advance) drops the rest
     /// of its time.
     pub fn end_frame(&mut self) {
-        self.core.clock.end_frame = true;
+        self.core.clock.set_frame_end_requested(true);
     }
 
     /// In an event handler, the entity that emitted the event. `None` for a broadcast.
     pub fn event_source(&self) -> Option<EntityRef> {
-        self.core.events.source.map(EntityRef::from_id)
+        self.core.events.current_source().map(EntityRef::from_id)
     }
 }
 
@@ -127,78 +149,67 @@ impl<T: Entity> Ctx<'_, T> {
         T: Implements<D>,
     {
         let me = self.me().id();
-        Ctx::new(self.__access(), me)
+        Ctx::new(self.__world_mut(), me)
     }
 
     /// [`Scope::interpolated`](crate::Scope::interpolated) for the running entity, given as `me`.
     pub fn interpolated_self<R>(&mut self, me: &mut T, draw: impl FnOnce(&T, &mut Self) -> R) -> R {
-        struct Restore<'a, T: Entity>(&'a mut T, Vec<bool>, Stash);
+        self.core.interpolation.start(&self.core.registry);
+        let Some(place) = self.core.place(self.me().id()) else { return draw(me, self) };
+        let class = self.core.registry.class(place.class);
+        let fields: FieldMask =
+            class.info().fields.iter().map(|field| field.interpolated).collect();
+        let mut shown = Records::new(class.shape(), 1);
+        T::write_fields(me, &mut Writer::storing(shown.row_mut(0)).select(fields.selection()));
 
-        impl<T: Entity> Drop for Restore<'_, T> {
-            fn drop(&mut self) {
-                T::read_fields(self.0, &mut Reader::swapping_back(&self.1, &mut self.2));
-            }
-        }
-
-        self.core.start_smoothing();
-        let Some(place) = self.core.slots.place(self.me().id()) else { return draw(me, self) };
-        let info = &self.core.class(place.class).info;
-        let fields: Vec<bool> = info.fields.iter().map(|field| field.interpolated).collect();
-        let mut shown = Records::new(info.schema.root().shape(), 1);
-        T::write_fields(me, &mut Writer::storing(shown.row_mut(0)).only(&fields));
-        let mut restore = Restore(me, fields, Stash::default());
-        let Restore(me, fields, stash) = &mut restore;
+        // The real values go back afterwards, even on a panic.
+        let mut guard = scopeguard::guard((me, Stash::default()), |(me, mut stash)| {
+            T::read_fields(me, &mut Reader::swapping_back(&fields, &mut stash));
+        });
+        let (me, stash) = &mut *guard;
         if self.core.blend(place, shown.row_mut(0), &mut Vec::new()) {
-            T::read_fields(me, &mut Reader::swapping_out(shown.row(0), fields, stash));
+            T::read_fields(me, &mut Reader::swapping_out(shown.row(0), &fields, stash));
         }
         draw(me, self)
     }
 }
 
-/// A function that turns `&dyn Halves<T>` into `&dyn Halves<U>` exists exactly if `T` is `U`. Asking
-/// `Any` about the function gets round its not being able to look at borrowed data.
-type Shared<T, U> = for<'a, 'b> fn(&'a (dyn Halves<T> + 'b)) -> &'a (dyn Halves<U> + 'b);
-type Unique<T, U> = for<'a, 'b> fn(&'a mut (dyn Halves<T> + 'b)) -> &'a mut (dyn Halves<U> + 'b);
-
 impl<T: ?Sized + 'static> Sealed for Ctx<'_, T> {
     const __OUTSIDE_HOOKS: bool = false;
 
     #[inline]
-    fn __view(&self) -> View<'_> {
-        let split: Option<&dyn Split> = match &self.taken {
-            Taken::Own(rows) => Some(&**rows),
-            Taken::Other(split) => split.as_deref().map(|split| split as _),
+    fn __world(&self) -> WorldRef<'_> {
+        let neighbors: Option<&dyn AnyNeighbors> = match &self.taken {
+            TakenCells::ByThisHook(neighbors) => Some(&**neighbors),
+            TakenCells::ByCaller(neighbors) => neighbors.as_deref().map(|neighbors| neighbors as _),
         };
-        View { core: self.core, split }
+        WorldRef { core: self.core, neighbors }
     }
 
     #[inline]
-    fn __access(&mut self) -> Access<'_> {
-        let split: Option<&mut dyn Split> = match &mut self.taken {
-            Taken::Own(rows) => Some(&mut **rows),
-            Taken::Other(split) => split.as_deref_mut().map(|split| split as _),
-        };
-        Access { core: self.core, split }
+    fn __world_mut(&mut self) -> WorldMut<'_> {
+        WorldMut { core: self.core, neighbors: self.taken.untyped_mut() }
     }
 
-    fn __own<U: Entity>(&self) -> Own<'_, U> {
-        let identity: Shared<T, T> = |rows| rows;
-        match (&self.taken, (&identity as &dyn Any).downcast_ref::<Shared<T, U>>()) {
-            (Taken::Own(rows), Some(same)) => Own::Halves(self.core, same(&**rows).halves()),
-            _ => Own::Other(self.__view()),
+    fn __iter_source<U: Entity>(&self) -> ClassIterSource<'_, U> {
+        match (&self.taken, SameType::<T, U>::prove()) {
+            (TakenCells::ByThisHook(neighbors), Some(same)) => {
+                ClassIterSource::with_halves(self.core, same.halves(&**neighbors))
+            }
+            _ => ClassIterSource::new(self.__world()),
         }
     }
 
-    fn __own_mut<U: Entity>(&mut self) -> OwnMut<'_, U> {
-        let identity: Unique<T, T> = |rows| rows;
-        let split: Option<&mut dyn Split> = match &mut self.taken {
-            Taken::Own(rows) => match (&identity as &dyn Any).downcast_ref::<Unique<T, U>>() {
-                Some(same) => return OwnMut::Halves(self.core, same(&mut **rows).halves_mut()),
-                None => Some(&mut **rows),
-            },
-            Taken::Other(split) => split.as_deref_mut().map(|split| split as _),
-        };
-        OwnMut::Other(Access { core: self.core, split })
+    fn __iter_mut_source<U: Entity>(&mut self) -> ClassIterMutSource<'_, U> {
+        match (&mut self.taken, SameType::<T, U>::prove()) {
+            (TakenCells::ByThisHook(neighbors), Some(same)) => {
+                ClassIterMutSource::with_halves(self.core, same.halves_mut(&mut **neighbors))
+            }
+            (taken, _) => ClassIterMutSource::new(WorldMut {
+                core: self.core,
+                neighbors: taken.untyped_mut(),
+            }),
+        }
     }
 }
 

@@ -3,125 +3,135 @@
 use std::collections::BTreeMap;
 
 use crate::class::LifeHook;
-use crate::lifecycle::EntryKind;
+use crate::journal::EntryKind;
+use crate::lifecycle::FamilyHooks;
 use crate::state::Core;
-use crate::storage::{Flags, Place};
+use crate::storage::{Flag, Place, Serial};
 use crate::{EntityId, ParentError};
 
-/// Every child, by its parent's serial and its own, so that siblings are in creation order.
+/// The downward links of the family tree. The upward ones are stored with the slots, and
+/// [`Core::link`] changes both.
 #[derive(Debug, Default)]
-pub(crate) struct Family(BTreeMap<(u64, u64), EntityId>);
+pub(crate) struct Family {
+    /// By the parent's serial and the child's, so that siblings are in creation order.
+    children: BTreeMap<(Serial, Serial), EntityId>,
+}
 
 impl Core {
     /// The parent, while both can be read.
     pub(crate) fn parent(&self, child: EntityId) -> Option<EntityId> {
-        let parent = self.slots.detail(self.slots.place(child)?.id).link?;
-        Some(self.slots.place(parent)?.id)
+        let parent = self.entities.slots().parent(self.place(child)?.id)?;
+        Some(self.place(parent)?.id)
     }
 
     /// The children whose serial is at least `from`, doomed ones too.
     pub(crate) fn children_from(
         &self,
         parent: EntityId,
-        from: u64,
-    ) -> impl Iterator<Item = (u64, Place)> {
-        let parent =
-            self.slots.place(parent).filter(|place| self.slots[place.id].has(Flags::PARENT));
-        let serial = parent.map(|parent| self.slots.serial(parent.id));
-        let children = serial.map(|serial| self.family.0.range((serial, from)..(serial + 1, 0)));
-        let children = children.into_iter().flatten();
-        children.filter_map(|(&(_, serial), &child)| Some((serial, self.slots.place(child)?)))
+        from: Serial,
+    ) -> impl Iterator<Item = (Serial, Place)> {
+        let parent = self.place(parent).filter(|place| self.entities[place.id].has(Flag::Parent));
+        let links = parent.map(|parent| {
+            let serial = self.entities.serial(parent.id);
+            self.family.children.range((serial, from)..(serial, Serial::MAX))
+        });
+        let links = links.into_iter().flatten();
+        links.filter_map(|(&(_, serial), &child)| Some((serial, self.place(child)?)))
     }
 
-    /// A `set_parent` or `clear_parent` from game code.
-    pub(crate) fn request_parent(
-        &mut self,
-        child: EntityId,
-        parent: Option<EntityId>,
-    ) -> Result<(), ParentError> {
-        let place = self.slots.alive(child).ok_or(ParentError::DeadChild)?;
-        if !self.slots.owns(place.id) {
-            let class = self.name_at(place);
-            let error = ParentError::NotServer { child: class };
-            self.warn_once("set_parent", class, &error);
-            return Err(error);
-        }
-        self.set_parent(place, parent, true)
-    }
-
+    /// Gives a living entity a parent, or none, unless that is dead or would make a cycle.
     pub(crate) fn set_parent(
         &mut self,
         child: Place,
         parent: Option<EntityId>,
-        with_hooks: bool,
+        hooks: FamilyHooks,
     ) -> Result<(), ParentError> {
-        let name = self.name_at(child);
-        let dead = ParentError::DeadParent { child: name };
-        let parent = parent.map(|parent| self.slots.alive(parent).ok_or(dead)).transpose()?;
-        if let Some(parent) = parent.filter(|parent| self.descends_from(parent.id, child.id)) {
-            return Err(ParentError::Cycle { child: name, parent: self.name_at(parent) });
-        }
-        let parent = parent.map(|parent| parent.id);
+        let parent = match parent {
+            Some(parent) => Some(self.check_parent(child, parent)?),
+            None => None,
+        };
         if self.parent(child.id) != parent {
             self.record(child.id, || EntryKind::ParentSet(parent));
-            self.link(child, parent, with_hooks);
+            self.link(child, parent, hooks);
         }
         Ok(())
     }
 
-    /// Whether `id` is `ancestor` or below it. The walk up ends once it is longer than the
-    /// ancestor's subtree is large, so joining long chains is cheap from either end.
+    /// The id that `parent` has now, if it can take this child.
+    fn check_parent(&self, child: Place, parent: EntityId) -> Result<EntityId, ParentError> {
+        let name = self.class_info(child.class).name;
+        let parent = self.living_place(parent).ok_or(ParentError::DeadParent { child: name })?;
+        if self.descends_from(parent.id, child.id) {
+            return Err(ParentError::Cycle {
+                child: name,
+                parent: self.class_info(parent.class).name,
+            });
+        }
+        Ok(parent.id)
+    }
+
+    /// Whether `id` is `ancestor` or below it.
+    ///
+    /// It walks up from `id`, and for each step takes one of a walk through the ancestor's subtree.
+    /// A path inside that subtree cannot be longer than the second walk, so either one's end gives
+    /// the answer, and joining long chains is cheap from both ends.
     fn descends_from(&self, id: EntityId, ancestor: EntityId) -> bool {
-        let mut path = Vec::new();
-        let mut current = Some((ancestor, 0));
-        let mut subtree = std::iter::from_fn(|| {
-            let (node, from) = current?;
-            current = match self.children_from(node, from).next() {
+        let mut upward = Some(id);
+        // An entity of the subtree, and the serial that its unvisited children begin at.
+        let mut downward = Some((ancestor, Serial::MIN));
+        let mut to_resume = Vec::new();
+        while let (Some(above), Some((node, from))) = (upward, downward) {
+            if above == ancestor {
+                return true;
+            }
+            upward = self.parent(above);
+            downward = match self.children_from(node, from).next() {
                 Some((serial, child)) => {
-                    path.push((node, serial + 1));
-                    Some((child.id, 0))
+                    to_resume.push((node, serial.next()));
+                    Some((child.id, Serial::MIN))
                 }
-                None => path.pop(),
+                None => to_resume.pop(),
             };
-            Some(())
-        });
-        let upwards = std::iter::successors(Some(id), |&id| self.parent(id));
-        upwards.take_while(|_| subtree.next().is_some()).any(|id| id == ancestor)
+        }
+        false
     }
 
     /// Moves a child, and only then queues the hooks, so that they all see the finished tree.
-    pub(crate) fn link(&mut self, child: Place, parent: Option<EntityId>, with_hooks: bool) {
-        let (id, serial) = (child.id, self.slots.serial(child.id));
-        let old = self.parent(id);
-        if let Some(old) = old {
-            self.family.0.remove(&(self.slots.serial(old), serial));
+    pub(crate) fn link(&mut self, child: Place, parent: Option<EntityId>, hooks: FamilyHooks) {
+        let id = child.id;
+        let serial = self.entities.serial(id);
+        let old_parent = self.parent(id);
+        if let Some(old_parent) = old_parent {
+            self.family.children.remove(&(self.entities.serial(old_parent), serial));
         }
-        self.slots.detail_mut(id).link = parent;
-        self.slots[id].flags &= !Flags::CHILD;
+        self.entities.set_parent(id, parent);
         if let Some(parent) = parent {
-            self.family.0.insert((self.slots.serial(parent), serial), id);
-            self.slots[parent].flags |= Flags::PARENT;
-            self.slots[id].flags |= Flags::CHILD;
+            self.family.children.insert((self.entities.serial(parent), serial), id);
+            self.entities.set_flag(parent, Flag::Parent);
+            self.entities.set_flag(id, Flag::Child);
+        } else {
+            self.entities.clear_flag(id, Flag::Child);
         }
-        if with_hooks && old != parent {
-            if let Some(old) = old {
-                self.notify(old, (LifeHook::ChildRemoved, Some(id)));
+
+        if hooks == FamilyHooks::Run && old_parent != parent {
+            if let Some(old_parent) = old_parent {
+                self.queue_family_hook(old_parent, LifeHook::ChildRemoved, Some(id));
             }
             if let Some(parent) = parent {
-                self.notify(parent, (LifeHook::ChildAdded, Some(id)));
+                self.queue_family_hook(parent, LifeHook::ChildAdded, Some(id));
             }
-            self.notify(id, (LifeHook::ParentChanged, old));
+            self.queue_family_hook(id, LifeHook::ParentChanged, old_parent);
         }
     }
 
     /// Takes a destroyed entity out of the tree. On a client, its synced children can outlive it.
     pub(crate) fn leave_family(&mut self, place: Place) {
-        self.link(place, None, false);
+        self.link(place, None, FamilyHooks::Skip);
         loop {
-            let Some((_, child)) = self.children_from(place.id, 0).next() else { return };
-            self.link(child, None, false);
-            if self.slots[child.id].doom.is_none() {
-                self.notify(child.id, (LifeHook::ParentChanged, Some(place.id)));
+            let Some((_, child)) = self.children_from(place.id, Serial::MIN).next() else { return };
+            self.link(child, None, FamilyHooks::Skip);
+            if !self.entities[child.id].is_doomed() {
+                self.queue_family_hook(child.id, LifeHook::ParentChanged, Some(place.id));
             }
         }
     }

@@ -11,14 +11,14 @@ use crate::{AnyEntity, Implements};
 /// Set in the index of every entity that a client creates, so it never meets one of the server's.
 pub(crate) const CLIENT_BIT: u32 = 1 << 31;
 
-/// No index has this bit, so a [`Listing`] can use it.
+/// No index has this bit, so an [`Occupant`] can use it.
 pub(crate) const DOOMED_BIT: u32 = 1 << 30;
 
-/// The id of the entity in a row, and whether it is still alive, in the room of the id alone.
+/// The id of the entity in a cell, and whether that is doomed, in the room of the id alone.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Listing(EntityId);
+pub(crate) struct Occupant(EntityId);
 
-impl Listing {
+impl Occupant {
     #[inline]
     pub(crate) fn new(id: EntityId) -> Self {
         Self(id)
@@ -29,8 +29,9 @@ impl Listing {
         EntityId { index: self.0.index & !DOOMED_BIT, ..self.0 }
     }
 
+    /// The id, unless the entity is doomed or gone.
     #[inline]
-    pub(crate) fn alive(self) -> Option<EntityId> {
+    pub(crate) fn living_id(self) -> Option<EntityId> {
         (self.0.index & DOOMED_BIT == 0).then_some(self.0)
     }
 

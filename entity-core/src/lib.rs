@@ -53,6 +53,7 @@
 // Generated code names this crate, also in its own tests.
 extern crate self as entity_core;
 
+mod authority;
 mod builder;
 mod changes;
 mod class;
@@ -63,15 +64,21 @@ mod events;
 pub mod extend;
 mod family;
 mod id;
+mod interpolation;
+mod journal;
 mod lifecycle;
 mod lookup;
+mod overlay;
+mod prediction;
+mod resources;
 mod schedule;
 mod scope;
-mod smoothing;
 mod state;
 mod storage;
 mod tag;
+mod type_map;
 mod value;
+mod warnings;
 mod world;
 
 #[doc(hidden)]

@@ -2,24 +2,25 @@
 
 use std::fmt;
 
-use crate::storage::{Slot, View};
+use crate::storage::{Slot, WorldRef};
 use crate::{ClassId, Entity, EntityRef};
 
 /// Resolves references to one class about twice as fast as [`Scope::get`](crate::Scope::get), by
 /// finding the class once. It comes from [`Scope::lookup`](crate::Scope::lookup).
 pub struct Lookup<'a, T> {
-    view: View<'a>,
+    world: WorldRef<'a>,
     class: Option<ClassId>,
     slots: &'a [Slot],
-    rows: &'a [Option<T>],
+    /// Empty while a step loop has taken them, which sends every lookup the slow way.
+    cells: &'a [Option<T>],
 }
 
 impl<'a, T: Entity> Lookup<'a, T> {
-    pub(crate) fn new(view: View<'a>) -> Self {
-        let class = view.core.class_of::<T>();
-        let column = class.map(|class| view.core.column::<T>(class));
-        let rows = column.filter(|column| column.first == 0).map_or(&[][..], |column| &column.rows);
-        Self { view, class, slots: view.core.slots.servers(), rows }
+    pub(crate) fn new(world: WorldRef<'a>) -> Self {
+        let class = world.core.registry.id_of::<T>();
+        let column = class.and_then(|class| world.core.entities.table(class).column::<T>());
+        let cells = column.and_then(|column| column.all_cells()).unwrap_or_default();
+        Self { world, class, slots: world.core.entities.slots().of_server_ids(), cells }
     }
 
     /// What [`Scope::get`](crate::Scope::get) would give.
@@ -27,13 +28,13 @@ impl<'a, T: Entity> Lookup<'a, T> {
     pub fn get(&self, entity: EntityRef<T>) -> Option<&'a T> {
         let id = entity.id();
         if let Some(slot) = self.slots.get(id.index() as usize)
-            && slot.version == id.version()
-            && Some(slot.class) == self.class
-            && let Some(cell) = self.rows.get(slot.row as usize)
+            && slot.version() == id.version()
+            && Some(slot.class()) == self.class
+            && let Some(cell) = self.cells.get(slot.cell() as usize)
         {
             return cell.as_ref();
         }
-        self.view.find_elsewhere(id)
+        self.world.find_slowly(id)
     }
 }
 

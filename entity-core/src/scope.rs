@@ -1,29 +1,15 @@
 //! The operations that a world and a hook's context share.
 
-use std::any::{Any, TypeId};
+use std::any::Any;
 use std::time::Duration;
 
-use crate::smoothing;
+use crate::overlay::overlay;
 use crate::state::Core;
-use crate::storage::{Access, View};
+use crate::storage::{ClassIterMutSource, ClassIterSource, Serial, WorldMut, WorldRef};
 use crate::{CreationState, Ctx, DestroyOutcome, DestroyReason, Entity, EntityId, EntityRef, Kind};
 use crate::{
     Lookup, LookupError, ParentError, Side, Singleton, SpawnError, SpawnOptions, Subscription, Tag,
 };
-
-/// A view for a loop over `T`, which has the running class's rows as slices if that class is `T`.
-#[expect(missing_debug_implementations, reason = "it cannot be named outside this crate")]
-pub enum Own<'a, T> {
-    Halves(&'a Core, [&'a [Option<T>]; 2]),
-    Other(View<'a>),
-}
-
-/// [`Own`], for writing.
-#[expect(missing_debug_implementations, reason = "it cannot be named outside this crate")]
-pub enum OwnMut<'a, T> {
-    Halves(&'a mut Core, [&'a mut [Option<T>]; 2]),
-    Other(Access<'a>),
-}
 
 /// What [`Scope`] is built on. It cannot be named outside this crate.
 pub trait Sealed: Sized {
@@ -32,34 +18,37 @@ pub trait Sealed: Sized {
     const __OUTSIDE_HOOKS: bool;
 
     #[doc(hidden)]
-    fn __view(&self) -> View<'_>;
+    fn __world(&self) -> WorldRef<'_>;
     #[doc(hidden)]
-    fn __access(&mut self) -> Access<'_>;
+    fn __world_mut(&mut self) -> WorldMut<'_>;
 
     #[doc(hidden)]
-    fn __own<T: Entity>(&self) -> Own<'_, T> {
-        Own::Other(self.__view())
+    fn __iter_source<T: Entity>(&self) -> ClassIterSource<'_, T> {
+        ClassIterSource::new(self.__world())
     }
 
     #[doc(hidden)]
-    fn __own_mut<T: Entity>(&mut self) -> OwnMut<'_, T> {
-        OwnMut::Other(self.__access())
+    fn __iter_mut_source<T: Entity>(&mut self) -> ClassIterMutSource<'_, T> {
+        ClassIterMutSource::new(self.__world_mut())
     }
 }
 
 /// Changes the world, and then runs the hooks that this causes unless a hook is running.
 #[inline]
-pub(crate) fn change<S: Sealed, R>(scope: &mut S, apply: impl FnOnce(Access<'_>) -> R) -> R {
-    let result = apply(scope.__access());
+pub(crate) fn edit_and_settle<S: Sealed, R>(
+    scope: &mut S,
+    apply: impl FnOnce(WorldMut<'_>) -> R,
+) -> R {
+    let result = apply(scope.__world_mut());
     if S::__OUTSIDE_HOOKS {
-        scope.__access().core.settle();
+        scope.__world_mut().core.settle();
     }
     result
 }
 
 #[inline]
 fn core(scope: &impl Sealed) -> &Core {
-    scope.__view().core
+    scope.__world().core
 }
 
 /// What can be done both with a [`World`](crate::World) and inside a hook, with its [`Ctx`].
@@ -113,7 +102,7 @@ pub trait Scope: Sealed {
         &mut self,
         init: impl FnOnce(&mut T),
     ) -> Result<EntityRef<T>, SpawnError> {
-        change(self, |access| access.core.spawn(None, false, init)).map(EntityRef::from_id)
+        edit_and_settle(self, |world| world.core.request_spawn(None, init)).map(EntityRef::from_id)
     }
 
     /// [`try_spawn`](Self::try_spawn), with a parent, tag or owner that `on_constructed` can see.
@@ -122,20 +111,21 @@ pub trait Scope: Sealed {
         options: SpawnOptions,
         init: impl FnOnce(&mut T),
     ) -> Result<EntityRef<T>, SpawnError> {
-        change(self, |access| access.core.spawn(Some(options), false, init)).map(EntityRef::from_id)
+        edit_and_settle(self, |world| world.core.request_spawn(Some(options), init))
+            .map(EntityRef::from_id)
     }
 
     /// Destroys an entity and its descendants. It is no longer alive, listed or stepped, and can be
     /// read until the last of them has had its `on_destroy`.
     #[inline]
     fn destroy<T: ?Sized>(&mut self, entity: EntityRef<T>) -> DestroyOutcome {
-        change(self, |Access { core, .. }| match core.request_destroy(entity.id()) {
+        edit_and_settle(self, |WorldMut { core, .. }| match core.permit_destroy(entity.id()) {
             Ok(place) if Self::__OUTSIDE_HOOKS => {
                 core.destroy_now(place, DestroyReason::Destroyed);
                 DestroyOutcome::Destroyed
             }
             Ok(place) => {
-                core.destroy(place, DestroyReason::Destroyed);
+                core.queue_destroy(place, DestroyReason::Destroyed);
                 DestroyOutcome::Destroyed
             }
             Err(refusal) => refusal,
@@ -146,28 +136,28 @@ pub trait Scope: Sealed {
     #[doc(alias = "GetEntityById")]
     #[inline]
     fn get<T: Kind + ?Sized>(&self, entity: EntityRef<T>) -> Option<&T> {
-        T::kind_find(self.__view(), entity.id())
+        T::kind_find(self.__world(), entity.id())
     }
 
     /// [`get`](Self::get), for writing.
     #[inline]
     fn get_mut<T: Kind + ?Sized>(&mut self, entity: EntityRef<T>) -> Option<&mut T> {
-        let place = core(self).slots.place(entity.id())?;
-        T::kind_get_mut(self.__access(), place)
+        let place = core(self).place(entity.id())?;
+        T::kind_get_mut(self.__world_mut(), place)
     }
 
     /// [`get`](Self::get) for a hot loop over many references to one class.
     fn lookup<T: Entity>(&self) -> Lookup<'_, T> {
-        Lookup::new(self.__view())
+        Lookup::new(self.__world())
     }
 
     /// [`get`](Self::get), with the reason if there is no entity.
     fn try_get<T: Kind + ?Sized>(&self, entity: EntityRef<T>) -> Result<&T, LookupError> {
-        let place = core(self).slots.place(entity.id()).ok_or(LookupError::Gone)?;
+        let place = core(self).place(entity.id()).ok_or(LookupError::Gone)?;
         if !T::kind_includes(core(self), place.class) {
-            return Err(LookupError::WrongClass { found: core(self).name_at(place) });
+            return Err(LookupError::WrongClass { found: core(self).class_info(place.class).name });
         }
-        T::kind_get(self.__view(), place).ok_or(LookupError::Running)
+        T::kind_get(self.__world(), place).ok_or(LookupError::Running)
     }
 
     /// Lends an entity with a [`Ctx`] of its own, to call its methods. `None` if it is gone, or
@@ -178,32 +168,31 @@ pub trait Scope: Sealed {
         entity: EntityRef<T>,
         method: impl FnOnce(&mut T, &mut Ctx<'_, T>) -> R,
     ) -> Option<R> {
-        let place = core(self).slots.place(entity.id())?;
-        change(self, |access| T::kind_with(access, place, method))
+        let place = core(self).place(entity.id())?;
+        edit_and_settle(self, |world| T::kind_with(world, place, method))
     }
 
     /// The same entity as a `U`, if it can be read and is one.
     fn cast<U: Kind + ?Sized>(&self, entity: EntityRef<impl ?Sized>) -> Option<EntityRef<U>> {
-        let place = core(self).slots.place(entity.id())?;
+        let place = core(self).place(entity.id())?;
         U::kind_includes(core(self), place.class).then(|| EntityRef::from_id(place.id))
     }
 
     /// The name of the entity's class, while it can be read.
     fn class_name<T: ?Sized>(&self, entity: EntityRef<T>) -> Option<&'static str> {
-        Some(core(self).name_at(core(self).slots.place(entity.id())?))
+        Some(core(self).class_info(core(self).place(entity.id())?.class).name)
     }
 
     /// How far the entity has come in its life.
     fn state<T: ?Sized>(&self, entity: EntityRef<T>) -> CreationState {
-        let slots = &core(self).slots;
-        let id = slots.place(entity.id()).map_or(entity.id(), |place| place.id);
-        slots.get(id).map_or(CreationState::Removed, |slot| slot.state)
+        let id = core(self).place(entity.id()).map_or(entity.id(), |place| place.id);
+        core(self).entities.slots().get(id).map_or(CreationState::Removed, |slot| slot.state())
     }
 
     /// Whether the entity exists and `destroy` has not reached it.
     #[inline]
     fn is_alive<T: ?Sized>(&self, entity: EntityRef<T>) -> bool {
-        core(self).slots.alive(entity.id()).is_some()
+        core(self).living_place(entity.id()).is_some()
     }
 
     /// The living entities of a class or trait, in creation order, without the running one.
@@ -241,8 +230,8 @@ pub trait Scope: Sealed {
 
     /// A reference to the one living `T`.
     fn singleton_ref<T: Singleton>(&self) -> Option<EntityRef<T>> {
-        let class = core(self).class(core(self).class_of::<T>()?);
-        class.ids.iter().rev().find_map(|listing| listing.alive()).map(EntityRef::from_id)
+        let table = core(self).entities.table(core(self).registry.id_of::<T>()?);
+        table.living_ids().next_back().map(EntityRef::from_id)
     }
 
     /// Puts `child` under `parent`, with which it is then destroyed.
@@ -252,13 +241,13 @@ pub trait Scope: Sealed {
         child: EntityRef<C>,
         parent: EntityRef<P>,
     ) -> Result<(), ParentError> {
-        change(self, |access| access.core.request_parent(child.id(), Some(parent.id())))
+        edit_and_settle(self, |world| world.core.request_parent(child.id(), Some(parent.id())))
     }
 
     /// Takes `child` from its parent. Nothing happens if it has none, is not alive, or is a synced
     /// entity on a client.
     fn clear_parent<C: ?Sized>(&mut self, child: EntityRef<C>) {
-        let _ = change(self, |access| access.core.request_parent(child.id(), None));
+        let _ = edit_and_settle(self, |world| world.core.request_parent(child.id(), None));
     }
 
     /// The entity's parent.
@@ -269,7 +258,7 @@ pub trait Scope: Sealed {
     /// The entity's living children, in creation order.
     #[doc(alias = "Childs")]
     fn children<P: ?Sized>(&self, parent: EntityRef<P>) -> impl Iterator<Item = EntityRef> {
-        let children = core(self).children_from(parent.id(), 0);
+        let children = core(self).children_from(parent.id(), Serial::MIN);
         children
             .map(|(_, child)| EntityRef::from_id(child.id))
             .filter(|&child| self.is_alive(child))
@@ -282,12 +271,12 @@ pub trait Scope: Sealed {
 
     /// Gives the entity a tag in place of the one it had. Tags replicate.
     fn set_tag<T: ?Sized>(&mut self, entity: EntityRef<T>, tag: impl Into<Tag>) {
-        self.__access().core.request_tag(entity.id(), Some(tag.into()));
+        self.__world_mut().core.request_tag(entity.id(), Some(tag.into()));
     }
 
     /// Takes the entity's tag away.
     fn clear_tag<T: ?Sized>(&mut self, entity: EntityRef<T>) {
-        self.__access().core.request_tag(entity.id(), None);
+        self.__world_mut().core.request_tag(entity.id(), None);
     }
 
     /// The living entities with this tag, in creation order.
@@ -298,39 +287,38 @@ pub trait Scope: Sealed {
     /// Sends an event from `source` to those who subscribe to it, or to every entity's events of
     /// this type. Nothing happens if `source` is gone. Events stay on this side of the network.
     fn emit<T: ?Sized, E: Any + Send>(&mut self, source: EntityRef<T>, event: E) {
-        change(self, |access| access.core.emit(Some(source.id()), event));
+        edit_and_settle(self, |world| world.core.emit(Some(source.id()), event));
     }
 
     /// Sends an event that comes from no entity, to listeners and to those who used
     /// [`Ctx::subscribe_all`].
     fn broadcast<E: Any + Send>(&mut self, event: E) {
-        change(self, |access| access.core.emit(None, event));
+        edit_and_settle(self, |world| world.core.emit(None, event));
     }
 
     /// Ends a subscription, if it has not ended.
     fn unsubscribe(&mut self, subscription: Subscription) {
-        self.__access().core.events.unsubscribe(subscription);
+        self.__world_mut().core.events.unsubscribe(subscription);
     }
 
     /// The world's `R`, such as a renderer or an asset store.
     fn resource<R: Any>(&self) -> Option<&R> {
-        core(self).resource()
+        core(self).resources.get()
     }
 
     /// [`resource`](Self::resource), for writing.
     fn resource_mut<R: Any>(&mut self) -> Option<&mut R> {
-        self.__access().core.resources.get_mut(&TypeId::of::<R>())?.downcast_mut()
+        self.__world_mut().core.resources.get_mut()
     }
 
     /// Adds a resource, and gives back the one of its type that was there.
     fn insert_resource<R: Any + Send>(&mut self, resource: R) -> Option<R> {
-        let old = self.__access().core.resources.insert(TypeId::of::<R>(), Box::new(resource));
-        Some(*old?.downcast().ok()?)
+        self.__world_mut().core.resources.insert(resource)
     }
 
     /// Takes a resource out of the world.
     fn remove_resource<R: Any>(&mut self) -> Option<R> {
-        Some(*self.__access().core.resources.remove(&TypeId::of::<R>())?.downcast().ok()?)
+        Some(*self.__world_mut().core.resources.remove()?)
     }
 
     /// Lends a resource together with the world, to hold it while looping over entities. The world
@@ -339,19 +327,12 @@ pub trait Scope: Sealed {
         &mut self,
         borrower: impl FnOnce(&mut R, &mut Self) -> V,
     ) -> Option<V> {
-        struct Loan<'a, S: Sealed>(&'a mut S, TypeId, Option<Box<dyn Any + Send>>);
-
-        impl<S: Sealed> Drop for Loan<'_, S> {
-            fn drop(&mut self) {
-                if let Some(resource) = self.2.take() {
-                    self.0.__access().core.resources.entry(self.1).or_insert(resource);
-                }
-            }
-        }
-
-        let resource = self.__access().core.resources.remove(&TypeId::of::<R>());
-        let mut loan = Loan(self, TypeId::of::<R>(), resource);
-        Some(borrower(loan.2.as_mut()?.downcast_mut()?, loan.0))
+        let resource = self.__world_mut().core.resources.remove::<R>()?;
+        let mut loan = scopeguard::guard((resource, self), |(resource, scope)| {
+            scope.__world_mut().core.resources.put_back(resource);
+        });
+        let (resource, scope) = &mut *loan;
+        Some(borrower(resource, scope))
     }
 
     /// Runs `draw` while every `#[sync(interpolate)]` field holds its smooth value for this frame.
@@ -360,25 +341,21 @@ pub trait Scope: Sealed {
     /// after it. A running entity gets its own from [`Ctx::interpolated_self`].
     #[doc(alias = "InterpolatedValue")]
     fn interpolated<R>(&mut self, draw: impl FnOnce(&Self) -> R) -> R {
-        self.__access().core.start_smoothing();
+        let core = self.__world_mut().core;
+        core.interpolation.start(&core.registry);
         let mut scratch = Vec::new();
         let interpolated = |field: &crate::extend::FieldInfo| field.interpolated;
-        smoothing::overlay(
-            self,
-            interpolated,
-            |core, place, row| core.blend(place, row, &mut scratch),
-            draw,
-        )
+        overlay(self, interpolated, |core, place, row| core.blend(place, row, &mut scratch), draw)
     }
 
     /// Says that the entity has jumped in this tick, so it is not drawn on the way between.
     fn teleport<T: ?Sized>(&mut self, entity: EntityRef<T>) {
-        self.__access().core.teleport(entity.id());
+        self.__world_mut().core.teleport(entity.id());
     }
 
     /// Whether this world has the authority. A world with no network does.
     fn is_server(&self) -> bool {
-        core(self).side == Side::Server
+        core(self).side() == Side::Server
     }
 
     /// Whether this world follows a server.
@@ -388,12 +365,12 @@ pub trait Scope: Sealed {
 
     /// Runner 0's count of steps: inside a tick its number, from 0, and between ticks the next one's.
     fn tick(&self) -> u64 {
-        core(self).clock.tick
+        core(self).clock.tick()
     }
 
     /// The simulated time. Inside a step, it is when that step falls.
     fn time(&self) -> Duration {
-        Duration::from_nanos(core(self).clock.now)
+        Duration::from_nanos(core(self).clock.now())
     }
 
     /// How far the time is from a runner's last step to its next, from 0 to 1. `None` if there is
@@ -408,6 +385,8 @@ impl Scope for crate::World {}
 
 impl<T: ?Sized + 'static> Scope for Ctx<'_, T> {}
 
+/// What `spawn` does with an error: a spawn that only comes at the wrong time or on the wrong side
+/// gives a reference to nobody, and any other is a mistake in the game.
 #[cold]
 #[track_caller]
 pub(crate) fn nobody_or_panic<T>(error: &SpawnError) -> EntityRef<T> {

@@ -1,148 +1,139 @@
-//! All that a hook can reach. `World` and `Ctx` are both thin views of it.
+//! All that a hook can reach. `World` and `Ctx` are both thin wrappers around it.
 
-use std::any::{Any, TypeId};
-use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::fmt::Display;
-use std::hash::{BuildHasherDefault, Hasher};
+use std::sync::Arc;
 
-use crate::class::{Casts, Class};
+use crate::changes::Changes;
+use crate::class::{ClassInfo, Registry};
 use crate::events::Events;
 use crate::family::Family;
-use crate::lifecycle::{Journal, Tasks};
+use crate::interpolation::Interpolation;
+use crate::journal::Journal;
+use crate::lifecycle::{Lifecycle, TaskQueue};
+use crate::prediction::Prediction;
+use crate::resources::Resources;
 use crate::schedule::Clock;
-use crate::smoothing::Smoothing;
-use crate::storage::{Column, Place, Slots};
+use crate::storage::{ClassTable, DirtyReader, Entities, Place};
 use crate::tag::Tags;
-use crate::{ClassId, Entity, EntityId, Kind, Side};
-
-/// A map by type, which is looked into but never iterated.
-pub(crate) type TypeMap<V> = HashMap<TypeId, V, BuildHasherDefault<TypeIdHasher>>;
-
-/// A `TypeId` is a hash already.
-#[derive(Default)]
-pub(crate) struct TypeIdHasher(u64);
-
-impl Hasher for TypeIdHasher {
-    #[inline]
-    fn write_u64(&mut self, bits: u64) {
-        self.0 ^= bits;
-    }
-
-    fn write(&mut self, bytes: &[u8]) {
-        self.0 = bytes.iter().fold(self.0, |hash, &byte| hash.rotate_left(8) ^ u64::from(byte));
-    }
-
-    #[inline]
-    fn finish(&self) -> u64 {
-        self.0
-    }
-}
+use crate::warnings::Warnings;
+use crate::{ClassId, EntityId, Kind, Side};
 
 /// The state of a world, apart from its schedule.
+///
+/// Each component keeps its fields private to its own module. An operation that runs hooks or spans
+/// components is a method of `Core`, written in the module whose invariant it keeps.
 #[expect(missing_debug_implementations, reason = "it cannot be named outside this crate")]
 pub struct Core {
-    pub(crate) side: Side,
-    pub(crate) slots: Slots,
-    pub(crate) classes: Vec<Class>,
-    pub(crate) class_ids: TypeMap<ClassId>,
-    pub(crate) casts: Casts,
-    pub(crate) tasks: Tasks,
+    // Fixed when the world is built.
+    side: Side,
+    pub(crate) registry: Arc<Registry>,
+
+    // What changes as the world runs.
+    pub(crate) entities: Entities,
+    pub(crate) tasks: TaskQueue,
+    pub(crate) lifecycle: Lifecycle,
+    pub(crate) changes: Changes,
     pub(crate) clock: Clock,
     pub(crate) family: Family,
     pub(crate) tags: Tags,
     pub(crate) events: Events,
-    pub(crate) resources: TypeMap<Box<dyn Any + Send>>,
-    pub(crate) smoothing: Smoothing,
+    pub(crate) resources: Resources,
+    pub(crate) interpolation: Interpolation,
+    pub(crate) warnings: Warnings,
+
+    /// Kept only once an extension, such as a server, asks for it.
     pub(crate) journal: Option<Journal>,
-    /// The entities that a client steps ahead of the server, by class and serial.
-    pub(crate) predicted: BTreeMap<(ClassId, u64), EntityId>,
-    /// The first id of each confirmed predicted spawn, by serial.
-    pub(crate) first_ids: BTreeMap<u64, EntityId>,
-    pub(crate) warned: BTreeSet<(&'static str, &'static str)>,
+    /// Empty except on a client that predicts.
+    pub(crate) prediction: Prediction,
+}
+
+/// What a builder decides about a [`Core`].
+pub(crate) struct CoreSetup {
+    pub(crate) side: Side,
+    pub(crate) registry: Arc<Registry>,
+    pub(crate) clock: Clock,
+    pub(crate) resources: Resources,
+    pub(crate) entity_limit: u32,
+    /// The index of the runner that moves the interpolated fields.
+    pub(crate) interpolated_runner: usize,
 }
 
 impl Core {
-    #[inline]
-    pub(crate) fn class(&self, class: ClassId) -> &Class {
-        &self.classes[class.index()]
+    /// A world with no entities.
+    pub(crate) fn new(setup: CoreSetup) -> Self {
+        let mut tables = Vec::new();
+        for class in setup.registry.classes() {
+            let mut table = ClassTable::new(class.info().id, class.new_column());
+            if class.has_change_hooks() {
+                table.track_dirty_for(DirtyReader::ChangeHooks);
+            }
+            tables.push(table);
+        }
+        Self {
+            side: setup.side,
+            entities: Entities::new(tables, setup.side, setup.entity_limit),
+            tasks: TaskQueue::default(),
+            lifecycle: Lifecycle::default(),
+            changes: Changes::new(&setup.registry),
+            clock: setup.clock,
+            family: Family::default(),
+            tags: Tags::default(),
+            events: Events::new(),
+            resources: setup.resources,
+            interpolation: Interpolation::new(setup.interpolated_runner),
+            warnings: Warnings::default(),
+            journal: None,
+            prediction: Prediction::default(),
+            registry: setup.registry,
+        }
     }
 
     #[inline]
-    pub(crate) fn class_mut(&mut self, class: ClassId) -> &mut Class {
-        &mut self.classes[class.index()]
+    pub(crate) fn side(&self) -> Side {
+        self.side
     }
 
     #[inline]
-    pub(crate) fn class_of<T: 'static>(&self) -> Option<ClassId> {
-        self.class_ids.get(&TypeId::of::<T>()).copied()
+    pub(crate) fn class_info(&self, class: ClassId) -> &ClassInfo {
+        self.registry.class(class).info()
     }
 
+    /// Where an entity is, while it can be read. The place has the id that the entity has now,
+    /// which for a confirmed predicted spawn may not be the one that was asked for.
     #[inline]
-    pub(crate) fn column<T: Entity>(&self, class: ClassId) -> &Column<T> {
-        let column: &dyn Any = &*self.class(class).column;
-        column.downcast_ref().expect("a class has a column of its own type")
+    pub(crate) fn place(&self, id: EntityId) -> Option<Place> {
+        self.entities.slots().place(id, |id| self.prediction.server_id_of(id))
     }
 
+    /// [`place`](Self::place), unless the entity is doomed.
     #[inline]
-    pub(crate) fn column_mut<T: Entity>(&mut self, class: ClassId) -> &mut Column<T> {
-        let column: &mut dyn Any = &mut *self.class_mut(class).column;
-        column.downcast_mut().expect("a class has a column of its own type")
-    }
-
-    pub(crate) fn name_at(&self, place: Place) -> &'static str {
-        self.class(place.class).info.name
+    pub(crate) fn living_place(&self, id: EntityId) -> Option<Place> {
+        self.place(id).filter(|place| !self.entities[place.id].is_doomed())
     }
 
     /// The living entities of a kind, oldest first.
     pub(crate) fn creation_order<K: Kind + ?Sized>(&self) -> Vec<EntityId> {
-        let classes = self.classes.iter().filter(|class| K::kind_includes(self, class.info.id));
-        let mut ids: Vec<_> =
-            classes.flat_map(|class| &class.ids).filter_map(|listing| listing.alive()).collect();
-        ids.sort_by_key(|&id| self.slots.serial(id));
+        let mut ids = Vec::new();
+        for table in self.entities.tables() {
+            if K::kind_includes(self, table.class()) {
+                ids.extend(table.living_ids());
+            }
+        }
+        ids.sort_by_key(|&id| self.entities.serial(id));
         ids
     }
 
-    pub(crate) fn resource<R: Any>(&self) -> Option<&R> {
-        self.resources.get(&TypeId::of::<R>())?.downcast_ref()
-    }
-
-    /// Logs a mistake once for each class, since a hook would repeat it every tick.
-    #[cold]
-    pub(crate) fn warn_once(
-        &mut self,
-        call: &'static str,
-        class: &'static str,
-        text: impl Display,
-    ) {
-        if self.warned.insert((call, class)) {
-            log::warn!("{text}");
-        }
-    }
-
-    /// Closes the gaps in each column that is a quarter empty. No entity may be doomed or lent.
+    /// Closes the gaps in each column that has many, and in all else that is kept by cell. No
+    /// entity may be doomed or lent.
     pub(crate) fn compact(&mut self) {
-        for class in &mut self.classes {
-            let len = class.ids.len();
-            if class.alive == len || (len - class.alive) * 4 < len {
-                continue;
-            }
-            let keep = |row: usize| class.ids[row].alive().is_some();
-            class.column.close_gaps();
-            class.tracking.retain(len, keep);
-            self.smoothing.retain(class.info.id, keep);
-            if let Some(watch) = &mut class.watch {
-                watch.retain(keep);
-            }
-            class.ids.retain(|listing| listing.alive().is_some());
-            for (row, listing) in class.ids.iter().enumerate() {
-                self.slots[listing.id()].row = row as u32;
+        for class in self.registry.classes() {
+            let class = class.info().id;
+            let table = self.entities.table(class);
+            if table.needs_compaction() {
+                let keep = |cell| table.living_id_at(cell).is_some();
+                self.interpolation.retain(class, keep);
+                self.changes.retain(class, keep);
+                self.entities.compact(class);
             }
         }
     }
-}
-
-/// A type's name without its modules, for a class that never gave its own.
-pub(crate) fn short_name<T>() -> &'static str {
-    let name = std::any::type_name::<T>();
-    name.rsplit("::").next().unwrap_or(name)
 }

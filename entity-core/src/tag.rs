@@ -7,9 +7,9 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use crate::EntityId;
-use crate::lifecycle::EntryKind;
+use crate::journal::EntryKind;
 use crate::state::Core;
-use crate::storage::{Flags, Place};
+use crate::storage::{Flag, Place, Serial};
 
 /// A name such as `"crate"`. An entity has one at most, and many entities can share it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -53,53 +53,57 @@ impl fmt::Display for Tag {
     }
 }
 
-/// Tags by serial, and entities by tag and serial.
+/// The tag of each entity, and the entities of each tag in creation order.
 #[derive(Debug, Default)]
 pub(crate) struct Tags {
-    of_entity: BTreeMap<u64, Tag>,
-    entities: BTreeMap<Tag, BTreeMap<u64, EntityId>>,
+    by_entity: BTreeMap<Serial, Tag>,
+    holders: BTreeMap<Tag, BTreeMap<Serial, EntityId>>,
+}
+
+impl Tags {
+    fn insert(&mut self, serial: Serial, id: EntityId, tag: Tag) {
+        self.holders.entry(tag.clone()).or_default().insert(serial, id);
+        self.by_entity.insert(serial, tag);
+    }
+
+    fn remove(&mut self, serial: Serial) {
+        if let Some(tag) = self.by_entity.remove(&serial)
+            && let Some(holders) = self.holders.get_mut(&tag)
+        {
+            holders.remove(&serial);
+            if holders.is_empty() {
+                self.holders.remove(&tag);
+            }
+        }
+    }
 }
 
 impl Core {
     pub(crate) fn tag(&self, id: EntityId) -> Option<&Tag> {
-        self.tags.of_entity.get(&self.slots.serial(self.slots.place(id)?.id))
+        self.tags.by_entity.get(&self.entities.serial(self.place(id)?.id))
     }
 
+    /// The living entities with this tag, in creation order.
     pub(crate) fn tagged(&self, tag: &str) -> impl Iterator<Item = Place> + use<'_> {
-        let ids = self.tags.entities.get(tag).into_iter().flat_map(BTreeMap::values);
-        ids.filter_map(|&id| self.slots.alive(id))
+        let ids = self.tags.holders.get(tag).into_iter().flat_map(BTreeMap::values);
+        ids.filter_map(|&id| self.living_place(id))
     }
 
-    /// A `set_tag` or `clear_tag` from game code.
-    pub(crate) fn request_tag(&mut self, id: EntityId, tag: Option<Tag>) {
-        let Some(place) = self.slots.alive(id) else { return };
-        if !self.slots.owns(place.id) {
-            let class = self.name_at(place);
-            let text = format_args!(
-                "changing the tag of a `{class}` on a client does nothing, because it is synced: do \
-                 it behind `is_server()`"
-            );
-            self.warn_once("set_tag", class, text);
-        } else if self.tag(id) != tag.as_ref() {
-            self.record(place.id, || EntryKind::TagSet(tag.clone()));
-            self.store_tag(place.id, tag);
+    /// Gives an entity a tag, or none, and records that in the journal if it is a change.
+    pub(crate) fn set_tag(&mut self, id: EntityId, tag: Option<Tag>) {
+        if self.tag(id) != tag.as_ref() {
+            self.record(id, || EntryKind::TagSet(tag.clone()));
+            self.store_tag(id, tag);
         }
     }
 
+    /// [`set_tag`](Self::set_tag), with no entry in the journal.
     pub(crate) fn store_tag(&mut self, id: EntityId, tag: Option<Tag>) {
-        let (serial, Tags { of_entity, entities }) = (self.slots.serial(id), &mut self.tags);
-        if let Some(old) = of_entity.remove(&serial)
-            && let Some(holders) = entities.get_mut(&old)
-        {
-            holders.remove(&serial);
-            if holders.is_empty() {
-                entities.remove(&old);
-            }
-        }
+        let serial = self.entities.serial(id);
+        self.tags.remove(serial);
         if let Some(tag) = tag {
-            self.slots[id].flags |= Flags::TAGGED;
-            entities.entry(tag.clone()).or_default().insert(serial, id);
-            of_entity.insert(serial, tag);
+            self.entities.set_flag(id, Flag::Tagged);
+            self.tags.insert(serial, id, tag);
         }
     }
 }

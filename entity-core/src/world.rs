@@ -4,10 +4,11 @@ use std::any::Any;
 use std::fmt;
 use std::time::Duration;
 
+use crate::class::short_name;
 use crate::schedule::Schedule;
 use crate::scope::Sealed;
-use crate::state::{Core, short_name};
-use crate::storage::{Access, View};
+use crate::state::Core;
+use crate::storage::{WorldMut, WorldRef};
 use crate::{Binding, DestroyReason, Entity, ExecutionOrder, Frame, Listener, Phase, SetupError};
 use crate::{Side, TimeMode, WorldBuilder};
 
@@ -40,7 +41,8 @@ impl World {
     /// Destroys every entity, for a new level. Resources and the clock stay, and old
     /// references stay dead. A client keeps the server's entities.
     pub fn clear(&mut self) {
-        self.core.destroy_all(DestroyReason::WorldCleared, |core, id| core.slots.owns(id));
+        self.core
+            .destroy_all(DestroyReason::WorldCleared, |core, id| core.entities.issued_here(id));
     }
 
     /// [`clear`](Self::clear), for a new episode: the ids are freed and the clock starts again from
@@ -52,12 +54,12 @@ impl World {
     #[track_caller]
     pub fn reset(&mut self) {
         assert!(
-            self.core.side == Side::Server && self.core.journal.is_none(),
+            self.core.side() == Side::Server && self.core.journal.is_none(),
             "a networked world cannot be reset, since its ticks only go forward: use `clear`"
         );
         self.clear();
-        self.core.free_gone_ids();
-        crate::extend::set_tick(self, 0);
+        self.core.free_removed_ids();
+        self.jump_to_tick(0);
     }
 
     /// Ends the world, destroying every entity with [`DestroyReason::ShutDown`].
@@ -72,61 +74,56 @@ impl World {
 
     /// Changes the runner, phase, priority or on/off of `T`'s step or frame hook named `hook`.
     pub fn bind<T: Entity>(&mut self, hook: &str, binding: Binding) -> Result<(), SetupError> {
-        let class = self.core.class_of::<T>();
+        let class = self.core.registry.id_of::<T>();
         let class = class.ok_or(SetupError::Unregistered { class: short_name::<T>() })?;
-        let name = self.core.class(class).info.name;
-        self.schedule.rebind((class, name), hook, &binding, &self.core.clock)
+        self.schedule.rebind(self.core.class_info(class), hook, &binding, &self.core.clock)
     }
 
     /// Turns a phase on.
     pub fn enable(&mut self, phase: Phase) {
-        self.schedule.phases[phase as usize] = true;
+        self.schedule.jobs.set_phase(phase, true);
     }
 
     /// Turns a phase off.
     pub fn disable(&mut self, phase: Phase) {
-        self.schedule.phases[phase as usize] = false;
+        self.schedule.jobs.set_phase(phase, false);
     }
 
     /// Turns `on_free_pre_update` and `on_free_post_update` on or off.
     pub fn set_free_stepping(&mut self, on: bool) {
-        self.schedule.free_stepping = on;
+        self.schedule.jobs.set_free_stepping(on);
     }
 
     /// Sets what [`advance`](Self::advance) does with a long frame.
     pub fn set_time_mode(&mut self, mode: TimeMode) {
-        self.schedule.mode = mode;
+        self.schedule.pacing.set_mode(mode);
     }
 
     /// What [`advance`](Self::advance) does with a long frame.
     pub fn time_mode(&self) -> TimeMode {
-        self.schedule.mode
+        self.schedule.pacing.mode()
     }
 
     /// Makes [`advance`](Self::advance) simulate `scale` times the time that it is given; 0 pauses.
     /// Steps keep their length, and frame hooks their real `ts`. Clients follow their server's scale,
     /// so leave theirs at 1.
     pub fn set_time_scale(&mut self, scale: f64) -> Result<(), SetupError> {
-        if !(scale >= 0.0 && scale.is_finite()) {
-            return Err(SetupError::BadTimeScale { scale });
-        }
-        self.schedule.scale = scale;
-        Ok(())
+        self.schedule.pacing.set_scale(scale)
     }
 
     /// What [`set_time_scale`](Self::set_time_scale) last set. It starts at 1.
     pub fn time_scale(&self) -> f64 {
-        self.schedule.scale
+        self.schedule.pacing.scale()
     }
 
     /// How many steps a runner has taken or skipped. `None` if there is no such runner.
     pub fn step_count(&self, runner: &str) -> Option<u64> {
-        Some(self.core.clock.runners[self.core.clock.find(runner)?].next)
+        Some(self.core.clock.runners()[self.core.clock.find(runner)?].next_step())
     }
 
     /// Every step and frame hook, in the order that they run.
     pub fn execution_order(&self) -> ExecutionOrder {
-        self.schedule.table(&self.core.clock)
+        ExecutionOrder::new(&self.schedule.jobs, &self.core.clock)
     }
 }
 
@@ -134,13 +131,13 @@ impl Sealed for World {
     const __OUTSIDE_HOOKS: bool = true;
 
     #[inline]
-    fn __view(&self) -> View<'_> {
-        View { core: &self.core, split: None }
+    fn __world(&self) -> WorldRef<'_> {
+        WorldRef::new(&self.core)
     }
 
     #[inline]
-    fn __access(&mut self) -> Access<'_> {
-        Access::whole(&mut self.core)
+    fn __world_mut(&mut self) -> WorldMut<'_> {
+        WorldMut::new(&mut self.core)
     }
 }
 
@@ -154,10 +151,15 @@ impl Drop for World {
 
 impl fmt::Debug for World {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let counts = self.core.classes.iter().map(|class| (class.info.name, class.alive));
+        let counts = self
+            .core
+            .entities
+            .tables()
+            .iter()
+            .map(|table| (self.core.class_info(table.class()).name, table.living_count()));
         f.debug_struct("World")
-            .field("side", &self.core.side)
-            .field("tick", &self.core.clock.tick)
+            .field("side", &self.core.side())
+            .field("tick", &self.core.clock.tick())
             .field("entities", &fmt::from_fn(|f| f.debug_map().entries(counts.clone()).finish()))
             .finish_non_exhaustive()
     }

@@ -1,17 +1,22 @@
 //! Entity classes: the traits that `#[entity]` implements, and what a world learns from them.
 
+mod cast;
 mod definition;
+mod field_options;
+mod hooks;
 mod info;
 mod kind;
+mod registry;
 mod rpc;
 
 use std::any::Any;
 
-pub(crate) use definition::{Class, Defined, LifeHook, Rollback, StepLoop};
-pub use definition::{Definition, FieldOptions};
+pub use definition::Definition;
+pub use field_options::FieldOptions;
+pub(crate) use hooks::{LifeHook, RollbackField, SavedField, StepHook, StepLoop};
 pub use info::{Audience, ClassInfo, FieldInfo, InputInfo, RpcInfo, RpcTarget};
-pub(crate) use kind::Casts;
 pub use kind::Kind;
+pub(crate) use registry::{DyingObserver, RegisteredClass, Registry, short_name};
 pub use rpc::{Rpc, rpc};
 
 use crate::EntityId;

@@ -25,6 +25,6 @@ pub use systems::*;
 
 pub use crate::builder::Plugin;
 pub use crate::class::{Audience, ClassInfo, FieldInfo, InputInfo, RpcInfo, RpcTarget};
-pub use crate::lifecycle::{Entry, EntryKind};
+pub use crate::journal::{Entry, EntryKind};
 pub use crate::schedule::Driver;
 pub use crate::value::{Blend, Layout, Leaf, LeafKind, List, Records, Row, RowMut, Schema, Shape};

@@ -3,9 +3,9 @@
 use std::any::Any;
 
 use super::{Driver, Records, Row, RowMut};
-use crate::id::Listing;
-use crate::scope::change;
-use crate::storage::{Flags, Slot};
+use crate::lifecycle::FamilyHooks;
+use crate::scope::edit_and_settle;
+use crate::value::FieldSelection;
 use crate::{ClassId, Entity, EntityId, EntityRef, Scope, SetupError, Side, SpawnOptions, Tag};
 use crate::{World, WorldBuilder};
 
@@ -25,8 +25,8 @@ impl<'a> Batch<'a> {
     /// Begins to apply `tick`.
     pub fn begin(world: &'a mut World, tick: u64) -> Self {
         world.core.settle();
-        world.core.clock.tick = tick;
-        world.core.tasks.keep_dying = true;
+        world.core.clock.show_tick(tick);
+        world.core.defer_removals();
         Self(world)
     }
 
@@ -48,16 +48,17 @@ impl<'a> Batch<'a> {
         prepare: impl FnOnce(&mut World) -> bool,
     ) -> bool {
         let core = &mut self.0.core;
-        let synced = core.classes.get(class.index()).filter(|class| !class.info.local);
-        let Some(create) = synced.map(|class| class.create).filter(|_| core.slots.admit(id)) else {
+        let Some(registered) = core.registry.classes().get(class.index()) else { return false };
+        if registered.info().local || !core.entities.admit_id(id) {
             return false;
-        };
+        }
+        let create = registered.create_fn();
         create(core, class, id);
         if !prepare(self.0) {
             self.0.core.discard(id);
             return false;
         }
-        self.0.core.announce_with(id, class, options, family_hooks);
+        self.0.core.finish_spawn(id, class, options, FamilyHooks::run_if(family_hooks));
         self.0.core.settle();
         true
     }
@@ -65,18 +66,7 @@ impl<'a> Batch<'a> {
     /// Gives a predicted spawn the server's `id`. It keeps its instance, and its first id goes on
     /// resolving. False if it is not alive, or the id is taken or out of range.
     pub fn confirm(&mut self, predicted: EntityId, id: EntityId) -> bool {
-        let core = &mut self.0.core;
-        let place = core.slots.alive(predicted).filter(|place| place.id.made_by_client());
-        let Some(place) = place.filter(|_| core.slots.admit(id)) else { return false };
-        core.slots[predicted].flags |= Flags::CONFIRMED;
-        let (slot, detail) = (core.slots[predicted], *core.slots.detail(predicted));
-        core.slots[id] = Slot { version: id.version(), ..slot };
-        *core.slots.detail_mut(id) = detail;
-        core.slots[predicted].row = Slot::NO_ROW;
-        core.slots.detail_mut(predicted).link = Some(id);
-        core.class_mut(place.class).ids[place.row as usize] = Listing::new(id);
-        core.first_ids.insert(detail.serial, predicted);
-        true
+        self.0.core.confirm_spawn(predicted, id)
     }
 
     /// Sets or clears a parent. False if either is not alive, or it would make a cycle.
@@ -86,32 +76,32 @@ impl<'a> Batch<'a> {
         parent: Option<EntityId>,
         family_hooks: bool,
     ) -> bool {
-        change(self.0, |access| {
-            let child = access.core.slots.alive(child);
-            child.is_some_and(|child| access.core.set_parent(child, parent, family_hooks).is_ok())
+        edit_and_settle(self.0, |world| {
+            let child = world.core.living_place(child);
+            child.is_some_and(|child| {
+                world.core.set_parent(child, parent, FamilyHooks::run_if(family_hooks)).is_ok()
+            })
         })
     }
 
     /// Sets or clears a tag.
     pub fn set_tag(&mut self, id: EntityId, tag: Option<Tag>) {
-        if let Some(place) = self.0.core.slots.alive(id) {
+        if let Some(place) = self.0.core.living_place(id) {
             self.0.core.store_tag(place.id, tag);
         }
     }
 
     /// Removes the destroyed entities, then runs `on_late_constructed`, then the change hooks.
     pub fn finish(self) {
-        self.0.core.tasks.keep_dying = false;
-        self.0.core.sweep();
-        self.0.core.finish_batch();
+        self.0.core.resume_removals();
+        self.0.core.end_batch_and_report_changes();
     }
 }
 
 impl Drop for Batch<'_> {
     fn drop(&mut self) {
-        self.0.core.tasks.keep_dying = false;
-        self.0.core.sweep_later();
-        self.0.core.clock.rest();
+        self.0.core.resume_removals_later();
+        self.0.core.clock.show_next_tick();
     }
 }
 
@@ -119,13 +109,10 @@ impl Drop for Batch<'_> {
 /// them all. False if the entity is gone or the row is malformed.
 #[inline]
 pub fn apply(world: &mut World, id: EntityId, row: Row<'_>, fields: &[bool]) -> bool {
-    let Some(place) = world.core.slots.place(id) else { return false };
-    let class = world.core.class_mut(place.class);
-    if let (Some(watch), Some(touched)) = (&mut class.watch, &mut class.tracking.watched) {
-        watch.latest_mut(place.row as usize).assign(row);
-        touched.insert(place.row as usize);
-    }
-    class.column.cell_mut(place.row).and_then(|cell| cell.read(row, fields)).is_some()
+    let Some(place) = world.core.place(id) else { return false };
+    world.core.set_values_for_change_hooks(place, row);
+    let cell = world.core.entities.table_mut(place.class).cell_mut(place.cell);
+    cell.and_then(|cell| cell.read_row(row, FieldSelection::from_argument(fields))).is_some()
 }
 
 /// [`apply`] for all fields of many entities of one class: each of `ids` gets the row at its place,
@@ -137,20 +124,20 @@ pub fn apply_all(
     rows: &Records,
 ) -> bool {
     let core = &mut world.core;
-    let Some(class) = core.classes.get_mut(class.index()) else { return false };
-    if let (Some(watch), Some(touched)) = (&mut class.watch, &mut class.tracking.watched) {
-        let words = watch.shape().words();
+    let Some(registered) = core.registry.classes().get(class.index()) else { return false };
+    if registered.has_change_hooks() {
+        let words = registered.shape().words();
         for (id, row) in ids.iter().zip(rows.rows()) {
-            let place = id.and_then(|id| core.slots.place(id));
-            if let Some(place) = place.filter(|place| place.class == class.info.id) {
-                watch
-                    .latest_mut(place.row as usize)
-                    .assign(Row { words: &row.words[..words], ..row });
-                touched.insert(place.row as usize);
+            if let Some(place) = id.and_then(|id| core.place(id))
+                && place.class == class
+            {
+                core.set_values_for_change_hooks(place, Row { words: &row.words[..words], ..row });
             }
         }
     }
-    class.column.read_all(class.info.id, &core.slots, ids, rows).is_some()
+    let (slots, tables) = core.entities.slots_and_tables_mut();
+    let new_id = |id| core.prediction.server_id_of(id);
+    tables[class.index()].read_rows(slots, &new_id, ids, rows).is_some()
 }
 
 /// A resource that knows where the server's entities should be drawn.
@@ -161,22 +148,14 @@ pub trait Sampler: Any {
 
 /// Makes [`Scope::interpolated`] ask the resource `R` about the entities that this client does not step ahead.
 pub fn set_sampler<R: Sampler>(world: &mut World) {
-    world.core.smoothing.sampler =
-        Some(|core, id, row| core.resource::<R>().is_some_and(|sampler| sampler.sample(id, row)));
+    world.core.interpolation.set_sampler(|core, id, row| {
+        core.resources.get::<R>().is_some_and(|sampler| sampler.sample(id, row))
+    });
 }
 
 /// Sets whether a client runs an entity's step hooks, also in a [`replay`].
 pub fn set_predicted(scope: &mut impl Scope, id: EntityId, predicted: bool) {
-    let core = scope.__access().core;
-    let Some(place) = core.slots.alive(id) else { return };
-    let key = (place.class, core.slots.serial(place.id));
-    if predicted {
-        core.slots[place.id].flags |= Flags::PREDICTED;
-        core.predicted.insert(key, place.id);
-    } else {
-        core.slots[place.id].flags &= !Flags::PREDICTED;
-        core.predicted.remove(&key);
-    }
+    scope.__world_mut().core.set_predicted(id, predicted);
 }
 
 /// [`Scope::spawn`] with options, which a client may also do with a synced class, and in a replay.
@@ -186,7 +165,11 @@ pub fn spawn_predicted<T: Entity>(
     options: SpawnOptions,
     init: impl FnOnce(&mut T),
 ) -> EntityRef<T> {
-    match change(scope, |access| access.core.spawn(Some(options), true, init)) {
+    let spawned = edit_and_settle(scope, |world| {
+        let class = world.core.class_to_spawn::<T>()?;
+        world.core.spawn(class, Some(options), init)
+    });
+    match spawned {
         Ok(id) => EntityRef::from_id(id),
         Err(error) => crate::scope::nobody_or_panic(&error),
     }
@@ -194,7 +177,7 @@ pub fn spawn_predicted<T: Entity>(
 
 /// The id that an entity has now: for a confirmed predicted spawn, the server's.
 pub fn current_id(scope: &impl Scope, id: EntityId) -> Option<EntityId> {
-    Some(scope.__view().core.slots.place(id)?.id)
+    Some(scope.__world().core.place(id)?.id)
 }
 
 /// Steps the predicted entities again, from the start of tick `from` up to the present.
@@ -204,8 +187,5 @@ pub fn replay(world: &mut World, from: u64, driver: &mut dyn Driver) {
 
 /// Moves the clock to the start of `tick`, without running any step.
 pub fn set_tick(world: &mut World, tick: u64) {
-    world.schedule.assert_between_steps();
-    world.schedule.tick_open = false;
-    let clock = &mut world.core.clock;
-    clock.jump_to(clock.runners[0].time_of(tick));
+    world.jump_to_tick(tick);
 }

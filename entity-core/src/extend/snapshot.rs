@@ -4,16 +4,16 @@ use std::any::Any;
 use std::fmt;
 
 use super::{FieldInfo, Records, Row, RowMut, Shape};
-use crate::class::Rollback;
-use crate::storage::Access;
-use crate::value::Writer;
-use crate::{Entity, EntityId, Identity, Scope, smoothing};
+use crate::class::{RollbackField, SavedField};
+use crate::storage::WorldMut;
+use crate::value::{FieldSelection, Writer};
+use crate::{Entity, EntityId, Identity, Scope};
 
 /// Writes an entity's selected synced fields over `row`, and tells whether that changed it. `None`
 /// if the entity is gone or running.
 pub fn capture(scope: &impl Scope, id: EntityId, row: RowMut<'_>, fields: &[bool]) -> Option<bool> {
-    let view = scope.__view();
-    view.cell(view.core.slots.place(id)?)?.write(row, fields)
+    let world = scope.__world();
+    world.cell(world.core.place(id)?)?.write_row(row, FieldSelection::from_argument(fields))
 }
 
 /// Sets an entity's selected synced fields from `row`, which is no change for [`changed`] or for
@@ -22,15 +22,15 @@ pub fn capture(scope: &impl Scope, id: EntityId, row: RowMut<'_>, fields: &[bool
 /// [`changed`]: super::changed
 #[inline]
 pub fn restore(scope: &mut impl Scope, id: EntityId, row: Row<'_>, fields: &[bool]) -> bool {
-    let access = scope.__access();
-    let cell = access.core.slots.place(id).and_then(|place| access.cell(place));
-    cell.and_then(|cell| cell.read(row, fields)).is_some()
+    let world = scope.__world_mut();
+    let cell = world.core.place(id).and_then(|place| world.cell(place));
+    cell.and_then(|cell| cell.read_row(row, FieldSelection::from_argument(fields))).is_some()
 }
 
 /// Runs the constructor of a `T` at `id`, without adding it to the world. `None` if `T` is not registered.
 pub fn construct<T: Entity>(scope: &impl Scope, id: EntityId) -> Option<T> {
-    let core = scope.__view().core;
-    Some(T::construct(Identity { id, class: core.class_of::<T>()?, side: core.side }))
+    let core = scope.__world().core;
+    Some(T::construct(Identity { id, class: core.registry.id_of::<T>()?, side: core.side() }))
 }
 
 /// An entity's synced fields, as one row of its class's `shape`.
@@ -42,7 +42,7 @@ pub fn values_of<T: Entity>(entity: &T, shape: Shape) -> Records {
 
 /// Clones of an entity's `#[rollback]` fields.
 #[derive(Default)]
-pub struct RollbackFields(Vec<Box<dyn Any + Send>>);
+pub struct RollbackFields(Vec<SavedField>);
 
 impl fmt::Debug for RollbackFields {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -55,22 +55,31 @@ pub fn save_rollback(scope: &mut impl Scope, id: EntityId) -> RollbackFields {
     let Some((fields, entity)) = rollback_fields(scope, id) else {
         return RollbackFields::default();
     };
-    RollbackFields(fields.iter().filter_map(|field| (field.save)(entity)).collect())
+    RollbackFields(fields.iter().filter_map(|field| field.save(entity)).collect())
 }
 
 /// Sets an entity's `#[rollback]` fields to what [`save_rollback`] gave.
 pub fn restore_rollback(scope: &mut impl Scope, id: EntityId, saved: &RollbackFields) {
     if let Some((fields, entity)) = rollback_fields(scope, id) {
-        fields.iter().zip(&saved.0).for_each(|(field, saved)| (field.restore)(entity, saved));
+        for (field, saved) in fields.iter().zip(&saved.0) {
+            field.restore(entity, saved);
+        }
     }
 }
 
-fn rollback_fields(scope: &mut impl Scope, id: EntityId) -> Option<(&[Rollback], &mut dyn Any)> {
-    let Access { core, split } = scope.__access();
-    let place = core.slots.place(id)?;
-    let class = core.class_mut(place.class);
-    let cell = class.column.cell_mut(place.row).or_else(|| split?.cell_mut(place.row))?;
-    Some((&class.rollback, cell.entity_mut()?))
+/// The `#[rollback]` fields of a class.
+type RollbackAccessors = [Box<dyn RollbackField>];
+
+/// An entity with the fields of its class. `None` if it is gone or running.
+fn rollback_fields(
+    scope: &mut impl Scope,
+    id: EntityId,
+) -> Option<(&RollbackAccessors, &mut dyn Any)> {
+    let WorldMut { core, neighbors } = scope.__world_mut();
+    let place = core.place(id)?;
+    let in_column = core.entities.table_mut(place.class).cell_mut(place.cell);
+    let cell = in_column.or_else(|| neighbors?.cell_mut(place.cell))?;
+    Some((core.registry.class(place.class).rollback_fields(), cell.entity_mut()?))
 }
 
 /// Runs `look` while entities show other values, and then puts the real ones back.
@@ -83,10 +92,10 @@ pub fn overlay<S: Scope, H: Any, R>(
     mut sample: impl FnMut(&H, EntityId, RowMut<'_>) -> bool,
     look: impl FnOnce(&S) -> R,
 ) -> R {
-    smoothing::overlay(
+    crate::overlay::overlay(
         scope,
         selected,
-        |core, place, row| core.resource().is_some_and(|source| sample(source, place.id, row)),
+        |core, place, row| core.resources.get().is_some_and(|source| sample(source, place.id, row)),
         look,
     )
 }

@@ -1,14 +1,35 @@
 //! An entity's way from constructor to freed id, and the queue that keeps hooks from nesting.
+//!
+//! | Step | File |
+//! |---|---|
+//! | the id is allocated, and the constructor runs | `spawn.rs` |
+//! | `on_constructed`, and `on_late_constructed` when its batch ends | `construct.rs` |
+//! | `destroy` dooms it | `destroy.rs` |
+//! | its last hooks run, and its children follow | `cascade.rs` |
+//! | it is dropped, and its id is freed | `removal.rs` |
+//!
+//! The hooks that any of these owe wait in the queue of `tasks.rs`.
 
+mod cascade;
+mod construct;
 mod destroy;
-mod journal;
+mod family_hooks;
+mod removal;
 mod spawn;
 mod tasks;
 
-pub(crate) use journal::Journal;
-pub use journal::{Entry, EntryKind};
+pub(crate) use family_hooks::FamilyHooks;
 pub use spawn::SpawnOptions;
-pub(crate) use tasks::{DyingObserver, Task, Tasks};
+pub(crate) use tasks::{Task, TaskQueue};
+
+/// The entities that are between two steps of their life.
+#[derive(Default)]
+pub(crate) struct Lifecycle {
+    batch: construct::OpenBatch,
+    family_hooks: family_hooks::OwedFamilyHooks,
+    clearing: destroy::Clearing,
+    removals: removal::Removals,
+}
 
 /// How far an entity has come. States only go forward, each as its hook begins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

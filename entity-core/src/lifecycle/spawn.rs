@@ -1,25 +1,25 @@
 //! Creating entities.
 
 use std::fmt;
-use std::marker::PhantomData;
 
+use scopeguard::ScopeGuard;
+
+use super::FamilyHooks;
 use super::tasks::Callback;
-use super::{EntryKind, Task};
-use crate::class::LifeHook;
-use crate::id::Listing;
-use crate::state::{Core, short_name};
-use crate::storage::{Access, Place, Slot};
-
-use crate::{ClassId, CreationState, Ctx, Entity, EntityId, EntityRef, Identity};
-use crate::{Side, SpawnError, Tag};
+use crate::class::short_name;
+use crate::journal::EntryKind;
+use crate::state::Core;
+use crate::storage::{Place, WorldMut};
+use crate::{ClassId, Ctx, Entity, EntityId, EntityRef, Identity, SpawnError, Tag};
 
 /// What [`Scope::spawn_with`](crate::Scope::spawn_with) sets before `on_constructed`.
 #[derive(Default)]
 #[must_use]
 pub struct SpawnOptions {
-    pub(crate) parent: Option<EntityId>,
-    pub(crate) tag: Option<Tag>,
-    pub(crate) preparations: Vec<Callback>,
+    parent: Option<EntityId>,
+    tag: Option<Tag>,
+    /// Extensions' code that runs before `on_constructed`.
+    preparations: Vec<Callback>,
 }
 
 impl SpawnOptions {
@@ -39,6 +39,11 @@ impl SpawnOptions {
         self.tag = Some(tag.into());
         self
     }
+
+    pub(crate) fn with_preparation(mut self, prepare: Callback) -> Self {
+        self.preparations.push(prepare);
+        self
+    }
 }
 
 impl fmt::Debug for SpawnOptions {
@@ -49,54 +54,61 @@ impl fmt::Debug for SpawnOptions {
 }
 
 impl Core {
-    /// Creates an entity and queues its hooks. Only a `predicted` spawn of a synced class may
-    /// happen on a client.
+    #[inline]
+    pub(crate) fn class_to_spawn<T: Entity>(&self) -> Result<ClassId, SpawnError> {
+        let class = self.registry.id_of::<T>();
+        class.ok_or_else(|| SpawnError::Unregistered { class: short_name::<T>() })
+    }
+
+    /// Creates an entity of `class`, which is `T`, and queues its hooks.
     #[inline]
     pub(crate) fn spawn<T: Entity>(
         &mut self,
+        class: ClassId,
         options: Option<SpawnOptions>,
-        predicted: bool,
         init: impl FnOnce(&mut T),
     ) -> Result<EntityId, SpawnError> {
-        let class = self.class_of::<T>();
-        let class = class.ok_or_else(|| SpawnError::Unregistered { class: short_name::<T>() })?;
         let parent = options.as_ref().and_then(|options| options.parent);
-        let id = self.admit_spawn(class, parent, predicted)?;
+        let id = self.allocate_for_spawn(class, parent)?;
         self.create(class, id, init);
         match options {
-            None => self.announce(id, class, None, None),
-            Some(options) => self.announce_with(id, class, options, true),
+            None => {
+                self.record(id, || EntryKind::Spawned { class, parent: None, tag: None });
+                self.queue_on_constructed(id, class);
+            }
+            Some(options) => self.finish_spawn(id, class, options, FamilyHooks::Run),
         }
         Ok(id)
     }
 
+    /// An id for a new entity, unless something speaks against the spawn.
     #[inline(always)]
-    fn admit_spawn(
+    fn allocate_for_spawn(
         &mut self,
         class: ClassId,
         parent: Option<EntityId>,
-        predicted: bool,
     ) -> Result<EntityId, SpawnError> {
-        let (info, alive) = (&self.class(class).info, self.class(class).alive);
-        let class = info.name;
-        if self.side == Side::Client && !predicted && !info.local {
-            let error = SpawnError::NotServer { class };
-            self.warn_once("spawn", class, &error);
-            Err(error)
-        } else if self.clock.repeating && !predicted {
-            Err(SpawnError::Replaying { class })
-        } else if self.tasks.clearing.is_some() {
-            Err(SpawnError::Clearing { class })
-        } else if info.singleton && alive > 0 {
-            Err(SpawnError::SecondSingleton { class })
-        } else if parent.is_some_and(|parent| self.slots.alive(parent).is_none()) {
-            Err(SpawnError::DeadParent { class })
-        } else {
-            self.slots.allocate().ok_or(SpawnError::WorldFull { class, limit: self.slots.limit })
+        let info = self.registry.class(class).info();
+        if self.lifecycle.clearing.reason().is_some() {
+            return Err(SpawnError::Clearing { class: info.name });
+        }
+        if info.singleton && self.entities.table(class).living_count() > 0 {
+            return Err(SpawnError::SecondSingleton { class: info.name });
+        }
+        if parent.is_some_and(|parent| self.living_place(parent).is_none()) {
+            return Err(SpawnError::DeadParent { class: info.name });
+        }
+        match self.entities.allocate_id() {
+            Some(id) => Ok(id),
+            None => Err(SpawnError::WorldFull {
+                class: info.name,
+                limit: self.entities.slots().limit(),
+            }),
         }
     }
 
-    /// Runs the constructor and `init`, and stores the entity at `id`.
+    /// Runs the constructor and `init`, and stores the entity at `id`. If either panics, the id and
+    /// the cell are given back.
     #[inline]
     pub(crate) fn create<T: Entity>(
         &mut self,
@@ -104,87 +116,36 @@ impl Core {
         id: EntityId,
         init: impl FnOnce(&mut T),
     ) {
-        /// Gives the id and the row back if the constructor or `init` panics.
-        struct Reserved<'a, T: Entity>(&'a mut Core, ClassId, EntityId, PhantomData<T>);
+        let mut core = scopeguard::guard(self, move |core| {
+            core.entities.cancel_insert::<T>(class, id);
+        });
+        let entity = T::construct(Identity { id, class, side: core.side() });
+        core.changes.note_constructed(class, &entity);
+        init(core.entities.begin_insert(class, entity));
 
-        impl<T: Entity> Drop for Reserved<'_, T> {
-            fn drop(&mut self) {
-                let Self(core, class, id, _) = self;
-                core.slots[*id].version = id.version();
-                core.slots.release(*id);
-                let listed = core.class(*class).ids.len();
-                let column = core.column_mut::<T>(*class);
-                column.rows.truncate(listed - column.first);
-            }
-        }
-
-        let reserved = Reserved::<T>(self, class, id, PhantomData);
-        let entity = T::construct(Identity { id, class, side: reserved.0.side });
-        if let Some(watch) = &mut reserved.0.class_mut(class).watch {
-            watch.note_defaults(&entity);
-        }
-        if let Some(entity) = reserved.0.column_mut(class).rows.push_mut(Some(entity)) {
-            init(entity);
-        }
-        std::mem::forget(reserved);
-        self.enter(class, id);
+        let core = ScopeGuard::into_inner(core);
+        core.entities.finish_insert(class, id);
+        core.changes.add_cell(class);
+        core.lifecycle.batch.add(id);
     }
 
-    #[inline(always)]
-    fn enter(&mut self, class_id: ClassId, id: EntityId) {
-        let class = &mut self.classes[class_id.index()];
-        let row = class.ids.len();
-        class.ids.push(Listing::new(id));
-        class.alive += 1;
-        class.tracking.touch(row);
-        if let Some(watch) = &mut class.watch {
-            watch.push();
-        }
-        self.slots[id] = Slot {
-            version: id.version(),
-            row: row as u32,
-            class: class_id,
-            state: CreationState::New,
-            flags: 0,
-            doom: None,
-        };
-        let detail = self.slots.detail_mut(id);
-        (detail.serial, detail.link) = (self.tasks.next_number(), None);
-        self.tasks.late.push_back(id);
-    }
-
-    /// Records the spawn and queues `on_constructed`.
-    #[inline(always)]
-    fn announce(
-        &mut self,
-        id: EntityId,
-        class: ClassId,
-        parent: Option<EntityId>,
-        tag: Option<Tag>,
-    ) {
-        self.record(id, || EntryKind::Spawned { class, parent, tag });
-        if self.tasks.is_idle() && self.class(class).hooks.get(LifeHook::Constructed).is_none() {
-            self.slots[id].state = CreationState::Constructed;
-            self.record_construction(id);
-        } else {
-            self.tasks.queue.push_back(Task::Construct(id));
-        }
-    }
-
-    pub(crate) fn announce_with(
+    /// Records the spawn of an entity that was just created, queues `on_constructed`, and applies
+    /// the options before that runs.
+    pub(crate) fn finish_spawn(
         &mut self,
         id: EntityId,
         class: ClassId,
         options: SpawnOptions,
-        family_hooks: bool,
+        family_hooks: FamilyHooks,
     ) {
         let SpawnOptions { parent, tag, preparations } = options;
-        let parent = parent.and_then(|parent| self.slots.alive(parent)).map(|place| place.id);
-        self.announce(id, class, parent, tag.clone());
+        let parent = parent.and_then(|parent| self.living_place(parent)).map(|place| place.id);
+        self.record(id, || EntryKind::Spawned { class, parent, tag: tag.clone() });
+        self.queue_on_constructed(id, class);
         self.store_tag(id, tag);
-        self.link(Place { id, class, row: self.slots[id].row }, parent, family_hooks);
+        self.link(Place { id, class, cell: self.entities[id].cell() }, parent, family_hooks);
         for prepare in preparations {
-            prepare(&mut Ctx::new(Access::whole(self), id));
+            prepare(&mut Ctx::new(WorldMut::new(self), id));
         }
     }
 }

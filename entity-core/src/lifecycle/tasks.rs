@@ -3,177 +3,123 @@
 //! A task runs one hook at most, and first notes what comes after it. So a panic loses nothing and
 //! repeats nothing, and no cascade grows the call stack.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::destroy::Stage;
+use super::cascade::DestroyStep;
+use super::family_hooks::FamilyHookTicket;
 use crate::class::LifeHook;
 use crate::events::Delivery;
 use crate::state::Core;
-use crate::storage::{Access, Flags, Place};
+use crate::storage::{Place, Serial, WorldMut};
 use crate::{AnyEntity, CreationState, Ctx, EntityId};
-
-pub(crate) type DyingObserver = Arc<dyn Fn(&mut Ctx<'_, dyn AnyEntity>) + Send + Sync>;
 
 /// An extension's code, run once with an entity's `Ctx`.
 pub(super) type Callback = Box<dyn FnOnce(&mut Ctx<'_, dyn AnyEntity>) + Send>;
 
+/// Work that waits until no hook is running.
 pub(crate) enum Task {
+    /// Runs the entity's `on_constructed`, unless it has run.
     Construct(EntityId),
-    /// Runs the family hook that waits in `notices` under this number, unless it has run.
-    Notify(EntityId, u64),
-    Destroy(EntityId, Stage),
+    /// Runs a family hook of the entity, unless it has run.
+    FamilyHook(EntityId, FamilyHookTicket),
+    /// Takes one step of the entity's destruction.
+    Destroy(EntityId, DestroyStep),
+    /// Drops the entities whose `on_destroy` has run.
+    RemoveDestroyed,
+    /// Runs an event's next handler.
     Deliver(Delivery),
-    /// Ends the subscriptions to the entity with this serial, once its last events are delivered.
-    Forget(u64),
+    /// Ends the subscriptions to a removed entity, once its last events are delivered.
+    EndSubscriptionsTo(Serial),
+    /// Runs an extension's code as if it were a hook of the entity.
     Call(EntityId, Callback),
 }
 
-/// A family hook with its other entity.
-pub(crate) type Notice = (LifeHook, Option<EntityId>);
-
+/// The tasks that wait. One that takes several steps finishes before the next in line begins.
 #[derive(Default)]
-pub(crate) struct Tasks {
-    pub(crate) queue: VecDeque<Task>,
-    /// The rest of the queue item that is under way, the next task last.
-    pub(crate) stack: Vec<Task>,
-    /// By serial and number, so that a dying entity finds those that it is owed.
-    pub(super) notices: BTreeMap<(u64, u64), Notice>,
-    /// The batch that waits for `on_late_constructed`.
-    pub(super) late: VecDeque<EntityId>,
-    /// The entities whose change hooks are due.
-    pub(crate) changed: VecDeque<EntityId>,
-    /// The entities that stay readable until the cascade ends.
-    pub(super) dying: Vec<EntityId>,
-    /// Whether a client is applying a tick's events, until whose end the dying stay readable.
-    pub(crate) keep_dying: bool,
-    /// The ids to free when the tick ends.
-    pub(super) gone: Vec<EntityId>,
-    pub(crate) observers: Vec<DyingObserver>,
-    /// Set while the whole world is emptied.
-    pub(super) clearing: Option<crate::DestroyReason>,
-    /// Serials and notice numbers given out so far.
-    pub(super) counter: u64,
+pub(crate) struct TaskQueue {
+    /// The tasks that have not begun, oldest first.
+    queue: VecDeque<Task>,
+    /// The remaining steps of the task that is under way, with the next one last.
+    continuations: Vec<Task>,
 }
 
-impl Tasks {
+impl TaskQueue {
+    /// Adds a task that runs after all the others.
     #[inline]
-    pub(crate) fn queued(&self) -> usize {
+    pub(crate) fn push_back(&mut self, task: Task) {
+        self.queue.push_back(task);
+    }
+
+    /// Adds a task that runs before all the others.
+    #[inline]
+    pub(crate) fn push_next(&mut self, task: Task) {
+        self.continuations.push(task);
+    }
+
+    /// Takes back the last [`push_next`](Self::push_next).
+    #[inline]
+    pub(super) fn cancel_next(&mut self) {
+        self.continuations.pop();
+    }
+
+    /// How many tasks have not begun.
+    #[inline]
+    pub(crate) fn queued_count(&self) -> usize {
         self.queue.len()
     }
 
-    #[inline]
-    pub(super) fn is_idle(&self) -> bool {
-        self.queue.is_empty() && self.stack.is_empty()
+    /// Makes the tasks that came since [`queued_count`](Self::queued_count) was `count` run before
+    /// all the others, in their order.
+    pub(super) fn expedite_since(&mut self, count: usize) {
+        self.continuations.extend(self.queue.drain(count..).rev());
     }
 
     #[inline]
-    pub(crate) fn next_number(&mut self) -> u64 {
-        self.counter += 1;
-        self.counter
+    pub(super) fn is_empty(&self) -> bool {
+        self.queue.is_empty() && self.continuations.is_empty()
+    }
+
+    #[inline]
+    fn pop(&mut self) -> Option<Task> {
+        self.continuations.pop().or_else(|| self.queue.pop_front())
     }
 }
 
 impl Core {
-    /// Runs every hook that is owed.
+    /// Runs every task, and those that they cause. No hook may be running.
     #[inline]
     pub(crate) fn settle(&mut self) {
-        if !self.tasks.is_idle() {
+        if !self.tasks.is_empty() {
             self.run_tasks();
         }
     }
 
     fn run_tasks(&mut self) {
-        while let Some(task) = self.tasks.stack.pop().or_else(|| self.tasks.queue.pop_front()) {
-            // A life hook runs once, so it is never a repeat, even in a replay.
-            self.clock.repeating = matches!(&task, Task::Deliver(delivery) if delivery.repeated);
+        while let Some(task) = self.tasks.pop() {
+            // Only an event's handlers can be running for the second time; other hooks run once.
+            let replayed = matches!(&task, Task::Deliver(delivery) if delivery.is_replayed());
+            self.clock.set_replaying(replayed);
             match task {
                 Task::Construct(id) => {
-                    self.reach(id, CreationState::Constructed);
+                    self.construct_towards(id, CreationState::Constructed);
                 }
-                Task::Notify(id, number) => self.run_notice(id, number),
-                Task::Destroy(id, stage) => self.run_destroy(id, stage),
+                Task::FamilyHook(id, ticket) => self.run_family_hook(id, ticket),
+                Task::Destroy(id, step) => self.run_destroy_step(id, step),
+                Task::RemoveDestroyed => self.remove_destroyed(),
                 Task::Deliver(delivery) => self.deliver(delivery),
-                Task::Forget(serial) => self.events.forget_source(serial),
-                Task::Call(id, call) => call(&mut Ctx::new(Access::whole(self), id)),
+                Task::EndSubscriptionsTo(source) => self.events.end_subscriptions_to(source),
+                Task::Call(id, call) => call(&mut Ctx::new(WorldMut::new(self), id)),
             }
         }
-        self.clock.repeating = false;
+        self.clock.set_replaying(false);
     }
 
+    /// Runs a hook now, if the entity's class has it. `other` is a family hook's second entity.
     #[inline]
-    pub(super) fn run_hook(&mut self, place: Place, hook: LifeHook, other: Option<EntityId>) {
-        if let Some(hook) = self.class(place.class).hooks.get(hook) {
+    pub(super) fn run_life_hook(&mut self, place: Place, hook: LifeHook, other: Option<EntityId>) {
+        if let Some(hook) = self.registry.class(place.class).life_hook(hook) {
             Arc::clone(hook)(self, place, other);
         }
-    }
-
-    /// Takes an entity one state closer to `goal` and runs that state's hook. False if it is there.
-    #[inline]
-    pub(super) fn reach(&mut self, id: EntityId, goal: CreationState) -> bool {
-        let Some(place) = self.slots.place(id) else { return false };
-        let slot = &mut self.slots[place.id];
-        if slot.state >= goal {
-            return false;
-        }
-        let hook;
-        (slot.state, hook) = match slot.state {
-            CreationState::New => (CreationState::Constructed, LifeHook::Constructed),
-            _ => (CreationState::LateConstructed, LifeHook::LateConstructed),
-        };
-        self.record_construction(place.id);
-        self.run_hook(place, hook, None);
-        true
-    }
-
-    /// Queues a family hook, if the entity's class has it.
-    pub(crate) fn notify(&mut self, id: EntityId, (hook, other): Notice) {
-        let Some(place) = self.slots.place(id) else { return };
-        if self.class(place.class).hooks.get(hook).is_some() {
-            let number = self.tasks.next_number();
-            self.slots[place.id].flags |= Flags::NOTICES;
-            self.tasks.notices.insert((self.slots.serial(place.id), number), (hook, other));
-            self.tasks.queue.push_back(Task::Notify(id, number));
-        }
-    }
-
-    pub(super) fn run_notice(&mut self, id: EntityId, number: u64) {
-        let Some(place) = self.slots.place(id) else { return };
-        let notice = self.tasks.notices.remove(&(self.slots.serial(place.id), number));
-        if let Some((hook, other)) = notice.filter(|_| !self.slots[place.id].state.is_destroyed()) {
-            self.run_hook(place, hook, other);
-        }
-    }
-
-    /// Ends the batch: `on_late_constructed` for all of it, then the change hooks that are due.
-    pub(crate) fn flush(&mut self) {
-        self.settle();
-        loop {
-            if let Some(id) = self.tasks.late.pop_front() {
-                let Some(place) = self.slots.place(id) else { continue };
-                if self.class(place.class).watch.is_some() {
-                    self.tasks.changed.push_back(id);
-                }
-                self.reach(id, CreationState::LateConstructed);
-            } else if let Some(&id) = self.tasks.changed.front() {
-                if !self.run_next_change_hook(id) {
-                    self.tasks.changed.pop_front();
-                }
-            } else {
-                return;
-            }
-            self.settle();
-        }
-    }
-
-    /// Ends the batch and reports what the tick changed.
-    pub(crate) fn finish_batch(&mut self) {
-        self.flush();
-        self.queue_changed();
-        self.flush();
-    }
-
-    pub(crate) fn free_gone_ids(&mut self) {
-        self.tasks.gone.drain(..).for_each(|id| self.slots.release(id));
     }
 }

@@ -1,124 +1,189 @@
 //! The timeline that runners share, in integer nanoseconds.
 
+use super::runner::{Runner, RunnerSet, TICK_RUNNER};
 use crate::SetupError;
 
-/// Nanoseconds in a second, times the microhertz in a hertz.
-const SCALE: u128 = 1_000_000_000 * 1_000_000;
-
-/// A fixed rate of steps.
-#[derive(Clone, Debug)]
-pub(crate) struct Runner {
-    pub(crate) name: String,
-    microhertz: u64,
-    /// The length of a step, in seconds.
-    pub(crate) length: f64,
-    /// The number of its next step, which is also how many have been.
-    pub(crate) next: u64,
-    /// When that step falls.
-    pub(crate) due: u64,
-}
-
-impl Runner {
-    pub(crate) fn new(name: &str, hz: f64) -> Result<Self, SetupError> {
-        if !(1e-3..=1e6).contains(&hz) {
-            return Err(SetupError::BadRate { runner: name.to_owned(), hz });
-        }
-        let microhertz = (hz * 1e6).round() as u64;
-        Ok(Self { name: name.to_owned(), microhertz, length: hz.recip(), next: 0, due: 0 })
-    }
-
-    pub(crate) fn hz(&self) -> f64 {
-        self.microhertz as f64 / 1e6
-    }
-
-    /// Computed from the step's number, so that rounding never adds up.
-    pub(crate) fn time_of(&self, step: u64) -> u64 {
-        u64::try_from(u128::from(step) * SCALE / u128::from(self.microhertz)).unwrap_or(u64::MAX)
-    }
-
-    pub(crate) fn go_to(&mut self, step: u64) {
-        (self.next, self.due) = (step, self.time_of(step));
-    }
-
-    fn first_step_from(&self, time: u64) -> u64 {
-        (u128::from(time) * u128::from(self.microhertz)).div_ceil(SCALE) as u64
-    }
-}
-
+/// The simulated time, each runner's progress, and what a hook is told about its step.
 #[derive(Debug)]
 pub(crate) struct Clock {
-    pub(crate) runners: Vec<Runner>,
-    /// Inside a step, the time at which it falls.
-    pub(crate) now: u64,
-    /// Inside a tick its number, and between ticks the next one's.
-    pub(crate) tick: u64,
-    /// The step length and step number of the hook that is running.
-    pub(crate) ts: f32,
-    pub(crate) length: f64,
-    pub(crate) step: u64,
-    /// Whether the running hook has run for this tick before.
-    pub(crate) repeating: bool,
-    pub(crate) end_frame: bool,
+    runners: Vec<Runner>,
+    now: u64,
+    tick: u64,
+    /// The length of the running hook's step in seconds, in both precisions that hooks ask for.
+    ts: f32,
+    ts_f64: f64,
+    step_count: u64,
+    replaying: bool,
+    frame_end_requested: bool,
 }
 
 impl Clock {
     pub(crate) fn new(runners: Vec<Runner>) -> Self {
-        let length = runners[0].length;
+        let seconds = runners[TICK_RUNNER].step_seconds();
         Self {
             runners,
             now: 0,
             tick: 0,
-            ts: length as f32,
-            length,
-            step: 0,
-            repeating: false,
-            end_frame: false,
+            ts: seconds as f32,
+            ts_f64: seconds,
+            step_count: 0,
+            replaying: false,
+            frame_end_requested: false,
         }
     }
 
-    pub(crate) fn find(&self, name: &str) -> Option<usize> {
-        self.runners.iter().position(|runner| runner.name == name)
+    /// Inside a step, the time at which it falls.
+    #[inline]
+    pub(crate) fn now(&self) -> u64 {
+        self.now
     }
 
+    /// Inside a tick its number, and between ticks the next one's.
+    #[inline]
+    pub(crate) fn tick(&self) -> u64 {
+        self.tick
+    }
+
+    #[inline]
+    pub(crate) fn ts(&self) -> f32 {
+        self.ts
+    }
+
+    #[inline]
+    pub(crate) fn ts_f64(&self) -> f64 {
+        self.ts_f64
+    }
+
+    /// How many steps the running hook's runner took before this one.
+    #[inline]
+    pub(crate) fn step_count(&self) -> u64 {
+        self.step_count
+    }
+
+    /// Whether the running hook has run for this tick before.
+    #[inline]
+    pub(crate) fn is_replaying(&self) -> bool {
+        self.replaying
+    }
+
+    #[inline]
+    pub(crate) fn set_replaying(&mut self, replaying: bool) {
+        self.replaying = replaying;
+    }
+
+    /// Whether a hook has asked for its step to be the frame's last.
+    pub(super) fn frame_end_requested(&self) -> bool {
+        self.frame_end_requested
+    }
+
+    pub(crate) fn set_frame_end_requested(&mut self, requested: bool) {
+        self.frame_end_requested = requested;
+    }
+
+    pub(crate) fn runners(&self) -> &[Runner] {
+        &self.runners
+    }
+
+    pub(crate) fn tick_runner(&self) -> &Runner {
+        &self.runners[TICK_RUNNER]
+    }
+
+    /// The index of the runner with this name.
+    pub(crate) fn find(&self, name: &str) -> Option<usize> {
+        self.runners.iter().position(|runner| runner.name() == name)
+    }
+
+    /// [`find`](Self::find), with an error that names the `user` of the runner.
     pub(crate) fn require(&self, name: &str, user: &str) -> Result<usize, SetupError> {
         self.find(name).ok_or_else(|| SetupError::UnknownRunner {
             user: user.to_owned(),
             runner: name.to_owned(),
-            known: self.runners.iter().map(|runner| runner.name.clone()).collect(),
+            known: self.runners.iter().map(|runner| runner.name().to_owned()).collect(),
         })
-    }
-
-    /// When the next step of any of the runners in the bit set `among` falls.
-    pub(crate) fn next_instant(&self, among: u8) -> u64 {
-        let runners = self.runners.iter().enumerate().filter(|(index, _)| among >> index & 1 == 1);
-        runners.map(|(_, runner)| runner.due).min().unwrap_or(u64::MAX)
-    }
-
-    /// Moves to `time` without running the steps on the way.
-    pub(crate) fn jump_to(&mut self, time: u64) {
-        self.now = time;
-        self.runners.iter_mut().for_each(|runner| runner.go_to(runner.first_step_from(time)));
-        self.rest();
-    }
-
-    pub(crate) fn set_length(&mut self, seconds: f64) {
-        (self.ts, self.length) = (seconds as f32, seconds);
-    }
-
-    /// Sets what is seen outside of steps.
-    pub(crate) fn rest(&mut self) {
-        let main = &self.runners[0];
-        (self.tick, self.step) = (main.next, main.next);
-        self.set_length(main.length);
-        self.repeating = false;
     }
 
     /// How far the time is from the runner's last step to its next, from 0 to 1.
     pub(crate) fn blend_fraction(&self, runner: usize) -> f32 {
         let runner = &self.runners[runner];
-        let Some(last) = runner.next.checked_sub(1).map(|step| runner.time_of(step)) else {
-            return 1.0;
-        };
-        (self.now.saturating_sub(last) as f64 / (runner.due - last).max(1) as f64).min(1.0) as f32
+        let Some(last_step) = runner.next_step().checked_sub(1) else { return 1.0 };
+        let last = runner.time_of(last_step);
+        let period = (runner.due() - last).max(1);
+        (self.now.saturating_sub(last) as f64 / period as f64).min(1.0) as f32
+    }
+
+    /// When the next step of any of these runners falls.
+    pub(super) fn next_instant(&self, among: RunnerSet) -> u64 {
+        let runners = self.runners.iter().enumerate().filter(|&(index, _)| among.contains(index));
+        runners.map(|(_, runner)| runner.due()).min().unwrap_or(u64::MAX)
+    }
+
+    /// The time one tick's period from now, rounded so that exactly one tick begins before it.
+    pub(super) fn one_tick_ahead(&self) -> u64 {
+        let runner = self.tick_runner();
+        let until_next_tick = runner.due().saturating_sub(self.now);
+        let ahead = runner.time_of(runner.next_step() + 1).saturating_sub(until_next_tick);
+        ahead.max(runner.due().saturating_add(1))
+    }
+
+    /// Moves to `instant`, and takes the step of each runner that is due then. Gives those runners.
+    pub(super) fn take_steps_at(&mut self, instant: u64) -> RunnerSet {
+        self.now = instant;
+        let mut due = RunnerSet::NONE;
+        for (index, runner) in self.runners.iter_mut().enumerate() {
+            if runner.due() == instant {
+                runner.take_step();
+                due.insert(index);
+            }
+        }
+        due
+    }
+
+    /// Moves to `end` when stepping is over. If a panic cut that short, it stops at the first tick
+    /// that has not begun, which is then still to come.
+    pub(super) fn stop_at(&mut self, end: u64) {
+        self.now = end.min(self.tick_runner().due());
+        self.show_next_tick();
+    }
+
+    /// Moves to `time` without running the steps on the way.
+    pub(super) fn jump_to(&mut self, time: u64) {
+        self.now = time;
+        for runner in &mut self.runners {
+            runner.jump_to(time);
+        }
+        self.show_next_tick();
+    }
+
+    // The `show` methods set what game code reads from the clock, and move no runner.
+
+    /// For the time between ticks.
+    pub(crate) fn show_next_tick(&mut self) {
+        self.tick = self.tick_runner().next_step();
+        self.step_count = self.tick;
+        self.show_step_length(self.tick_runner().step_seconds());
+        self.replaying = false;
+    }
+
+    /// For what runs inside the tick that began last, but in no runner's step.
+    pub(super) fn show_current_tick(&mut self) {
+        self.show_next_tick();
+        self.tick = self.tick.saturating_sub(1);
+        self.step_count = self.tick;
+    }
+
+    /// For the hooks that run while another world's tick is applied.
+    pub(crate) fn show_tick(&mut self, tick: u64) {
+        self.tick = tick;
+    }
+
+    /// For the hooks of the step that a runner took last.
+    pub(super) fn show_step_of(&mut self, runner: usize) {
+        self.step_count = self.runners[runner].next_step() - 1;
+        self.show_step_length(self.runners[runner].step_seconds());
+    }
+
+    pub(super) fn show_step_length(&mut self, seconds: f64) {
+        self.ts = seconds as f32;
+        self.ts_f64 = seconds;
     }
 }

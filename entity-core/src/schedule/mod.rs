@@ -1,16 +1,77 @@
 //! When hooks run: phases, runners on one timeline, and the order within a phase.
 
 mod clock;
+mod execution_order;
+mod job;
 mod order;
+mod pacing;
+mod runner;
+mod stepper;
 mod stepping;
 
 use std::borrow::Cow;
 use std::time::Duration;
 
-pub(crate) use clock::{Clock, Runner};
-pub use order::ExecutionOrder;
-pub(crate) use order::{Schedule, StepHook, Work};
-pub use stepping::Driver;
+pub(crate) use clock::Clock;
+pub use execution_order::ExecutionOrder;
+pub(crate) use job::System;
+use order::JobList;
+use pacing::Pacing;
+pub(crate) use runner::{Runner, RunnerSet};
+
+use crate::class::ClassInfo;
+use crate::{SetupError, World};
+
+/// A fixed target, so that users' filters do not depend on how modules are arranged.
+#[cfg(feature = "tracing")]
+const SPAN_TARGET: &str = "entity_core::schedule::stepping";
+
+/// What runs when, and how far stepping has come. Unlike the [`Clock`], no hook can reach it.
+#[derive(Default)]
+pub(crate) struct Schedule {
+    pub(crate) jobs: JobList,
+    pub(crate) pacing: Pacing,
+    /// Whether a tick has begun and not yet ended. It can span frames.
+    tick_open: bool,
+    /// Whether the world is inside a call that steps it.
+    stepping: bool,
+}
+
+impl Schedule {
+    /// Applies a binding to the hook of `class` that is named `hook`.
+    pub(crate) fn rebind(
+        &mut self,
+        class: &ClassInfo,
+        hook: &str,
+        binding: &Binding,
+        clock: &Clock,
+    ) -> Result<(), SetupError> {
+        self.assert_between_steps();
+        self.jobs.rebind(class, hook, binding, clock)
+    }
+
+    fn assert_between_steps(&self) {
+        assert!(
+            !self.stepping,
+            "a system cannot step the world or rebind hooks: do it between steps"
+        );
+    }
+}
+
+/// Code that runs around every tick, such as a server that sends what the tick changed.
+pub trait Driver {
+    /// Runs before the tick's first hook. [`Scope::tick`](crate::Scope::tick) is that tick.
+    fn before_tick(&mut self, world: &mut World) {
+        let _ = world;
+    }
+
+    /// Runs after the tick's last hook. [`Scope::tick`](crate::Scope::tick) is still that tick.
+    fn after_tick(&mut self, world: &mut World) {
+        let _ = world;
+    }
+}
+
+impl Driver for () {}
 
 /// The parts of a step, in the order that they run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -77,7 +138,7 @@ impl Binding {
     }
 }
 
-/// What [`World::advance`](crate::World::advance) does with a long frame.
+/// What [`World::advance`] does with a long frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum TimeMode {
@@ -96,7 +157,7 @@ impl Default for TimeMode {
     }
 }
 
-/// What one call of [`World::advance`](crate::World::advance) did.
+/// What one call of [`World::advance`] did.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Frame {
     steps: u64,

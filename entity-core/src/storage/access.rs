@@ -1,179 +1,131 @@
-//! Hands a hook its own entity and every other one at once, in safe Rust.
+//! Reaches an entity wherever its cell is at the moment: in its column, or with a step loop.
 
 use std::any::Any;
-use std::ops::Range;
 
-use super::column::Around;
-use super::{Cell, Column, Place, Split};
+use super::column::AnyCell;
+use super::neighbors::AnyNeighbors;
+use super::slots::Place;
 use crate::state::Core;
-use crate::{ClassId, Ctx, Entity, EntityId};
+use crate::{Ctx, Entity, EntityId};
 
-/// The whole world for reading, with the rows that a step loop has taken out of it.
+/// The whole world for reading: its state, and the cells that a step loop has taken out of that.
 #[derive(Clone, Copy)]
 #[expect(missing_debug_implementations, reason = "it cannot be named outside this crate")]
-pub struct View<'a> {
+pub struct WorldRef<'a> {
     pub(crate) core: &'a Core,
-    pub(crate) split: Option<&'a dyn Split>,
+    pub(crate) neighbors: Option<&'a dyn AnyNeighbors>,
 }
 
-/// The whole world for writing, with the rows that a step loop has taken out of it.
+/// [`WorldRef`], for writing.
 #[expect(missing_debug_implementations, reason = "it cannot be named outside this crate")]
-pub struct Access<'a> {
+pub struct WorldMut<'a> {
     pub(crate) core: &'a mut Core,
-    pub(crate) split: Option<&'a mut dyn Split>,
+    pub(crate) neighbors: Option<&'a mut dyn AnyNeighbors>,
 }
 
-impl<'a> View<'a> {
+impl<'a> WorldRef<'a> {
+    /// The world, without any cells that a step loop has taken.
     #[inline]
-    pub(crate) fn cell(self, place: Place) -> Option<&'a dyn Cell> {
-        self.core.class(place.class).column.cell(place.row).or_else(|| self.split?.cell(place.row))
+    pub(crate) fn new(core: &'a Core) -> Self {
+        Self { core, neighbors: None }
+    }
+
+    /// `None` for the entity that a step loop is running.
+    #[inline]
+    pub(crate) fn cell(self, place: Place) -> Option<&'a dyn AnyCell> {
+        let in_column = self.core.entities.table(place.class).cell(place.cell);
+        in_column.or_else(|| self.neighbors?.cell(place.cell))
     }
 
     /// [`entity`](Self::entity) by id. All but the usual case is out of line, since the fewer
     /// instructions a lookup takes, the more of them wait for memory at once.
     #[inline]
     pub(crate) fn find<T: Entity>(self, id: EntityId) -> Option<&'a T> {
-        if let Some(slot) = self.core.slots.servers().get(id.index() as usize)
-            && slot.version == id.version()
-            && let Some(class) = self.core.classes.get(slot.class.index())
-            && let Some(column) = (&*class.column as &dyn Any).downcast_ref::<Column<T>>()
-            && let Some(cell) = column.get(slot.row)
+        let entities = &self.core.entities;
+        if let Some(slot) = entities.slots().of_server_ids().get(id.index() as usize)
+            && slot.version() == id.version()
+            && let Some(table) = entities.tables().get(slot.class().index())
+            && let Some(column) = table.column::<T>()
+            && let Some(cell) = column.get(slot.cell())
         {
             return cell.as_ref();
         }
-        self.find_elsewhere(id)
+        self.find_slowly(id)
     }
 
+    /// [`find`](Self::find), for every case.
     #[cold]
     #[inline(never)]
-    pub(crate) fn find_elsewhere<T: Entity>(self, id: EntityId) -> Option<&'a T> {
-        self.entity(self.core.slots.place(id)?)
+    pub(crate) fn find_slowly<T: Entity>(self, id: EntityId) -> Option<&'a T> {
+        self.entity(self.core.place(id)?)
     }
 
-    /// `None` also if the entity is not a `T`.
+    /// `None` if the entity is running or lent, or is not a `T`.
     #[inline]
     pub(crate) fn entity<T: Entity>(self, place: Place) -> Option<&'a T> {
-        let column: &dyn Any = &*self.core.class(place.class).column;
-        match column.downcast_ref::<Column<T>>()?.get(place.row) {
-            Some(cell) => cell.as_ref(),
-            None => {
-                (self.split?.cell(place.row)? as &dyn Any).downcast_ref::<Option<T>>()?.as_ref()
-            }
+        let column = self.core.entities.table(place.class).column::<T>()?;
+        if let Some(cell) = column.get(place.cell) {
+            return cell.as_ref();
         }
+        let cell: &dyn Any = self.neighbors?.cell(place.cell)?;
+        cell.downcast_ref::<Option<T>>()?.as_ref()
     }
 }
 
-impl<'a> Access<'a> {
+impl<'a> WorldMut<'a> {
+    /// The world, without any cells that a step loop has taken.
     #[inline]
-    pub(crate) fn whole(core: &'a mut Core) -> Self {
-        Self { core, split: None }
+    pub(crate) fn new(core: &'a mut Core) -> Self {
+        Self { core, neighbors: None }
     }
 
     #[inline]
-    pub(crate) fn reborrow(&mut self) -> Access<'_> {
-        Access { core: self.core, split: self.split.as_deref_mut().map(|split| split as _) }
+    pub(crate) fn reborrow(&mut self) -> WorldMut<'_> {
+        let neighbors = self.neighbors.as_deref_mut().map(|neighbors| neighbors as _);
+        WorldMut { core: self.core, neighbors }
     }
 
-    /// The caller says whether this counts as a change.
+    /// `None` for the entity that a step loop is running. It does not make the entity dirty.
     #[inline]
-    pub(crate) fn cell(self, place: Place) -> Option<&'a mut dyn Cell> {
-        let in_column = self.core.class_mut(place.class).column.cell_mut(place.row);
-        in_column.or_else(|| self.split?.cell_mut(place.row))
+    pub(crate) fn cell(self, place: Place) -> Option<&'a mut dyn AnyCell> {
+        let in_column = self.core.entities.table_mut(place.class).cell_mut(place.cell);
+        in_column.or_else(|| self.neighbors?.cell_mut(place.cell))
     }
 
-    /// Counts as a change. `None` also if the entity is not a `T`.
+    /// Makes the entity dirty. `None` if a step loop is running it, or it is not a `T`.
     #[inline]
     pub(crate) fn typed_cell<T: Entity>(self, place: Place) -> Option<&'a mut Option<T>> {
-        let class = self.core.class_mut(place.class);
-        let column = (&mut *class.column as &mut dyn Any).downcast_mut::<Column<T>>()?;
-        class.tracking.touch(place.row as usize);
-        match column.get_mut(place.row) {
+        let column = self.core.entities.table_mut(place.class).column_to_write::<T>(place.cell)?;
+        match column.get_mut(place.cell) {
             Some(cell) => Some(cell),
-            None => (self.split?.cell_mut(place.row)? as &mut dyn Any).downcast_mut(),
+            None => (self.neighbors?.cell_mut(place.cell)? as &mut dyn Any).downcast_mut(),
         }
     }
 }
 
-/// Moves an entity out of its row for `borrower`, and back afterwards, even on a panic.
+/// Moves an entity out of its cell for `borrower`, and back afterwards, even on a panic.
 #[inline]
 pub(crate) fn lend<T: Entity, R>(
-    mut access: Access<'_>,
+    mut world: WorldMut<'_>,
     place: Place,
-    borrower: impl FnOnce(&mut T, Access<'_>) -> R,
+    borrower: impl FnOnce(&mut T, WorldMut<'_>) -> R,
 ) -> Option<R> {
-    struct Loan<'a, T: Entity> {
-        access: Access<'a>,
-        place: Place,
-        entity: Option<T>,
-    }
-
-    impl<T: Entity> Drop for Loan<'_, T> {
-        fn drop(&mut self) {
-            if let Some(cell) = self.access.reborrow().typed_cell(self.place) {
-                *cell = self.entity.take();
-            }
+    let entity = world.reborrow().typed_cell::<T>(place)?.take()?;
+    let mut loan = scopeguard::guard((entity, world), move |(entity, world)| {
+        if let Some(cell) = world.typed_cell(place) {
+            *cell = Some(entity);
         }
-    }
-
-    let entity = Some(access.reborrow().typed_cell::<T>(place)?.take()?);
-    let mut loan = Loan { access, place, entity };
-    Some(borrower(loan.entity.as_mut()?, loan.access.reborrow()))
+    });
+    let (entity, world) = &mut *loan;
+    Some(borrower(entity, world.reborrow()))
 }
 
 /// Lends an entity together with a `Ctx` of its own.
 #[inline]
-pub(crate) fn call<T: Entity, R>(
-    access: Access<'_>,
+pub(crate) fn lend_with_ctx<T: Entity, R>(
+    world: WorldMut<'_>,
     place: Place,
     method: impl FnOnce(&mut T, &mut Ctx<'_, T>) -> R,
 ) -> Option<R> {
-    lend(access, place, |entity, access| method(entity, &mut Ctx::new(access, place.id)))
-}
-
-/// Runs a step hook on each entity in `rows`, until one leaves work in the queue. Gives the row to
-/// go on from.
-pub(crate) fn run_rows<T: Entity>(
-    core: &mut Core,
-    class: ClassId,
-    rows: Range<usize>,
-    hook: &impl Fn(&mut T, &mut Ctx<'_, T>),
-) -> usize {
-    struct Taken<'a, T: Entity> {
-        core: &'a mut Core,
-        class: ClassId,
-        cells: Vec<Option<T>>,
-    }
-
-    impl<T: Entity> Drop for Taken<'_, T> {
-        fn drop(&mut self) {
-            self.core.column_mut(self.class).return_rows(std::mem::take(&mut self.cells));
-        }
-    }
-
-    let cells = core.column_mut::<T>(class).take_rows();
-    let mut taken = Taken { core, class, cells };
-    visit_rows(taken.core, &mut taken.cells, class, rows, hook)
-}
-
-/// A function of its own, so that the compiler knows that `core` and `cells` do not overlap and
-/// drops all that the hook does not use.
-#[inline(never)]
-fn visit_rows<T: Entity>(
-    core: &mut Core,
-    cells: &mut [Option<T>],
-    class: ClassId,
-    rows: Range<usize>,
-    hook: &impl Fn(&mut T, &mut Ctx<'_, T>),
-) -> usize {
-    let end = rows.end.min(cells.len());
-    let queued = core.tasks.queued();
-    for row in rows.start..end {
-        let (before, rest) = cells.split_at_mut(row);
-        let Some((Some(entity), after)) = rest.split_first_mut() else { continue };
-        hook(entity, &mut Ctx::in_loop(core, &mut Around { class, before, after }, class, row));
-        if core.tasks.queued() != queued {
-            return row + 1;
-        }
-    }
-    rows.end
+    lend(world, place, |entity, world| method(entity, &mut Ctx::new(world, place.id)))
 }

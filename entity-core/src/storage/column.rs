@@ -3,21 +3,24 @@
 use std::any::Any;
 use std::mem;
 
-use super::Slots;
-use crate::value::{Reader, Records, Row, RowMut, Writer};
+use super::slots::Slots;
+use crate::value::{FieldSelection, Reader, Records, Row, RowMut, Writer};
 use crate::{ClassId, Entity, EntityId};
 
-/// One row of a column, seen without its class. It is empty while its entity is lent or gone.
-pub trait Cell: Any {
+/// One cell of a column, seen without its class. It is empty while its entity is lent or gone, and
+/// then every method gives `None`.
+pub trait AnyCell: Any {
     fn entity(&self) -> Option<&dyn Any>;
     fn entity_mut(&mut self) -> Option<&mut dyn Any>;
     /// Flattens the selected fields into `row`, and tells whether that changed it.
-    fn write(&self, row: RowMut<'_>, fields: &[bool]) -> Option<bool>;
-    fn read(&mut self, row: Row<'_>, fields: &[bool]) -> Option<()>;
-    fn read_from(&mut self, reader: Reader<'_>) -> Option<()>;
+    fn write_row(&self, row: RowMut<'_>, fields: FieldSelection<'_>) -> Option<bool>;
+    /// Sets the selected fields from `row`. `None` also if that is malformed.
+    fn read_row(&mut self, row: Row<'_>, fields: FieldSelection<'_>) -> Option<()>;
+    /// Hands the synced fields to `reader`.
+    fn read_with(&mut self, reader: Reader<'_>) -> Option<()>;
 }
 
-impl<T: Entity> Cell for Option<T> {
+impl<T: Entity> AnyCell for Option<T> {
     fn entity(&self) -> Option<&dyn Any> {
         Some(self.as_ref()?)
     }
@@ -26,171 +29,153 @@ impl<T: Entity> Cell for Option<T> {
         Some(self.as_mut()?)
     }
 
-    fn write(&self, row: RowMut<'_>, fields: &[bool]) -> Option<bool> {
-        let mut writer = Writer::storing(row).only(fields);
+    fn write_row(&self, row: RowMut<'_>, fields: FieldSelection<'_>) -> Option<bool> {
+        let mut writer = Writer::storing(row).select(fields);
         T::write_fields(self.as_ref()?, &mut writer);
         Some(writer.changed())
     }
 
-    fn read(&mut self, row: Row<'_>, fields: &[bool]) -> Option<()> {
-        T::read_fields(self.as_mut()?, &mut Reader::new(row).only(fields))
+    fn read_row(&mut self, row: Row<'_>, fields: FieldSelection<'_>) -> Option<()> {
+        T::read_fields(self.as_mut()?, &mut Reader::new(row).select(fields))
     }
 
-    fn read_from(&mut self, mut reader: Reader<'_>) -> Option<()> {
+    fn read_with(&mut self, mut reader: Reader<'_>) -> Option<()> {
         T::read_fields(self.as_mut()?, &mut reader)
     }
 }
 
-/// While a step hook loops over the rows they are on its stack, as a [`Split`]. The column then
-/// holds only what is spawned meanwhile, so that a spawn never moves the running entity.
+/// The cells of the class `T`, in creation order.
+///
+/// A step loop takes the cells out while it runs. The column then holds only what is spawned
+/// meanwhile, so that a spawn never moves the running entity.
 pub(crate) struct Column<T> {
-    pub(crate) rows: Vec<Option<T>>,
-    /// The number of the first of `rows`.
-    pub(crate) first: usize,
+    cells: Vec<Option<T>>,
+    /// How many cells a step loop has taken, which is also the index of the first of `cells`.
+    taken: usize,
+    /// An empty vector whose memory serves as `cells` during the next step loop.
     spare: Vec<Option<T>>,
 }
 
 impl<T> Default for Column<T> {
     fn default() -> Self {
-        Self { rows: Vec::new(), first: 0, spare: Vec::new() }
+        Self { cells: Vec::new(), taken: 0, spare: Vec::new() }
     }
 }
 
 impl<T> Column<T> {
-    pub(crate) fn take_rows(&mut self) -> Vec<Option<T>> {
-        self.first = self.rows.len();
-        mem::replace(&mut self.rows, mem::take(&mut self.spare))
-    }
-
-    pub(crate) fn return_rows(&mut self, mut rows: Vec<Option<T>>) {
-        rows.append(&mut self.rows);
-        self.spare = mem::replace(&mut self.rows, rows);
-        self.first = 0;
+    /// Every cell, or `None` while a step loop has taken some.
+    #[inline]
+    pub(crate) fn all_cells(&self) -> Option<&[Option<T>]> {
+        (self.taken == 0).then_some(&self.cells)
     }
 
     #[inline]
-    pub(crate) fn get(&self, row: u32) -> Option<&Option<T>> {
-        self.rows.get((row as usize).wrapping_sub(self.first))
+    pub(super) fn taken_count(&self) -> usize {
+        self.taken
+    }
+
+    /// The cells that follow the taken ones.
+    #[inline]
+    pub(super) fn remaining(&self) -> &[Option<T>] {
+        &self.cells
     }
 
     #[inline]
-    pub(crate) fn get_mut(&mut self, row: u32) -> Option<&mut Option<T>> {
-        self.rows.get_mut((row as usize).wrapping_sub(self.first))
+    pub(super) fn remaining_mut(&mut self) -> &mut [Option<T>] {
+        &mut self.cells
+    }
+
+    /// `None` if the cell is taken, or there is no such cell.
+    #[inline]
+    pub(super) fn get(&self, cell: u32) -> Option<&Option<T>> {
+        self.cells.get((cell as usize).wrapping_sub(self.taken))
+    }
+
+    #[inline]
+    pub(super) fn get_mut(&mut self, cell: u32) -> Option<&mut Option<T>> {
+        self.cells.get_mut((cell as usize).wrapping_sub(self.taken))
+    }
+
+    #[inline]
+    pub(super) fn push(&mut self, entity: T) -> &mut T {
+        self.cells.push_mut(Some(entity)).as_mut().expect("it was just filled")
+    }
+
+    /// Drops the cells from the index `len` on.
+    pub(super) fn truncate(&mut self, len: usize) {
+        self.cells.truncate(len - self.taken);
+    }
+
+    pub(super) fn take_cells(&mut self) -> Vec<Option<T>> {
+        self.taken = self.cells.len();
+        mem::replace(&mut self.cells, mem::take(&mut self.spare))
+    }
+
+    /// Puts the taken cells back, in front of those that were spawned meanwhile.
+    pub(super) fn return_cells(&mut self, mut cells: Vec<Option<T>>) {
+        cells.append(&mut self.cells);
+        self.spare = mem::replace(&mut self.cells, cells);
+        self.taken = 0;
     }
 }
 
-/// A column, seen without its class.
+/// A [`Column`], seen without its class.
 pub(crate) trait AnyColumn: Any + Send {
-    fn cell(&self, row: u32) -> Option<&dyn Cell>;
-    fn cell_mut(&mut self, row: u32) -> Option<&mut dyn Cell>;
-    fn cells_mut(&mut self) -> Box<dyn Iterator<Item = &mut dyn Cell> + '_>;
-    fn drop_entity(&mut self, row: u32);
+    fn cell(&self, cell: u32) -> Option<&dyn AnyCell>;
+    fn cell_mut(&mut self, cell: u32) -> Option<&mut dyn AnyCell>;
+    /// The cells that no step loop has taken.
+    fn cells_mut(&mut self) -> Box<dyn Iterator<Item = &mut dyn AnyCell> + '_>;
+    fn drop_entity(&mut self, cell: u32);
     fn close_gaps(&mut self);
-    /// Gives each of `ids` that is here the row at its place. `None` if one is malformed.
-    fn read_all(
+    /// [`ClassTable::read_rows`](super::ClassTable::read_rows), as one loop that knows the class.
+    fn read_rows(
         &mut self,
         class: ClassId,
         slots: &Slots,
+        new_id: &dyn Fn(EntityId) -> Option<EntityId>,
         ids: &[Option<EntityId>],
         rows: &Records,
     ) -> Option<()>;
 }
 
 impl<T: Entity> AnyColumn for Column<T> {
-    fn cell(&self, row: u32) -> Option<&dyn Cell> {
-        Some(self.get(row)?)
+    fn cell(&self, cell: u32) -> Option<&dyn AnyCell> {
+        Some(self.get(cell)?)
     }
 
-    fn cell_mut(&mut self, row: u32) -> Option<&mut dyn Cell> {
-        Some(self.get_mut(row)?)
+    fn cell_mut(&mut self, cell: u32) -> Option<&mut dyn AnyCell> {
+        Some(self.get_mut(cell)?)
     }
 
-    fn cells_mut(&mut self) -> Box<dyn Iterator<Item = &mut dyn Cell> + '_> {
-        Box::new(self.rows.iter_mut().map(|cell| cell as _))
+    fn cells_mut(&mut self) -> Box<dyn Iterator<Item = &mut dyn AnyCell> + '_> {
+        Box::new(self.cells.iter_mut().map(|cell| cell as _))
     }
 
-    fn drop_entity(&mut self, row: u32) {
-        self.rows[row as usize] = None;
+    fn drop_entity(&mut self, cell: u32) {
+        self.cells[cell as usize] = None;
     }
 
     fn close_gaps(&mut self) {
-        self.rows.retain(Option::is_some);
+        self.cells.retain(Option::is_some);
     }
 
-    fn read_all(
+    fn read_rows(
         &mut self,
         class: ClassId,
         slots: &Slots,
+        new_id: &dyn Fn(EntityId) -> Option<EntityId>,
         ids: &[Option<EntityId>],
         rows: &Records,
     ) -> Option<()> {
         for (id, row) in ids.iter().zip(rows.rows()) {
-            let place = id.and_then(|id| slots.place(id)).filter(|place| place.class == class);
-            if let Some(Some(entity)) = place.and_then(|place| self.get_mut(place.row)) {
+            if let Some(id) = *id
+                && let Some(place) = slots.place(id, new_id)
+                && place.class == class
+                && let Some(Some(entity)) = self.get_mut(place.cell)
+            {
                 T::read_fields(entity, &mut Reader::new(row))?;
             }
         }
         Some(())
-    }
-}
-
-/// The rows on either side of the running entity, seen without their class.
-pub trait Split {
-    fn class(&self) -> ClassId;
-    fn cell(&self, row: u32) -> Option<&dyn Cell>;
-    fn cell_mut(&mut self, row: u32) -> Option<&mut dyn Cell>;
-    /// One item for each row, and `None` for the running one.
-    fn cells_mut(&mut self) -> Box<dyn Iterator<Item = Option<&mut dyn Cell>> + '_>;
-}
-
-/// A [`Split`] of `T`s, which loops can use with no call for each row.
-pub trait Halves<T: ?Sized>: Split {
-    fn halves(&self) -> [&[Option<T>]; 2]
-    where
-        T: Sized;
-    fn halves_mut(&mut self) -> [&mut [Option<T>]; 2]
-    where
-        T: Sized;
-}
-
-pub(super) struct Around<'a, T> {
-    pub(super) class: ClassId,
-    pub(super) before: &'a mut [Option<T>],
-    pub(super) after: &'a mut [Option<T>],
-}
-
-impl<T: Entity> Split for Around<'_, T> {
-    fn class(&self) -> ClassId {
-        self.class
-    }
-
-    fn cell(&self, row: u32) -> Option<&dyn Cell> {
-        Some(match (row as usize).checked_sub(self.before.len() + 1) {
-            Some(later) => self.after.get(later)?,
-            None => self.before.get(row as usize)?,
-        })
-    }
-
-    fn cell_mut(&mut self, row: u32) -> Option<&mut dyn Cell> {
-        Some(match (row as usize).checked_sub(self.before.len() + 1) {
-            Some(later) => self.after.get_mut(later)?,
-            None => self.before.get_mut(row as usize)?,
-        })
-    }
-
-    fn cells_mut(&mut self) -> Box<dyn Iterator<Item = Option<&mut dyn Cell>> + '_> {
-        let [before, after] =
-            self.halves_mut().map(|half| half.iter_mut().map(|cell| Some(cell as &mut dyn Cell)));
-        Box::new(before.chain([None]).chain(after))
-    }
-}
-
-impl<T: Entity> Halves<T> for Around<'_, T> {
-    fn halves(&self) -> [&[Option<T>]; 2] {
-        [self.before, self.after]
-    }
-
-    fn halves_mut(&mut self) -> [&mut [Option<T>]; 2] {
-        [self.before, self.after]
     }
 }

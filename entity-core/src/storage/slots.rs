@@ -1,226 +1,339 @@
-//! The table from ids to rows, and the handing out of ids.
+//! The table from ids to cells, and the handing out of ids.
 //!
 //! A slot map crate does not fit here: a client inserts at the server's ids, an id is held back
 //! after its entity is gone, the lowest free id goes first, and a version must never wrap.
 
-use crate::id::{CLIENT_BIT, DOOMED_BIT};
-use crate::{ClassId, CreationState, DestroyReason, EntityId};
+use std::ops::Index;
 
-/// Where an entity is stored.
+use super::flags::{Flag, Flags};
+use super::id_pool::IdPool;
+use crate::id::{CLIENT_BIT, DOOMED_BIT};
+use crate::{ClassId, CreationState, DestroyReason, EntityId, Side};
+
+/// Where an entity is stored. It holds until the next tick begins, when columns are compacted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Place {
     pub(crate) id: EntityId,
     pub(crate) class: ClassId,
-    pub(crate) row: u32,
+    /// The index of its cell in its class's column.
+    pub(crate) cell: u32,
 }
 
-/// Which side tables mention an entity, so that most entities never search them.
-pub(crate) struct Flags;
+/// An entity's number in its world's creation order. It is never used again, and stays when the
+/// entity's id changes, so side tables use it as their key.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Serial(u64);
 
-impl Flags {
-    pub(crate) const PARENT: u8 = 1;
-    pub(crate) const CHILD: u8 = 1 << 1;
-    pub(crate) const TAGGED: u8 = 1 << 2;
-    pub(crate) const SUBSCRIBES: u8 = 1 << 3;
-    pub(crate) const SUBSCRIBED_TO: u8 = 1 << 4;
-    pub(crate) const NOTICES: u8 = 1 << 5;
-    pub(crate) const PREDICTED: u8 = 1 << 6;
-    /// It began as a predicted spawn, and has both its first id and the server's.
-    pub(crate) const CONFIRMED: u8 = 1 << 7;
-}
-
-/// What a lookup needs to know of an entity.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Slot {
-    pub(crate) version: u32,
-    /// [`Slot::NO_ROW`] once the entity is gone.
-    pub(crate) row: u32,
-    pub(crate) class: ClassId,
-    pub(crate) state: CreationState,
-    pub(crate) flags: u8,
-    /// Set from the call to `destroy` on.
-    pub(crate) doom: Option<DestroyReason>,
-}
-
-impl Slot {
-    pub(crate) const NO_ROW: u32 = u32::MAX;
-
-    const UNUSED: Self = Self {
-        version: 0,
-        row: Self::NO_ROW,
-        class: ClassId(0),
-        state: CreationState::Removed,
-        flags: 0,
-        doom: None,
-    };
+impl Serial {
+    /// No entity's serial is lower.
+    pub(crate) const MIN: Self = Self(0);
+    /// Every entity's serial is lower.
+    pub(crate) const MAX: Self = Self(u64::MAX);
 
     #[inline]
-    pub(crate) fn has(&self, flags: u8) -> bool {
-        self.flags & flags != 0
+    pub(crate) fn next(self) -> Self {
+        Self(self.0 + 1)
     }
 }
 
-/// What only families and ordering need, kept apart so that lookups stay in cache.
+/// What a lookup needs to know of the entity at one index.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Slot {
+    version: u32,
+    /// [`Slot::NO_CELL`] once the entity is gone.
+    cell: u32,
+    class: ClassId,
+    state: CreationState,
+    flags: Flags,
+    destroy_reason: Option<DestroyReason>,
+}
+
+impl Slot {
+    /// Past the end of every column.
+    const NO_CELL: u32 = u32::MAX;
+
+    const UNUSED: Self = Self {
+        version: 0,
+        cell: Self::NO_CELL,
+        class: ClassId(0),
+        state: CreationState::Removed,
+        flags: Flags::NONE,
+        destroy_reason: None,
+    };
+
+    #[inline]
+    pub(crate) fn version(&self) -> u32 {
+        self.version
+    }
+
+    /// The index of the entity's cell. Once the entity is gone, it is past the end of every column.
+    #[inline]
+    pub(crate) fn cell(&self) -> u32 {
+        self.cell
+    }
+
+    #[inline]
+    pub(crate) fn class(&self) -> ClassId {
+        self.class
+    }
+
+    #[inline]
+    pub(crate) fn state(&self) -> CreationState {
+        self.state
+    }
+
+    /// Set from the call to `destroy` on.
+    #[inline]
+    pub(crate) fn destroy_reason(&self) -> Option<DestroyReason> {
+        self.destroy_reason
+    }
+
+    /// Whether `destroy` has reached the entity. It may still be waiting for its last hooks.
+    #[inline]
+    pub(crate) fn is_doomed(&self) -> bool {
+        self.destroy_reason.is_some()
+    }
+
+    /// Whether the entity is gone and its id has not been freed yet.
+    pub(crate) fn is_held(&self) -> bool {
+        self.is_vacant() && self.state == CreationState::Destroyed
+    }
+
+    #[inline]
+    pub(crate) fn has(&self, flag: Flag) -> bool {
+        self.flags.contains(flag)
+    }
+
+    #[inline]
+    pub(crate) fn is_in_side_tables(&self) -> bool {
+        !self.flags.is_empty()
+    }
+
+    #[inline]
+    fn is_vacant(&self) -> bool {
+        self.cell == Self::NO_CELL
+    }
+}
+
+/// What only families and ordering need, kept apart from the [`Slot`] so that lookups stay in cache.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Detail {
-    /// Its place in creation order. Side tables use it as their key, since it is never reused.
-    pub(crate) serial: u64,
-    /// Its parent. In the first slot of a confirmed entity, the server's id for it.
-    pub(crate) link: Option<EntityId>,
+struct ColdSlot {
+    serial: Serial,
+    parent: Option<EntityId>,
 }
 
+/// The slots of the ids that one side gives out, by index.
 #[derive(Debug, Default)]
-struct Table {
+struct IdSpace {
     slots: Vec<Slot>,
-    details: Vec<Detail>,
+    cold: Vec<ColdSlot>,
 }
 
-/// The server's ids, and on a client also its own.
+/// The slots of the server's ids, and on a client also those of its own.
 #[derive(Debug)]
 pub(crate) struct Slots {
-    tables: [Table; 2],
-    /// [`CLIENT_BIT`] on a client: the table that this world gives ids from.
-    own_bit: u32,
-    pub(crate) limit: u32,
-    free: Vec<u64>,
-    /// The words of `free` before this one are empty.
-    first_free_word: usize,
+    /// The server's, then the client's.
+    spaces: [IdSpace; 2],
+    /// The bit that the ids which this world gives out have: [`CLIENT_BIT`] or none.
+    issuer_bit: u32,
+    limit: u32,
+    pool: IdPool,
+    next_serial: Serial,
 }
 
+/// Which of the two [`IdSpace`]s an id is in.
 #[inline]
-fn split(id: EntityId) -> (usize, usize) {
-    (usize::from(id.made_by_client()), (id.index() & !CLIENT_BIT) as usize)
+fn space_of(id: EntityId) -> usize {
+    usize::from(id.made_by_client())
+}
+
+/// An id's index within its [`IdSpace`].
+#[inline]
+fn index_of(id: EntityId) -> usize {
+    (id.index() & !CLIENT_BIT) as usize
 }
 
 impl Slots {
-    pub(crate) fn new(client: bool, limit: u32) -> Self {
+    pub(super) fn new(side: Side, limit: u32) -> Self {
         Self {
-            tables: Default::default(),
-            own_bit: if client { CLIENT_BIT } else { 0 },
+            spaces: Default::default(),
+            issuer_bit: if side == Side::Client { CLIENT_BIT } else { 0 },
             limit: limit.min(DOOMED_BIT - 1),
-            free: Vec::new(),
-            first_free_word: 0,
+            pool: IdPool::default(),
+            next_serial: Serial::MIN,
         }
+    }
+
+    /// How many ids can be in use at once.
+    pub(crate) fn limit(&self) -> u32 {
+        self.limit
     }
 
     /// The slot of exactly this id, whether or not its entity is still there.
     #[inline]
     pub(crate) fn get(&self, id: EntityId) -> Option<&Slot> {
-        let (table, index) = split(id);
-        self.tables[table].slots.get(index).filter(|slot| slot.version == id.version())
+        let slot = self.spaces[space_of(id)].slots.get(index_of(id))?;
+        (slot.version == id.version()).then_some(slot)
     }
 
     /// The slots of the server's ids, by index.
     #[inline]
-    pub(crate) fn servers(&self) -> &[Slot] {
-        &self.tables[0].slots
+    pub(crate) fn of_server_ids(&self) -> &[Slot] {
+        &self.spaces[0].slots
     }
 
-    /// Where the entity is, while it can be read.
+    /// Where the entity is, while it can be read. If the id's slot is vacant, `new_id` is asked
+    /// whether the entity lives on under another id.
     #[inline]
-    pub(crate) fn place(&self, mut id: EntityId) -> Option<Place> {
+    pub(crate) fn place(
+        &self,
+        mut id: EntityId,
+        new_id: impl FnOnce(EntityId) -> Option<EntityId>,
+    ) -> Option<Place> {
         let mut slot = self.get(id)?;
-        if slot.row == Slot::NO_ROW {
-            id = self
-                .detail(Some(id).filter(|id| slot.has(Flags::CONFIRMED) && id.made_by_client())?)
-                .link?;
-            slot = self.get(id).filter(|slot| slot.row != Slot::NO_ROW)?;
+        if slot.is_vacant() {
+            id = new_id(id)?;
+            slot = self.get(id).filter(|slot| !slot.is_vacant())?;
         }
-        Some(Place { id, class: slot.class, row: slot.row })
-    }
-
-    /// Where the entity is, unless it is doomed.
-    #[inline]
-    pub(crate) fn alive(&self, id: EntityId) -> Option<Place> {
-        self.place(id).filter(|place| self[place.id].doom.is_none())
+        Some(Place { id, class: slot.class, cell: slot.cell })
     }
 
     #[inline]
-    pub(crate) fn detail(&self, id: EntityId) -> &Detail {
-        let (table, index) = split(id);
-        &self.tables[table].details[index]
+    pub(crate) fn serial(&self, id: EntityId) -> Serial {
+        self.cold(id).serial
     }
 
+    /// The id that the entity's parent had when it became that.
     #[inline]
-    pub(crate) fn detail_mut(&mut self, id: EntityId) -> &mut Detail {
-        let (table, index) = split(id);
-        &mut self.tables[table].details[index]
+    pub(crate) fn parent(&self, id: EntityId) -> Option<EntityId> {
+        self.cold(id).parent
     }
 
+    /// Whether this world gave out the id, and did not get it from a server.
     #[inline]
-    pub(crate) fn serial(&self, id: EntityId) -> u64 {
-        self.detail(id).serial
+    pub(crate) fn issued_here(&self, id: EntityId) -> bool {
+        id.index() & CLIENT_BIT == self.issuer_bit
     }
 
-    /// The lowest freed id, or else a fresh one.
+    /// The lowest freed id, or else a fresh one. `None` at the limit.
     #[inline]
-    pub(crate) fn allocate(&mut self) -> Option<EntityId> {
-        let own = &mut self.tables[usize::from(self.own_bit != 0)];
-        while let Some(word) = self.free.get_mut(self.first_free_word) {
-            if *word != 0 {
-                let index = self.first_free_word * 64 + word.trailing_zeros() as usize;
-                *word &= *word - 1;
-                return EntityId::new(index as u32 | self.own_bit, own.slots[index].version + 1);
-            }
-            self.first_free_word += 1;
+    pub(super) fn allocate(&mut self) -> Option<EntityId> {
+        let space = &mut self.spaces[usize::from(self.issuer_bit != 0)];
+        if let Some(index) = self.pool.take_lowest() {
+            return EntityId::new(index as u32 | self.issuer_bit, space.slots[index].version + 1);
         }
-        let index = u32::try_from(own.slots.len()).ok().filter(|&index| index < self.limit)?;
-        own.slots.push(Slot::UNUSED);
-        own.details.push(Detail::default());
-        EntityId::new(index | self.own_bit, 0)
+        let index = u32::try_from(space.slots.len()).ok().filter(|&index| index < self.limit)?;
+        space.slots.push(Slot::UNUSED);
+        space.cold.push(ColdSlot::default());
+        EntityId::new(index | self.issuer_bit, 0)
     }
 
     /// Makes room for one of the server's ids on a client. False if it is out of range or taken.
-    pub(crate) fn admit(&mut self, id: EntityId) -> bool {
-        if id.index() >= self.limit || self.own_bit == 0 {
+    pub(super) fn admit(&mut self, id: EntityId) -> bool {
+        if id.index() >= self.limit || self.issued_here(id) {
             return false;
         }
-        let (table, index) = (&mut self.tables[0], id.index() as usize);
-        if table.slots.len() <= index {
-            table.slots.resize(index + 1, Slot::UNUSED);
-            table.details.resize(index + 1, Detail::default());
+        let space = &mut self.spaces[space_of(id)];
+        let index = index_of(id);
+        if space.slots.len() <= index {
+            space.slots.resize(index + 1, Slot::UNUSED);
+            space.cold.resize(index + 1, ColdSlot::default());
         }
-        table.slots[index].row == Slot::NO_ROW && table.slots[index].version <= id.version()
+        space.slots[index].is_vacant() && space.slots[index].version <= id.version()
     }
 
-    /// Whether this world gave out the id.
-    #[inline]
-    pub(crate) fn owns(&self, id: EntityId) -> bool {
-        id.index() & CLIENT_BIT == self.own_bit
+    /// Points an allocated or admitted id at its new entity.
+    #[inline(always)]
+    pub(super) fn occupy(&mut self, place: Place) {
+        *self.slot_mut(place.id) = Slot {
+            version: place.id.version(),
+            cell: place.cell,
+            class: place.class,
+            state: CreationState::New,
+            flags: Flags::NONE,
+            destroy_reason: None,
+        };
+        *self.cold_mut(place.id) = ColdSlot { serial: self.next_serial, parent: None };
+        self.next_serial = self.next_serial.next();
     }
 
-    /// Frees the id of an entity that is gone. An index that has run out of versions is retired.
+    /// Moves an entity to an admitted id. The old one is left vacant, and is not freed.
+    pub(super) fn change_id(&mut self, old: EntityId, new: EntityId) {
+        *self.slot_mut(new) = Slot { version: new.version(), ..self[old] };
+        *self.cold_mut(new) = *self.cold(old);
+        self.vacate(old);
+    }
+
+    /// Makes the id resolve to nothing. It is held until [`free`](Self::free).
     #[inline]
-    pub(crate) fn release(&mut self, id: EntityId) {
-        let slot = &mut self[id];
-        (slot.state, slot.flags) = (CreationState::Removed, 0);
-        if self.owns(id) && id.version() < u32::MAX - 1 {
-            let index = split(id).1;
-            if self.free.len() <= index / 64 {
-                self.free.resize(index / 64 + 1, 0);
-            }
-            self.free[index / 64] |= 1 << (index % 64);
-            self.first_free_word = self.first_free_word.min(index / 64);
+    pub(super) fn vacate(&mut self, id: EntityId) {
+        self.set_cell(id, Slot::NO_CELL);
+    }
+
+    /// Frees a vacant id. An index that has run out of versions is retired.
+    #[inline]
+    pub(super) fn free(&mut self, id: EntityId) {
+        let slot = self.slot_mut(id);
+        slot.state = CreationState::Removed;
+        slot.flags = Flags::NONE;
+        if self.issued_here(id) && id.version() < u32::MAX - 1 {
+            self.pool.put(index_of(id));
         }
+    }
+
+    /// Frees an id that never got its entity. Its version is used up, since a constructor saw it.
+    pub(super) fn free_unused(&mut self, id: EntityId) {
+        self.slot_mut(id).version = id.version();
+        self.free(id);
+    }
+
+    #[inline]
+    pub(super) fn set_cell(&mut self, id: EntityId, cell: u32) {
+        self.slot_mut(id).cell = cell;
+    }
+
+    #[inline]
+    pub(super) fn set_state(&mut self, id: EntityId, state: CreationState) {
+        self.slot_mut(id).state = state;
+    }
+
+    #[inline]
+    pub(super) fn doom(&mut self, id: EntityId, reason: DestroyReason) {
+        self.slot_mut(id).destroy_reason = Some(reason);
+    }
+
+    #[inline]
+    pub(super) fn flags_mut(&mut self, id: EntityId) -> &mut Flags {
+        &mut self.slot_mut(id).flags
+    }
+
+    pub(super) fn set_parent(&mut self, id: EntityId, parent: Option<EntityId>) {
+        self.cold_mut(id).parent = parent;
+    }
+
+    #[inline]
+    fn slot_mut(&mut self, id: EntityId) -> &mut Slot {
+        &mut self.spaces[space_of(id)].slots[index_of(id)]
+    }
+
+    #[inline]
+    fn cold(&self, id: EntityId) -> &ColdSlot {
+        &self.spaces[space_of(id)].cold[index_of(id)]
+    }
+
+    #[inline]
+    fn cold_mut(&mut self, id: EntityId) -> &mut ColdSlot {
+        &mut self.spaces[space_of(id)].cold[index_of(id)]
     }
 }
 
 /// The slot at an id's index, for ids that are known to be in the table.
-impl std::ops::Index<EntityId> for Slots {
+impl Index<EntityId> for Slots {
     type Output = Slot;
 
     #[inline]
     fn index(&self, id: EntityId) -> &Slot {
-        let (table, index) = split(id);
-        &self.tables[table].slots[index]
-    }
-}
-
-impl std::ops::IndexMut<EntityId> for Slots {
-    #[inline]
-    fn index_mut(&mut self, id: EntityId) -> &mut Slot {
-        let (table, index) = split(id);
-        &mut self.tables[table].slots[index]
+        &self.spaces[space_of(id)].slots[index_of(id)]
     }
 }
 
@@ -230,11 +343,10 @@ mod tests {
 
     #[test]
     fn an_index_that_runs_out_of_versions_is_never_given_again() {
-        let mut slots = Slots::new(false, 8);
+        let mut slots = Slots::new(Side::Server, 8);
         let first = slots.allocate().unwrap();
         let last = EntityId::new(first.index(), u32::MAX - 1).unwrap();
-        slots[last].version = last.version();
-        slots.release(last);
+        slots.free_unused(last);
         assert_eq!(slots.allocate(), EntityId::new(first.index() + 1, 0));
     }
 }

@@ -17,7 +17,10 @@ impl Layout {
         let fraction = f64::from(fraction);
         let mut leaves = self.leaves.iter().enumerate();
         while let Some((at, leaf)) = leaves.next() {
-            let Some(blend) = leaf.blend.filter(|_| wanted(at)) else { continue };
+            let Some(blend) = leaf.blend else { continue };
+            if !wanted(at) {
+                continue;
+            }
             if blend == Blend::Rotation {
                 rotate(&from[at..at + 4], &to[at..at + 4], fraction, &mut out[at..at + 4]);
                 leaves.nth(2);

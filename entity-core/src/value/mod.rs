@@ -8,12 +8,14 @@ mod reader;
 mod record;
 mod scalars;
 mod schema;
+mod selection;
 mod stash;
 mod writer;
 
 pub use reader::Reader;
 pub use record::{List, Records, Row, RowMut, Shape};
 pub use schema::{Blend, Describer, Layout, Leaf, LeafKind, Schema, Style};
+pub(crate) use selection::{FieldMask, FieldSelection};
 pub(crate) use stash::{Stash, Swap};
 pub(crate) use writer::MAX_DEPTH;
 pub use writer::Writer;

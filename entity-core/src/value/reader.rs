@@ -2,7 +2,7 @@
 
 use std::{mem, slice};
 
-use super::{List, Records, Row, Shape, Stash, Swap, SyncValue, writer};
+use super::{FieldMask, FieldSelection, List, Records, Row, Shape, Stash, Swap, SyncValue, writer};
 
 /// Reads values from a row, front to back. The row may come from the network, so every read can fail.
 #[derive(Debug)]
@@ -17,23 +17,28 @@ pub struct Reader<'a> {
 impl<'a> Reader<'a> {
     #[inline]
     pub(crate) fn new(row: Row<'a>) -> Self {
-        Self { words: row.words.iter(), lists: row.lists.iter(), selected: [].iter(), swap: None }
+        Self {
+            words: row.words.iter(),
+            lists: row.lists.iter(),
+            selected: FieldSelection::All.flags(),
+            swap: None,
+        }
     }
 
     #[inline]
-    pub(crate) fn only(self, fields: &'a [bool]) -> Self {
-        Self { selected: fields.iter(), ..self }
+    pub(crate) fn select(self, fields: FieldSelection<'a>) -> Self {
+        Self { selected: fields.flags(), ..self }
     }
 
     /// Shows `row` in an entity's `fields`, and keeps their real values in `stash`.
-    pub(crate) fn swapping_out(row: Row<'a>, fields: &'a [bool], stash: &'a mut Stash) -> Self {
-        Self { swap: Some(Swap::Out(stash)), ..Self::new(row).only(fields) }
+    pub(crate) fn swapping_out(row: Row<'a>, fields: &'a FieldMask, stash: &'a mut Stash) -> Self {
+        Self { swap: Some(Swap::Out(stash)), ..Self::new(row).select(fields.selection()) }
     }
 
     /// Undoes [`swapping_out`](Self::swapping_out), for entities in the same order.
-    pub(crate) fn swapping_back(fields: &'a [bool], stash: &'a mut Stash) -> Self {
+    pub(crate) fn swapping_back(fields: &'a FieldMask, stash: &'a mut Stash) -> Self {
         let nothing = Row { words: &[], lists: &[] };
-        Self { swap: Some(Swap::Back(stash)), ..Self::new(nothing).only(fields) }
+        Self { swap: Some(Swap::Back(stash)), ..Self::new(nothing).select(fields.selection()) }
     }
 
     /// Reads one value.

@@ -257,6 +257,7 @@ impl Records {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct List(Option<Arc<Items>>);
 
+/// The contents of a [`List`] that is not empty, with what is computed from them once.
 #[derive(Debug, PartialEq, Eq)]
 struct Items {
     // First, so that unequal lists nearly always differ at once.

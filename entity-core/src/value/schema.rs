@@ -142,11 +142,12 @@ pub struct Describer {
     schema: Schema,
     /// The item type and step of each layout after the root; a recursive type meets itself here.
     item_types: Vec<(TypeId, Option<f64>)>,
-    place: Place,
+    cursor: Cursor,
 }
 
+/// Which layout a [`Describer`] is adding to, and what the fields around it have set.
 #[derive(Clone, Copy, Debug, Default)]
-struct Place {
+struct Cursor {
     layout: usize,
     style: Style,
     in_variant: bool,
@@ -155,7 +156,7 @@ struct Place {
 impl Describer {
     pub(crate) fn new() -> Self {
         let schema = Schema { layouts: vec![Layout::default()], signature: String::new() };
-        Self { schema, item_types: Vec::new(), place: Place::default() }
+        Self { schema, item_types: Vec::new(), cursor: Cursor::default() }
     }
 
     pub(crate) fn schema(&self) -> &Schema {
@@ -168,14 +169,14 @@ impl Describer {
 
     /// Describes the next field. Its own options win over those of the fields around it.
     pub fn field<T: SyncValue>(&mut self, name: &str, style: Style) {
-        let outer = self.place.style;
+        let outer = self.cursor.style;
         let style = Style {
             step: style.step.or(outer.step),
             blend: style.blend.or(outer.blend),
             press: style.press || outer.press,
         };
         self.name(name);
-        self.within(Place { style, ..self.place }, T::sync_describe);
+        self.within(Cursor { style, ..self.cursor }, T::sync_describe);
     }
 
     /// Describes an enum's tag, which comes before its variants.
@@ -186,16 +187,16 @@ impl Describer {
     /// Describes an enum's next variant.
     pub fn variant(&mut self, name: &str, fields: impl FnOnce(&mut Self)) {
         self.name(name);
-        self.within(Place { in_variant: true, ..self.place }, fields);
+        self.within(Cursor { in_variant: true, ..self.cursor }, fields);
     }
 
     pub(crate) fn leaf(&mut self, name: &str, kind: LeafKind, words: usize) {
-        let Place { layout, style, in_variant } = self.place;
+        let Cursor { layout, style, in_variant } = self.cursor;
         let float = matches!(kind, LeafKind::F32 | LeafKind::F64);
         let leaf = Leaf {
             kind,
-            step: style.step.filter(|_| float),
-            blend: style.blend.filter(|_| float && !in_variant),
+            step: if float { style.step } else { None },
+            blend: if float && !in_variant { style.blend } else { None },
             press: style.press && kind == LeafKind::Bool && !in_variant,
             in_variant,
         };
@@ -210,11 +211,11 @@ impl Describer {
     }
 
     pub(crate) fn list<T: SyncValue>(&mut self, name: &str) {
-        let step = self.place.style.step;
+        let step = self.cursor.style.step;
         let item = (TypeId::of::<T>(), step);
         let known = self.item_types.iter().position(|&other| other == item);
         let layout = 1 + known.unwrap_or(self.item_types.len());
-        self.schema.layouts[self.place.layout].lists.push(layout);
+        self.schema.layouts[self.cursor.layout].lists.push(layout);
         self.name(name);
         if known.is_some() {
             let _ = write!(self.schema.signature, "#{layout}");
@@ -223,13 +224,13 @@ impl Describer {
         self.item_types.push(item);
         self.schema.layouts.push(Layout::default());
         let style = Style { step, ..Style::PLAIN };
-        self.within(Place { layout, style, in_variant: false }, T::sync_describe);
+        self.within(Cursor { layout, style, in_variant: false }, T::sync_describe);
     }
 
     /// Describes four `f32`s that blend as one rotation.
     #[cfg(feature = "__math")]
     pub(crate) fn rotation(&mut self) {
-        let blend = self.place.style.blend.map(|_| Blend::Rotation);
+        let blend = self.cursor.style.blend.map(|_| Blend::Rotation);
         self.field::<[f32; 4]>("rotation", Style { blend, ..Style::PLAIN });
     }
 
@@ -241,11 +242,11 @@ impl Describer {
         signature.push_str(name);
     }
 
-    fn within(&mut self, place: Place, describe: impl FnOnce(&mut Self)) {
-        let outer = mem::replace(&mut self.place, place);
+    fn within(&mut self, cursor: Cursor, describe: impl FnOnce(&mut Self)) {
+        let outer = mem::replace(&mut self.cursor, cursor);
         self.schema.signature.push('(');
         describe(self);
         self.schema.signature.push(')');
-        self.place = outer;
+        self.cursor = outer;
     }
 }

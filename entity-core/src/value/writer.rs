@@ -2,7 +2,7 @@
 
 use std::slice;
 
-use super::{List, Records, Row, RowMut, Shape, SyncValue};
+use super::{FieldSelection, List, Records, Row, RowMut, Shape, SyncValue};
 
 /// Lists nested deeper than this are written as empty, which keeps the stack safe.
 pub(crate) const MAX_DEPTH: usize = 256;
@@ -17,6 +17,7 @@ pub struct Writer<'a> {
     changed: bool,
 }
 
+/// The rest of the row that a [`Writer`] overwrites, or only compares with.
 #[derive(Debug)]
 enum Target<'a> {
     Store(slice::IterMut<'a, u32>, slice::IterMut<'a, List>),
@@ -36,12 +37,12 @@ impl<'a> Writer<'a> {
 
     #[inline]
     fn new(target: Target<'a>) -> Self {
-        Self { target, selected: [].iter(), depth: 0, changed: false }
+        Self { target, selected: FieldSelection::All.flags(), depth: 0, changed: false }
     }
 
     #[inline]
-    pub(crate) fn only(self, fields: &'a [bool]) -> Self {
-        Self { selected: fields.iter(), ..self }
+    pub(crate) fn select(self, fields: FieldSelection<'a>) -> Self {
+        Self { selected: fields.flags(), ..self }
     }
 
     #[inline]

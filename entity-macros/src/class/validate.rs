@@ -6,7 +6,8 @@ use syn::{Data, DeriveInput, Error};
 use super::model::{Class, Field};
 use crate::syntax::{Errors, member_name, name_of, types};
 
-/// A client's visible groups are bits of one word, and ungrouped fields take one of them.
+/// What a client may see of an entity is one 32-bit word: a bit for each group, and one that says
+/// whether the client is its owner.
 const MAX_GROUPS: usize = 31;
 
 /// Refuses what cannot be a class at all.

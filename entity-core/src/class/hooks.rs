@@ -1,0 +1,71 @@
+//! A class's hooks and methods, in the forms that can be called without knowing the class.
+//!
+//! Each is shared, so that a caller can clone it out of the registry and hand it the whole world.
+
+use std::any::Any;
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::{ClassId, Entity};
+use crate::EntityId;
+use crate::schedule::{Binding, Moment};
+use crate::state::Core;
+use crate::storage::{Place, WorldMut};
+use crate::value::Row;
+
+/// The hooks that mark a change in an entity's life or family.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum LifeHook {
+    Constructed,
+    LateConstructed,
+    Destroy,
+    BeforeParentDestroy,
+    ParentChanged,
+    ChildAdded,
+    ChildRemoved,
+}
+
+impl LifeHook {
+    pub(super) const COUNT: usize = 7;
+}
+
+/// Runs a [`LifeHook`] on one entity, with the other entity of a family hook.
+pub(crate) type LifeHookFn = Arc<dyn Fn(&mut Core, Place, Option<EntityId>) + Send + Sync>;
+
+/// Runs a step hook over a range of a class's cells, stops early once the hook leaves a task in
+/// the queue, and gives the cell to go on from.
+pub(crate) type StepLoop = Arc<dyn Fn(&mut Core, ClassId, Range<usize>) -> usize + Send + Sync>;
+
+/// A step or frame hook, as its class declares it.
+pub(crate) struct StepHook {
+    pub(crate) name: &'static str,
+    pub(crate) moment: Moment,
+    pub(crate) binding: Binding,
+    pub(crate) run: StepLoop,
+}
+
+/// Runs an RPC on one entity. False if its arguments are malformed.
+pub(crate) type RpcFn = Arc<dyn Fn(WorldMut<'_>, Place, Row<'_>) -> bool + Send + Sync>;
+
+/// A clone of one `#[rollback]` field.
+pub(crate) type SavedField = Box<dyn Any + Send>;
+
+/// Copies a `#[rollback]` field out of an entity, and back in.
+pub(crate) trait RollbackField: Send + Sync {
+    /// `None` if the entity is of another class.
+    fn save(&self, entity: &mut dyn Any) -> Option<SavedField>;
+    fn restore(&self, entity: &mut dyn Any, saved: &SavedField);
+}
+
+/// A field is known by the function that reaches it.
+impl<T: Entity, V: Clone + Send + 'static> RollbackField for fn(&mut T) -> &mut V {
+    fn save(&self, entity: &mut dyn Any) -> Option<SavedField> {
+        Some(Box::new(self(entity.downcast_mut()?).clone()))
+    }
+
+    fn restore(&self, entity: &mut dyn Any, saved: &SavedField) {
+        if let (Some(entity), Some(saved)) = (entity.downcast_mut(), saved.downcast_ref()) {
+            self(entity).clone_from(saved);
+        }
+    }
+}

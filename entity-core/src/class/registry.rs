@@ -1,0 +1,162 @@
+//! What is fixed when a world is built.
+
+use std::any::{Any, TypeId};
+use std::sync::Arc;
+
+use super::cast::Casts;
+use super::hooks::{LifeHook, LifeHookFn, RollbackField, RpcFn, StepHook};
+use super::{AnyEntity, ClassId, ClassInfo, Entity};
+use crate::changes::ChangeHook;
+use crate::state::Core;
+use crate::storage::{AnyColumn, Place, WorldMut};
+use crate::type_map::TypeMap;
+use crate::value::Shape;
+use crate::{Ctx, EntityId, SetupError};
+
+/// An extension's code, run for each entity that is about to have its `on_destroy`.
+pub(crate) type DyingObserver = Arc<dyn Fn(&mut Ctx<'_, dyn AnyEntity>) + Send + Sync>;
+
+/// [`storage::lend`](crate::storage::lend), for a caller that does not know the class.
+type LendFn = fn(WorldMut<'_>, Place, &mut dyn FnMut(&mut dyn Any, WorldMut<'_>));
+
+/// [`Core::create`] with no `init`, for a caller that does not know the class.
+type CreateFn = fn(&mut Core, ClassId, EntityId);
+
+/// The description and the code of one class, with its type erased. It holds no entities.
+/// A [`Definition`](super::Definition) fills it in.
+pub(crate) struct RegisteredClass {
+    pub(super) info: ClassInfo,
+    pub(super) type_id: TypeId,
+    pub(super) life_hooks: [Option<LifeHookFn>; LifeHook::COUNT],
+    pub(super) step_hooks: Vec<StepHook>,
+    pub(super) change_hooks: Vec<ChangeHook>,
+    /// In the order of [`ClassInfo::rpcs`].
+    pub(super) rpcs: Vec<RpcFn>,
+    pub(super) rollback_fields: Vec<Box<dyn RollbackField>>,
+    pub(super) casts: Casts,
+    pub(super) new_column: fn() -> Box<dyn AnyColumn>,
+    pub(super) lend: LendFn,
+    pub(super) create: CreateFn,
+}
+
+impl RegisteredClass {
+    #[inline]
+    pub(crate) fn info(&self) -> &ClassInfo {
+        &self.info
+    }
+
+    /// The type of the struct.
+    pub(crate) fn entity_type(&self) -> TypeId {
+        self.type_id
+    }
+
+    /// The shape of an entity's row.
+    pub(crate) fn shape(&self) -> Shape {
+        self.info.schema.root().shape()
+    }
+
+    #[inline]
+    pub(crate) fn life_hook(&self, hook: LifeHook) -> Option<&LifeHookFn> {
+        self.life_hooks[hook as usize].as_ref()
+    }
+
+    #[inline]
+    pub(crate) fn has_hook(&self, hook: LifeHook) -> bool {
+        self.life_hook(hook).is_some()
+    }
+
+    /// The step and frame hooks, as they are written.
+    pub(crate) fn step_hooks(&self) -> &[StepHook] {
+        &self.step_hooks
+    }
+
+    /// As they are written.
+    pub(crate) fn change_hooks(&self) -> &[ChangeHook] {
+        &self.change_hooks
+    }
+
+    #[inline]
+    pub(crate) fn has_change_hooks(&self) -> bool {
+        !self.change_hooks.is_empty()
+    }
+
+    pub(crate) fn rpc(&self, index: usize) -> Option<&RpcFn> {
+        self.rpcs.get(index)
+    }
+
+    pub(crate) fn rollback_fields(&self) -> &[Box<dyn RollbackField>] {
+        &self.rollback_fields
+    }
+
+    pub(crate) fn new_column(&self) -> Box<dyn AnyColumn> {
+        (self.new_column)()
+    }
+
+    pub(crate) fn create_fn(&self) -> CreateFn {
+        self.create
+    }
+}
+
+/// A world's classes, and the extensions' code that applies to all of them. It never changes and
+/// holds no entities, so worlds can share it.
+pub(crate) struct Registry {
+    /// By id.
+    classes: Vec<RegisteredClass>,
+    ids: TypeMap<ClassId>,
+    dying_observers: Vec<DyingObserver>,
+}
+
+impl Registry {
+    /// Numbers the classes, which come in the order that they were registered. Synced classes go
+    /// first, so that a local class on one side shifts none of their numbers.
+    pub(crate) fn new(
+        mut classes: Vec<RegisteredClass>,
+        dying_observers: Vec<DyingObserver>,
+    ) -> Result<Self, SetupError> {
+        classes.sort_by_key(|class| class.info.local);
+        let mut ids = TypeMap::default();
+        for (number, class) in classes.iter_mut().enumerate() {
+            if number >= usize::from(u16::MAX) {
+                return Err(SetupError::TooManyClasses);
+            }
+            class.info.id = ClassId(number as u16);
+            if ids.insert(class.type_id, class.info.id).is_some() {
+                return Err(SetupError::RegisteredTwice { class: class.info.name });
+            }
+        }
+        Ok(Self { classes, ids, dying_observers })
+    }
+
+    #[inline]
+    pub(crate) fn class(&self, class: ClassId) -> &RegisteredClass {
+        &self.classes[class.index()]
+    }
+
+    /// By id.
+    #[inline]
+    pub(crate) fn classes(&self) -> &[RegisteredClass] {
+        &self.classes
+    }
+
+    /// `None` if `T` is not registered.
+    #[inline]
+    pub(crate) fn id_of<T: Entity>(&self) -> Option<ClassId> {
+        self.id_of_type(TypeId::of::<T>())
+    }
+
+    #[inline]
+    pub(crate) fn id_of_type(&self, entity_type: TypeId) -> Option<ClassId> {
+        self.ids.get(&entity_type).copied()
+    }
+
+    #[inline]
+    pub(crate) fn dying_observers(&self) -> &[DyingObserver] {
+        &self.dying_observers
+    }
+}
+
+/// A type's name without its modules, for a class that is not registered and so never gave its own.
+pub(crate) fn short_name<T>() -> &'static str {
+    let name = std::any::type_name::<T>();
+    name.rsplit("::").next().unwrap_or(name)
+}

@@ -1,0 +1,105 @@
+//! Events of any type, from an entity or from the world, to entities and to the main loop.
+
+mod channel;
+mod delivery;
+mod listener;
+mod subscriptions;
+
+use std::any::Any;
+
+use channel::{ChannelId, Channels};
+pub(crate) use delivery::Delivery;
+pub use listener::Listener;
+pub use subscriptions::Subscription;
+use subscriptions::{Handler, Subscriber, Subscriptions, Topic};
+
+use crate::lifecycle::Task;
+use crate::state::Core;
+use crate::storage::{Flag, Place, Serial, WorldMut};
+use crate::{Ctx, EntityId, Kind};
+
+/// Who hears which events.
+pub(crate) struct Events {
+    channels: Channels,
+    subscriptions: Subscriptions,
+    /// The entity whose event is being handled.
+    current_source: Option<EntityId>,
+}
+
+impl Events {
+    pub(crate) fn new() -> Self {
+        let subscriptions = Subscriptions::default();
+        Self { channels: Channels::new(), subscriptions, current_source: None }
+    }
+
+    /// In a handler, the entity that emitted the event.
+    pub(crate) fn current_source(&self) -> Option<EntityId> {
+        self.current_source
+    }
+
+    /// Whether a listener or a `subscribe_all` waits for [`Destroyed`](crate::Destroyed).
+    #[inline]
+    pub(crate) fn anyone_hears_every_destroy(&self) -> bool {
+        self.subscriptions.any_to_all_sources(ChannelId::DESTROYED)
+            || self.channels[ChannelId::DESTROYED].has_listeners()
+    }
+
+    pub(crate) fn listen<E: Any + Clone + Send>(&mut self) -> Listener<E> {
+        let channel = self.channels.id_of::<E>();
+        self.channels[channel].add_listener()
+    }
+
+    pub(crate) fn unsubscribe(&mut self, subscription: Subscription) {
+        self.subscriptions.remove(subscription);
+    }
+
+    pub(crate) fn end_subscriptions_to(&mut self, source: Serial) {
+        self.subscriptions.remove_all_to(source);
+    }
+}
+
+impl Core {
+    /// Subscribes `subscriber` to one source, or to all. Nothing happens if either is gone.
+    pub(crate) fn subscribe<T: Kind + ?Sized, E: Any>(
+        &mut self,
+        subscriber: EntityId,
+        source: Option<EntityId>,
+        mut handler: impl FnMut(&mut T, &mut Ctx<'_, T>, &E) + Send + 'static,
+    ) -> Subscription {
+        let Some(Place { id, .. }) = self.place(subscriber) else { return Subscription::ended() };
+        let mut topic = Topic { source: None, channel: self.events.channels.id_of::<E>() };
+        if let Some(source) = source {
+            let Some(source) = self.place(source) else { return Subscription::ended() };
+            self.entities.set_flag(source.id, Flag::EventSource);
+            topic.source = Some(self.entities.serial(source.id));
+        }
+        let handler: Handler = Box::new(move |core, place, event| {
+            if let Some(event) = event.downcast_ref() {
+                T::kind_with(WorldMut::new(core), place, |entity, ctx| handler(entity, ctx, event));
+            }
+        });
+        self.entities.set_flag(id, Flag::Subscriber);
+        let subscriber = Subscriber { id, serial: self.entities.serial(id) };
+        self.events.subscriptions.insert(subscriber, topic, handler)
+    }
+
+    /// Sends an event from an entity, or with no source a broadcast.
+    pub(crate) fn emit<E: Any + Send>(&mut self, source: Option<EntityId>, event: E) {
+        if let Some(delivery) = self.prepare_delivery(source, event) {
+            self.tasks.push_back(Task::Deliver(delivery));
+        }
+    }
+
+    /// Ends the subscriptions of an entity that is being removed. Those to it last until the events
+    /// that it has emitted are delivered.
+    pub(crate) fn leave_events(&mut self, place: Place) {
+        let slot = self.entities[place.id];
+        let serial = self.entities.serial(place.id);
+        if slot.has(Flag::Subscriber) {
+            self.events.subscriptions.remove_all_of(serial);
+        }
+        if slot.has(Flag::EventSource) {
+            self.tasks.push_back(Task::EndSubscriptionsTo(serial));
+        }
+    }
+}

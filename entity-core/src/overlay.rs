@@ -1,0 +1,68 @@
+//! Shows other values than the current ones for a moment: blended for drawing, or rewound.
+
+use crate::class::FieldInfo;
+use crate::scope::Sealed;
+use crate::state::Core;
+use crate::storage::Place;
+use crate::value::{FieldMask, Reader, Records, RowMut, Stash};
+
+/// The real values of one class's entities, while those show others.
+struct Displaced {
+    fields: FieldMask,
+    /// The entities, in the order that their values were stashed.
+    places: Vec<Place>,
+    stash: Stash,
+}
+
+impl Displaced {
+    fn put_back(mut self, scope: &mut impl Sealed) {
+        for place in self.places {
+            if let Some(cell) = scope.__world_mut().cell(place) {
+                cell.read_with(Reader::swapping_back(&self.fields, &mut self.stash));
+            }
+        }
+    }
+}
+
+/// Lets `sample` replace the `selected` fields of every entity while `look` runs. The real values
+/// go back afterwards, even on a panic.
+pub(crate) fn overlay<S: Sealed, R>(
+    scope: &mut S,
+    selected: fn(&FieldInfo) -> bool,
+    mut sample: impl FnMut(&Core, Place, RowMut<'_>) -> bool,
+    look: impl FnOnce(&S) -> R,
+) -> R {
+    let mut guard = scopeguard::guard((scope, Vec::<Displaced>::new()), |(scope, classes)| {
+        for displaced in classes {
+            displaced.put_back(scope);
+        }
+    });
+    let (scope, classes) = &mut *guard;
+    for index in 0..scope.__world().core.registry.classes().len() {
+        let core = scope.__world().core;
+        let class = &core.registry.classes()[index];
+        if !class.info().fields.iter().any(selected) {
+            continue;
+        }
+        let fields = class.info().fields.iter().map(selected).collect();
+        let Displaced { fields, places, stash } =
+            classes.push_mut(Displaced { fields, places: Vec::new(), stash: Stash::default() });
+        let mut shown = Records::new(class.shape(), 1);
+        let class = class.info().id;
+        for cell in 0..core.entities.table(class).cell_count() {
+            let world = scope.__world();
+            let Some(id) = world.core.entities.table(class).living_id_at(cell) else { continue };
+            let place = Place { id, class, cell: cell as u32 };
+            let Some(cell) = world.cell(place) else { continue };
+            let is_here = cell.write_row(shown.row_mut(0), fields.selection()).is_some();
+            if is_here
+                && sample(world.core, place, shown.row_mut(0))
+                && let Some(cell) = scope.__world_mut().cell(place)
+            {
+                places.push(place);
+                cell.read_with(Reader::swapping_out(shown.row(0), fields, stash));
+            }
+        }
+    }
+    look(scope)
+}

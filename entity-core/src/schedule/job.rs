@@ -1,0 +1,136 @@
+//! One entry of the schedule.
+
+use super::runner::TICK_RUNNER;
+use super::{Binding, Clock, Moment, Phase};
+use crate::class::{ClassInfo, StepHook, StepLoop};
+use crate::{ClassId, SetupError, World};
+
+/// An extension's code, which gets the world and the step's `ts`.
+pub(crate) type SystemFn = Box<dyn FnMut(&mut World, f32) + Send>;
+
+/// An extension's code that runs in a phase, as it was added to the builder.
+pub(crate) struct System {
+    pub(crate) name: &'static str,
+    pub(crate) phase: Phase,
+    pub(crate) binding: Binding,
+    pub(crate) run: SystemFn,
+}
+
+/// What a [`Job`] runs.
+pub(super) enum Work {
+    /// A step or frame hook, for the entities of a class.
+    Hook { class: ClassId, run: StepLoop },
+    /// `None` while it runs.
+    System(Option<SystemFn>),
+}
+
+/// A hook of one class, or an extension's system, with when it runs.
+pub(super) struct Job {
+    /// `None` for a system.
+    class_name: Option<&'static str>,
+    name: &'static str,
+    work: Work,
+    moment: Moment,
+    runner: usize,
+    priority: i32,
+    enabled: bool,
+    /// Breaks ties: classes as registered, hooks as written, and then systems.
+    rank: usize,
+}
+
+impl Job {
+    /// A hook's job, before any binding applies.
+    pub(super) fn for_hook(class: &ClassInfo, hook: &StepHook, rank: usize) -> Self {
+        let work = Work::Hook { class: class.id, run: hook.run.clone() };
+        Self { class_name: Some(class.name), ..Self::new(hook.name, work, hook.moment, rank) }
+    }
+
+    /// A job with no class, before any binding applies.
+    pub(super) fn new(name: &'static str, work: Work, moment: Moment, rank: usize) -> Self {
+        let runner = TICK_RUNNER;
+        Self { class_name: None, name, work, moment, runner, priority: 0, enabled: true, rank }
+    }
+
+    /// The name of the method or the system.
+    pub(super) fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// `Class::hook`, or a system's name.
+    pub(super) fn label(&self) -> String {
+        match self.class_name {
+            Some(class) => format!("{class}::{}", self.name),
+            None => self.name.to_owned(),
+        }
+    }
+
+    pub(super) fn work(&self) -> &Work {
+        &self.work
+    }
+
+    pub(super) fn is_hook_of(&self, class: ClassId) -> bool {
+        matches!(self.work, Work::Hook { class: own, .. } if own == class)
+    }
+
+    pub(super) fn moment(&self) -> Moment {
+        self.moment
+    }
+
+    /// `None` for a frame hook.
+    pub(super) fn phase(&self) -> Option<Phase> {
+        match self.moment {
+            Moment::Step(phase) => Some(phase),
+            Moment::FrameStart | Moment::FrameEnd => None,
+        }
+    }
+
+    pub(super) fn runner(&self) -> usize {
+        self.runner
+    }
+
+    pub(super) fn priority(&self) -> i32 {
+        self.priority
+    }
+
+    pub(super) fn is_enabled(&self) -> bool {
+        self.enabled
+    }
+
+    /// Jobs run in the order of this key.
+    pub(super) fn sort_key(&self) -> impl Ord + use<> {
+        (self.moment, self.priority, self.rank)
+    }
+
+    /// Changes what the binding sets. On an error it changes nothing.
+    pub(super) fn bind(&mut self, binding: &Binding, clock: &Clock) -> Result<(), SetupError> {
+        let moves = binding.runner.is_some() || binding.phase.is_some();
+        if moves && self.phase().is_none() {
+            return Err(SetupError::FrameHookBound { hook: self.label() });
+        }
+        if let Some(name) = &binding.runner {
+            self.runner = clock.require(name, &self.label())?;
+        }
+        self.moment = binding.phase.map_or(self.moment, Moment::Step);
+        self.priority = binding.priority.unwrap_or(self.priority);
+        self.enabled = binding.enabled.unwrap_or(self.enabled);
+        Ok(())
+    }
+
+    /// Takes a system out to run it, since it needs the whole world. `None` for a hook.
+    pub(super) fn take_system(&mut self) -> Option<SystemFn> {
+        match &mut self.work {
+            Work::System(system) => system.take(),
+            Work::Hook { .. } => None,
+        }
+    }
+
+    pub(super) fn return_system(&mut self, system: SystemFn) {
+        self.work = Work::System(Some(system));
+    }
+
+    #[cfg(feature = "tracing")]
+    pub(super) fn enter_span(&self) -> tracing::span::EnteredSpan {
+        let class = self.class_name.unwrap_or("");
+        tracing::info_span!(target: super::SPAN_TARGET, "hook", class, hook = self.name).entered()
+    }
+}

@@ -1,0 +1,107 @@
+//! Which entities are *dirty*: new, or handed out as `&mut`. The rest are never compared.
+
+use std::mem;
+
+use super::bit_set::BitSet;
+
+/// A party that asks which entities are dirty. Each has a set of its own, which it empties by
+/// reading it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum DirtyReader {
+    /// The `#[on_change]` hooks.
+    ChangeHooks,
+    /// The extension that calls [`changed`](crate::extend::changed).
+    Extension,
+}
+
+impl DirtyReader {
+    const COUNT: usize = 2;
+}
+
+/// The dirty cells of one column, for one reader.
+#[derive(Debug, Default)]
+struct DirtySet {
+    /// Whether every cell is dirty, which lets a step loop mark its column at no cost.
+    all: bool,
+    /// False if `cells` is known to be empty.
+    any: bool,
+    cells: BitSet,
+}
+
+impl DirtySet {
+    #[inline]
+    fn insert(&mut self, cell: usize) {
+        self.cells.insert(cell);
+        self.any = true;
+    }
+
+    fn retain(&mut self, len: usize, keep: impl Fn(usize) -> bool) {
+        if !self.any {
+            return;
+        }
+        let mut new_cell = 0;
+        for old_cell in 0..len {
+            let dirty = self.cells.remove(old_cell);
+            if keep(old_cell) {
+                if dirty {
+                    self.cells.insert(new_cell);
+                }
+                new_cell += 1;
+            }
+        }
+    }
+}
+
+/// The dirty cells of one column, for each reader that has asked to be told.
+#[derive(Debug, Default)]
+pub(super) struct DirtyCells {
+    by_reader: [Option<DirtySet>; DirtyReader::COUNT],
+}
+
+impl DirtyCells {
+    pub(super) fn track_for(&mut self, reader: DirtyReader) {
+        self.by_reader[reader as usize].get_or_insert_default();
+    }
+
+    #[inline]
+    pub(super) fn mark(&mut self, cell: usize) {
+        for set in self.by_reader.iter_mut().flatten() {
+            set.insert(cell);
+        }
+    }
+
+    #[inline]
+    pub(super) fn mark_for(&mut self, reader: DirtyReader, cell: usize) {
+        if let Some(set) = &mut self.by_reader[reader as usize] {
+            set.insert(cell);
+        }
+    }
+
+    #[inline]
+    pub(super) fn mark_all(&mut self) {
+        for set in self.by_reader.iter_mut().flatten() {
+            set.all = true;
+        }
+    }
+
+    /// Visits a reader's dirty cells in order, in a column of `len` cells, and empties its set.
+    #[inline]
+    pub(super) fn drain(&mut self, reader: DirtyReader, len: usize, visit: impl FnMut(usize)) {
+        let Some(set) = &mut self.by_reader[reader as usize] else { return };
+        let all = mem::take(&mut set.all);
+        let any = mem::take(&mut set.any);
+        if all {
+            set.cells.clear();
+            (0..len).for_each(visit);
+        } else if any {
+            set.cells.drain(visit);
+        }
+    }
+
+    /// Follows a column of `len` cells that drops those that `keep` rejects.
+    pub(super) fn retain(&mut self, len: usize, keep: impl Fn(usize) -> bool + Copy) {
+        for set in self.by_reader.iter_mut().flatten() {
+            set.retain(len, keep);
+        }
+    }
+}
