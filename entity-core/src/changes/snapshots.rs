@@ -86,10 +86,9 @@ impl Snapshots {
     /// Moves the round on to the next hook that has to run, and gives its index. If there is none,
     /// the round ends, and the latest values count as reported.
     pub(super) fn next_due_hook(&mut self, cell: usize, class: &RegisteredClass) -> Option<usize> {
-        let hooks = class.change_hooks();
-        for index in self.rounds[cell].next_hook as usize..hooks.len() {
-            if self.is_initial(cell) || self.differs(cell, &class.info().fields[hooks[index].field])
-            {
+        let Round { next_hook, initial } = self.rounds[cell];
+        for (index, hook) in class.change_hooks().iter().enumerate().skip(next_hook as usize) {
+            if initial || self.differs(cell, &class.info().fields[hook.field]) {
                 self.rounds[cell].next_hook = index as u32 + 1;
                 return Some(index);
             }

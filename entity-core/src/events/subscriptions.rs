@@ -13,12 +13,14 @@ use crate::storage::{Place, Serial};
 
 /// Names a subscription, for [`Scope::unsubscribe`](crate::Scope::unsubscribe). Dropping it changes nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Subscription(DefaultKey);
+pub struct Subscription {
+    key: DefaultKey,
+}
 
 impl Subscription {
     /// Names no subscription, like one that has ended.
     pub(super) fn ended() -> Self {
-        Self(DefaultKey::null())
+        Self { key: DefaultKey::null() }
     }
 }
 
@@ -74,7 +76,7 @@ impl Subscriptions {
         let sequence = self.next_sequence;
         self.next_sequence += 1;
         let record = Record { subscriber, topic, sequence, handler: Some(handler) };
-        let subscription = Subscription(self.records.insert(record));
+        let subscription = Subscription { key: self.records.insert(record) };
         self.by_topic.insert((topic, sequence), subscription);
         self.by_subscriber.insert((subscriber.serial, sequence), subscription);
         if topic.source.is_none() {
@@ -89,7 +91,7 @@ impl Subscriptions {
 
     /// Does nothing if the subscription has ended.
     pub(super) fn remove(&mut self, subscription: Subscription) {
-        let Some(record) = self.records.remove(subscription.0) else { return };
+        let Some(record) = self.records.remove(subscription.key) else { return };
         self.by_topic.remove(&(record.topic, record.sequence));
         self.by_subscriber.remove(&(record.subscriber.serial, record.sequence));
         if record.topic.source.is_none() {
@@ -138,17 +140,17 @@ impl Subscriptions {
     }
 
     pub(super) fn subscriber(&self, subscription: Subscription) -> Option<EntityId> {
-        Some(self.records.get(subscription.0)?.subscriber.id)
+        Some(self.records.get(subscription.key)?.subscriber.id)
     }
 
     /// Takes a handler out to run it, since it needs the whole world.
     pub(super) fn take_handler(&mut self, subscription: Subscription) -> Option<Handler> {
-        self.records.get_mut(subscription.0)?.handler.take()
+        self.records.get_mut(subscription.key)?.handler.take()
     }
 
     /// Drops the handler if its subscription ended while it ran.
     pub(super) fn return_handler(&mut self, subscription: Subscription, handler: Handler) {
-        if let Some(record) = self.records.get_mut(subscription.0) {
+        if let Some(record) = self.records.get_mut(subscription.key) {
             record.handler = Some(handler);
         }
     }
