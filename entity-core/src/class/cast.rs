@@ -6,7 +6,10 @@ use std::sync::Arc;
 use super::Entity;
 use crate::type_map::TypeMap;
 
+/// Downcasts an entity to its class, and then coerces it to `D`.
 type CastRef<D> = Box<dyn Fn(&dyn Any) -> Option<&D> + Send + Sync>;
+
+/// [`CastRef`], for writing.
 type CastMut<D> = Box<dyn Fn(&mut dyn Any) -> Option<&mut D> + Send + Sync>;
 
 /// Turns an entity of one class into a `D`, which is a `dyn Trait`.

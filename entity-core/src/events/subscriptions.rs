@@ -155,3 +155,31 @@ impl Subscriptions {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const TO_ALL: Topic = Topic { source: None, channel: ChannelId::DESTROYED };
+
+    fn subscribe(subscriptions: &mut Subscriptions) -> Subscription {
+        let subscriber = Subscriber { id: EntityId::NOBODY, serial: Serial::MIN };
+        subscriptions.insert(subscriber, TO_ALL, Box::new(|_, _, _| ()))
+    }
+
+    #[test]
+    fn a_subscription_in_a_reused_slot_is_the_newest_and_outlives_the_old_handle() {
+        let mut subscriptions = Subscriptions::default();
+        let ended = subscribe(&mut subscriptions);
+        let older = subscribe(&mut subscriptions);
+        subscriptions.remove(ended);
+        let newer = subscribe(&mut subscriptions);
+        subscriptions.remove(ended);
+        subscriptions.remove(Subscription::ended());
+
+        assert_eq!(subscriptions.oldest_hearing(TO_ALL, &(0..3)), Some((1, older)));
+        assert_eq!(subscriptions.oldest_hearing(TO_ALL, &(2..3)), Some((2, newer)));
+        subscriptions.remove_all_of(Serial::MIN);
+        assert!(!subscriptions.any_to_all_sources(TO_ALL.channel));
+    }
+}

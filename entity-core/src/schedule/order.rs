@@ -62,7 +62,8 @@ impl JobList {
         self.jobs.insert(index, job);
     }
 
-    /// Applies a binding to the hook of `class` that is named `hook`. A method is one job.
+    /// Applies a binding to the hook of `class` that is named `hook`. There is one at most, since
+    /// the macro lets a method run in one phase only.
     pub(super) fn rebind(
         &mut self,
         class: &ClassInfo,

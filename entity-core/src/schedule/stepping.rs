@@ -26,7 +26,8 @@ impl World {
         self.run_frame_hooks(Moment::FrameStart, real);
 
         // A caller that steps by ticks must get its tick, even if the time mode's bound is shorter
-        // than one. The bound is raised to two periods, since it may ask for more than one.
+        // than one. It may ask for a little more, as a client does that is moving its clock ahead,
+        // so the bound is at least two ticks long.
         let lowest_bound = match real {
             Some(_) => Duration::ZERO,
             None => Duration::from_secs_f64(self.core.clock.tick_runner().step_seconds()) * 2,

@@ -1,8 +1,8 @@
 //! Iterates over one class, whose cells may be partly in its column and partly with a step loop.
 //!
 //! The taken cells come first, since they are older. A hook's own `Ctx` has them as slices. The
-//! `Ctx` of an entity that the hook has borrowed has them only as [`AnyNeighbors`](super::AnyNeighbors),
-//! at the cost of a call for each.
+//! `Ctx` of an entity that the hook has borrowed has them only as
+//! [`AnyNeighbors`](super::AnyNeighbors), at the cost of a call for each.
 
 use super::access::{WorldMut, WorldRef};
 use crate::state::Core;
