@@ -1,5 +1,6 @@
 //! A set of small numbers.
 
+/// A set of small numbers, which grows to hold the largest.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct BitSet(Vec<u64>);
 

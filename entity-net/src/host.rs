@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use entity_core::{Frame, World};
 
-use crate::{Client, ClientId, Server};
+use crate::client::Client;
+use crate::peer::ClientId;
+use crate::server::Server;
 
 /// A player in the server's own process: an ordinary client, on a link in memory.
 ///

@@ -47,8 +47,11 @@ mod config;
 mod connection;
 mod game;
 mod host;
+mod link;
 mod peer;
 mod server;
+mod session;
+mod shared;
 mod sim;
 mod stats;
 #[cfg(feature = "udp")]
@@ -59,9 +62,10 @@ pub use client::{Client, Status};
 pub use config::{Config, ConfigError};
 pub use game::{NetCtx, NetScope, RpcOutcome, SpawnOwner};
 pub use host::Host;
+pub use link::Link;
 pub use peer::{ClientId, Connected, DisconnectReason, Disconnected, OwnerChanged};
 pub use server::Server;
-pub use sim::{Link, Sim};
+pub use sim::Sim;
 pub use stats::{LinkStats, Traffic};
 
 /// No packet is longer than this.

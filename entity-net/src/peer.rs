@@ -2,8 +2,6 @@
 
 use std::fmt;
 
-use crate::wire::Malformed;
-
 /// Names one connection to a server. It is never given out twice.
 #[doc(alias = "NetPlayer")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, entity_core::SyncValue)]
@@ -42,39 +40,6 @@ pub enum DisconnectReason {
     Malformed(String),
     /// The transport failed or refused.
     Transport(String),
-}
-
-impl DisconnectReason {
-    pub(crate) fn to_wire(&self) -> (u32, &str) {
-        match self {
-            Self::Left => (0, ""),
-            Self::Kicked(text) => (1, text),
-            Self::TimedOut => (2, ""),
-            Self::ShutDown => (3, ""),
-            Self::Mismatch(text) => (4, text),
-            Self::Limit(text) => (5, text),
-            Self::Malformed(text) => (6, text),
-            Self::Transport(text) => (7, text),
-        }
-    }
-
-    pub(crate) fn from_wire(code: u32, text: &str) -> Option<Self> {
-        Some(match code {
-            0 => Self::Left,
-            1 => Self::Kicked(text.to_owned()),
-            2 => Self::TimedOut,
-            3 => Self::ShutDown,
-            4 => Self::Mismatch(text.to_owned()),
-            5 => Self::Limit(text.to_owned()),
-            6 => Self::Malformed(text.to_owned()),
-            7 => Self::Transport(text.to_owned()),
-            _ => return None,
-        })
-    }
-
-    pub(crate) fn malformed(Malformed(what): Malformed) -> Self {
-        Self::Malformed(what.to_owned())
-    }
 }
 
 impl fmt::Display for DisconnectReason {

@@ -60,18 +60,24 @@ impl fmt::Display for Traffic {
     }
 }
 
-/// Bits by class and column.
+/// The bits that values have taken so far, by class and column.
 #[derive(Debug)]
-pub(crate) struct Tally(pub(crate) Vec<Vec<u64>>);
+pub(crate) struct Tally(Vec<Vec<u64>>);
 
 impl Tally {
     pub(crate) fn new(catalog: &Catalog) -> Self {
-        Self(catalog.classes.iter().map(|class| vec![0; class.columns()]).collect())
+        Self(catalog.classes().map(|class| vec![0; class.columns()]).collect())
+    }
+
+    /// The totals of one class, to add to.
+    #[inline]
+    pub(crate) fn columns_mut(&mut self, class: usize) -> &mut [u64] {
+        &mut self.0[class]
     }
 
     pub(crate) fn traffic(&self, catalog: &Catalog) -> Traffic {
         let mut rows = Vec::new();
-        for (class, bits) in catalog.classes.iter().zip(&self.0) {
+        for (class, bits) in catalog.classes().zip(&self.0) {
             let (words, lists) = bits.split_at(class.codec.shape().words());
             for field in &class.info.fields {
                 let bits = words[field.words.clone()].iter().chain(&lists[field.lists.clone()]);

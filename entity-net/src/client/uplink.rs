@@ -2,11 +2,13 @@
 
 use std::time::Duration;
 
-use entity_core::{Scope, World, extend};
+use entity_core::{Scope, World};
 
-use crate::connection::Connection;
-use crate::game::Session;
-use crate::wire::{BitWriter, InputRun, Message};
+use super::clock::LocalTime;
+use super::input_runs::code_inputs;
+use crate::connection::{Connection, LONGEST_FRAME, OutgoingPacket};
+use crate::session::Session;
+use crate::wire::{BitWriter, Decoded, InputRun, Message};
 
 /// Each input goes out in at least this many ticks' packets.
 const INPUT_REPEATS: u64 = 10;
@@ -14,90 +16,118 @@ const INPUT_REPEATS: u64 = 10;
 /// The stream's most packets in one send.
 const STREAM_BURST: usize = 32;
 
-/// Moves the RPCs that hooks have sent into the stream.
-pub(super) fn queue_rpcs(world: &mut World, connection: &mut Connection<f64>) {
-    for rpc in Session::of(world).rpcs.drain(..) {
-        let (entity, method, view) = (rpc.entity, rpc.method, rpc.view);
-        connection.outgoing.push(&Message::Request {
-            entity,
-            method,
-            view,
-            arguments: &rpc.arguments,
-        });
-    }
+/// What a client remembers about a packet.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct SentAt {
+    /// In ticks of the local time.
+    pub(super) local_time: f64,
 }
 
-/// Queues one send, with the inputs of the last `unheard` ticks or more. Each packet's note is
-/// `local_time`.
-pub(super) fn send(
-    world: &mut World,
-    connection: &mut Connection<f64>,
-    (now, local_time): (Duration, f64),
-    unheard: u64,
-) {
-    let (mut part, mut body) = (0, BitWriter::default());
-    let flush = |connection: &mut Connection<f64>, part: &mut usize, body: &[u8]| {
-        let stream = connection.outgoing.next_range(connection.room(*part) - body.len());
-        let wanted = *part == 0 || stream.is_some() || !body.is_empty();
-        if wanted {
-            connection.send(
-                (now, *part, local_time),
-                None,
-                stream.unwrap_or(0..0),
-                [body].into_iter(),
-            );
-            *part += 1;
-        }
-        wanted
-    };
-    connection.outgoing.repeat_if_small(usize::MAX);
-    for run in input_runs(world, unheard, connection.room(1)) {
-        while body.len() + run.len() > connection.room(part) {
-            flush(connection, &mut part, body.as_bytes());
-            body.clear();
-        }
-        body.raw(run.as_bytes());
-    }
-    flush(connection, &mut part, body.as_bytes());
-    (0..STREAM_BURST).take_while(|_| flush(connection, &mut part, &[])).for_each(drop);
+/// The client's end of the connection.
+#[derive(Debug, Default)]
+pub(super) struct Uplink {
+    pub(super) connection: Connection<SentAt>,
+    /// The real time that frames have taken.
+    now: Duration,
+    /// For how long the server has acknowledged nothing.
+    silence: Duration,
+    /// For how long nothing has been sent.
+    idle: Duration,
+    /// How many packets the present send has queued.
+    parts: usize,
 }
 
-/// The recent inputs of each owned entity, each run coded in at most `room` bytes.
-fn input_runs(world: &mut World, unheard: u64, room: usize) -> Vec<BitWriter> {
-    let oldest =
-        world.tick().saturating_sub(INPUT_REPEATS.max(unheard).min(InputRun::LONGEST as u64));
-    let Some(session) = world.resource::<Session>() else { return Vec::new() };
-    let (mut runs, mut too_large) = (Vec::new(), Vec::new());
-    for (&id, controls) in session.inputs.by_entity.iter().filter(|(id, _)| !id.made_by_client()) {
-        let Some(class) =
-            extend::class_of(world, id).map(|class| &session.catalog.classes[class.id.index()])
-        else {
-            continue;
-        };
-        let Some(codec) = &class.input else { continue };
-        let mut count =
-            controls.samples.iter().rev().take_while(|sample| sample.tick >= oldest).count();
-        while count > 0 {
-            let mut run = BitWriter::default();
-            InputRun::write(
-                &mut run,
-                id,
-                codec,
-                controls.samples.range(controls.samples.len() - count..),
-            );
-            if run.len() <= room {
-                runs.push(run);
+impl Uplink {
+    pub(super) fn silence(&self) -> Duration {
+        self.silence
+    }
+
+    pub(super) fn begin_frame(&mut self, elapsed: Duration) {
+        self.now = self.now.saturating_add(elapsed);
+        self.idle = self.idle.saturating_add(elapsed);
+    }
+
+    /// Counts a frame towards the timeout.
+    pub(super) fn add_silence(&mut self, elapsed: Duration) {
+        self.silence += elapsed.min(LONGEST_FRAME);
+    }
+
+    /// Whether a tick's worth of real time has passed with nothing sent.
+    pub(super) fn is_send_due(&self, time: &LocalTime) -> bool {
+        time.in_ticks(self.idle) > 0.99
+    }
+
+    /// Reads acknowledgements. If they are the first to name their newest packet, gives its record.
+    pub(super) fn handle_acks(&mut self, acks: &[u8]) -> Decoded<Option<SentAt>> {
+        let mut newest = None;
+        self.connection.handle_acks(acks, self.now, |number, &sent| {
+            newest = Some((number, sent));
+        })?;
+        let Some((number, sent)) = newest else { return Ok(None) };
+        self.silence = Duration::ZERO;
+        let runs = &self.connection.their_acks().runs;
+        Ok(runs.first().is_some_and(|run| run.end == number + 1).then_some(sent))
+    }
+
+    /// Queues one send, after a frame that ran `steps` ticks. The server sends once in `send_every`.
+    pub(super) fn send(
+        &mut self,
+        world: &mut World,
+        time: &LocalTime,
+        steps: u64,
+        send_every: u64,
+    ) {
+        self.idle = Duration::ZERO;
+        self.parts = 0;
+        self.queue_rpcs(world);
+        let ack_delay = time.period().mul_f64(2.0 * send_every as f64);
+        self.connection.begin_send(self.now, ack_delay, 0);
+        self.connection.send_stream.repeat_if_small(usize::MAX);
+
+        // What left less than a round trip before the last acknowledgement may never have arrived.
+        let unheard = time.in_ticks(self.silence + self.connection.stats().round_trip) as u64;
+        let repeats = INPUT_REPEATS.max(unheard + steps).min(InputRun::LONGEST as u64);
+        let oldest = world.tick().saturating_sub(repeats);
+        let sent_at = SentAt { local_time: time.now() };
+        let mut body = BitWriter::default();
+        for run in code_inputs(world, oldest, self.connection.room(1)) {
+            while body.len() + run.len() > self.connection.room(self.parts) {
+                self.queue_packet(sent_at, body.as_bytes());
+                body.clear();
+            }
+            body.raw(run.as_bytes());
+        }
+        self.queue_packet(sent_at, body.as_bytes());
+        for _ in 0..STREAM_BURST {
+            if !self.queue_packet(sent_at, &[]) {
                 break;
             }
-            too_large.extend((count == 1).then_some(class.info.name));
-            count /= 2;
         }
     }
-    for class in too_large {
-        let text = format_args!(
-            "an input of `{class}` does not fit in a packet, and is not sent: send large values by RPC"
-        );
-        extend::warn_once(world, "input", class, text);
+
+    /// Moves the RPCs that hooks have sent into the stream.
+    fn queue_rpcs(&mut self, world: &mut World) {
+        for rpc in Session::of(world).rpcs.take_all() {
+            self.connection.send_stream.push(&Message::Request {
+                entity: rpc.entity,
+                method: rpc.method,
+                view: rpc.view_time,
+                arguments: &rpc.arguments,
+            });
+        }
     }
-    runs
+
+    /// Queues `inputs` with as much of the stream as fits. False if the packet would be empty, and
+    /// the send has had its first.
+    fn queue_packet(&mut self, record: SentAt, inputs: &[u8]) -> bool {
+        let room = self.connection.room(self.parts) - inputs.len();
+        let stream = self.connection.send_stream.next_range(room).unwrap_or(0..0);
+        if self.parts > 0 && stream.is_empty() && inputs.is_empty() {
+            return false;
+        }
+        let packet = OutgoingPacket { part: self.parts, tick: None, stream, record };
+        self.connection.send(self.now, packet, [inputs]);
+        self.parts += 1;
+        true
+    }
 }

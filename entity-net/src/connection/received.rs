@@ -14,15 +14,16 @@ const LEAST_REACH: u64 = 32;
 /// Past this, a packet is too old to acknowledge.
 const MOST_REACH: u64 = 4096;
 
+/// The numbers of the packets to acknowledge.
 #[derive(Debug, Default)]
-pub(super) struct Received {
+pub(super) struct ReceivedPackets {
     /// Runs of packet numbers, oldest first.
     runs: VecDeque<Range<u64>>,
     /// Where the newest run ended at each of the last sends.
     ends: VecDeque<u64>,
 }
 
-impl Received {
+impl ReceivedPackets {
     /// One past the newest number.
     pub(super) fn end(&self) -> u64 {
         self.runs.back().map_or(0, |run| run.end)
@@ -59,5 +60,55 @@ impl Received {
             self.runs.iter().rev().take_while(|run| run.end > oldest).take(Acks::MOST_RUNS);
         runs.clear();
         runs.extend(recent.map(|run| run.start.max(oldest)..run.end));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+
+    fn reported(received: &mut ReceivedPackets) -> Vec<Range<u64>> {
+        let mut runs = Vec::new();
+        received.report(&mut runs);
+        runs
+    }
+
+    #[test]
+    fn a_packet_that_fills_a_gap_joins_two_runs() {
+        let mut received = ReceivedPackets::default();
+        [0, 1, 3, 4, 7].into_iter().for_each(|number| received.insert(number));
+        assert_eq!(reported(&mut received), [7..8, 3..5, 0..2]);
+        received.insert(2);
+        assert_eq!(reported(&mut received), [7..8, 0..5]);
+    }
+
+    #[test]
+    fn runs_name_exactly_the_packets_that_came_in_any_order() {
+        for seed in 0..50 {
+            let mut rng = fastrand::Rng::with_seed(seed);
+            let (mut received, mut model) = (ReceivedPackets::default(), BTreeSet::new());
+            for _ in 0..150 {
+                let number = rng.u64(..200);
+                received.insert(number);
+                model.insert(number);
+            }
+            assert!((0..210).all(|number| received.contains(number) == model.contains(&number)));
+            let runs = reported(&mut received);
+            assert!(runs.windows(2).all(|pair| pair[1].end < pair[0].start), "{runs:?}");
+            assert_eq!(runs.into_iter().flatten().collect::<BTreeSet<_>>(), model);
+        }
+    }
+
+    #[test]
+    fn a_packet_is_acknowledged_in_several_sends_and_then_no_more() {
+        let mut received = ReceivedPackets::default();
+        let mut mentions = 0;
+        for send in 0..20 {
+            (send * 100..(send + 1) * 100).for_each(|number| received.insert(number));
+            mentions += usize::from(reported(&mut received)[0].contains(&550));
+        }
+        assert_eq!(mentions, REPEATS);
     }
 }

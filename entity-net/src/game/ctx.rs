@@ -1,14 +1,13 @@
 //! The network's operations that only make sense inside a hook.
 
-use entity_core::extend::{self, RowMut};
-use entity_core::{Controlled, Ctx, EntityId, EntityRef, Predicted, Scope, SpawnOptions};
+use entity_core::{Controlled, Ctx, EntityRef, Predicted, Scope, SpawnOptions, extend};
 
-use super::inputs::MOST_SAMPLES;
+use super::scope::NetScope;
 use super::scope::sealed::Sealed;
-use super::{NetScope, Session};
-use crate::server::Mirror;
-use crate::wire::{Sample, SpawnKey, ViewTime};
-use crate::{ClientId, client};
+use crate::peer::ClientId;
+use crate::session::{Actor, MOST_SAMPLES, Session};
+use crate::wire::Sample;
+use crate::{client, server};
 
 /// Inputs, predicted spawns and lag compensation, for the `Ctx` of a `T`.
 pub trait NetCtx<T: ?Sized>: Sealed {
@@ -44,31 +43,40 @@ pub trait NetCtx<T: ?Sized>: Sealed {
     fn rewind<R>(&mut self, look: impl FnOnce(&Self) -> R) -> R;
 }
 
-/// The running entity's sample for this tick, from the client that should give it.
+/// The running entity's input for this tick, from the client that should give it.
 fn sample<'a, T: ?Sized + 'static>(ctx: &'a mut Ctx<'_, T>) -> Option<&'a Sample> {
-    let (id, tick, replaying) = (ctx.me().id(), ctx.tick(), ctx.is_replaying());
-    let remote = ctx.owner(ctx.me()).filter(|_| ctx.is_server());
+    let (id, tick, is_replaying) = (ctx.me().id(), ctx.tick(), ctx.is_replaying());
+    let source = if ctx.is_server() { ctx.owner(ctx.me()) } else { None };
     let keep = if ctx.is_client() { MOST_SAMPLES } else { 1 };
     let session = ctx.resource_mut::<Session>()?;
-    let controls = session.inputs.by_entity.get_mut(&id)?;
-    if remote.is_none() && !replaying {
-        controls.latch(tick, session.view, keep);
+    let view_time = session.view_time();
+    let buffer = session.inputs.get_mut(id)?;
+    if source.is_none() && !is_replaying {
+        buffer.latch(tick, view_time, keep);
     }
-    controls.at(tick).filter(|_| controls.from == remote)
+    buffer.at(tick, source)
 }
 
-/// The running entity's owner, and the moment that it was drawing when it gave this tick's input.
-fn owners_view<T: ?Sized + 'static>(ctx: &mut Ctx<'_, T>) -> Option<(ClientId, ViewTime)> {
-    let owner = ctx.owner(ctx.me()).filter(|_| ctx.is_server() || ctx.is_mine(ctx.me()))?;
+/// The running entity's owner, with the moment that it was drawing when it gave this tick's input.
+fn owner_as_actor<T: ?Sized + 'static>(ctx: &mut Ctx<'_, T>) -> Option<Actor> {
+    let client = ctx.owner(ctx.me())?;
+    if ctx.is_client() && !ctx.is_mine(ctx.me()) {
+        return None;
+    }
     if let Some(sample) = sample(ctx) {
-        return Some((owner, sample.view));
+        return Some(Actor { client, view_time: sample.view });
     }
     // A gun or a bullet has no input of its own, and acts at the moment of its owner's others.
-    let (session, from) = (ctx.resource::<Session>()?, ctx.is_server().then_some(owner));
-    let mut theirs = session.inputs.by_entity.values().filter(|controls| controls.from == from);
-    let given = theirs.find_map(|controls| Some(controls.at(ctx.tick())?.view));
-    let about_to_be_given = (ctx.is_client() && !ctx.is_replaying()).then_some(session.view);
-    Some((owner, given.or(about_to_be_given)?))
+    let session = Session::get(ctx)?;
+    let source = if ctx.is_server() { Some(client) } else { None };
+    if let Some(sample) = session.inputs.iter().find_map(|(_, it)| it.at(ctx.tick(), source)) {
+        return Some(Actor { client, view_time: sample.view });
+    }
+    // This tick's inputs are not fixed yet, and will get the moment that is being drawn.
+    if ctx.is_client() && !ctx.is_replaying() {
+        return Some(Actor { client, view_time: session.view_time() });
+    }
+    None
 }
 
 impl<T: ?Sized + 'static> NetCtx<T> for Ctx<'_, T> {
@@ -80,44 +88,35 @@ impl<T: ?Sized + 'static> NetCtx<T> for Ctx<'_, T> {
     }
 
     fn sender(&self) -> Option<ClientId> {
-        Some(self.resource::<Session>()?.sender?.0)
+        Some(Session::get(self)?.rpcs.sender()?.client)
     }
 
     #[track_caller]
     fn spawn_predicted<U: Predicted>(&mut self, init: impl FnOnce(&mut U)) -> EntityRef<U> {
-        let (spawner, owner) = (self.me().id(), self.owner(self.me()));
-        let Some(owner) = owner else {
+        let spawner = self.me();
+        let Some(owner) = self.owner(spawner) else {
             return if self.is_server() { self.spawn(init) } else { EntityRef::dangling() };
         };
-        let count = Session::of(self).spawn_counts.entry(spawner).or_default();
-        let key = SpawnKey { spawner, number: std::mem::replace(count, *count + 1) };
+        let key = Session::of(self).next_spawn_key(spawner.id());
         if self.is_client() {
             return client::spawn_predicted(self, key, init);
         }
         let options = extend::before_constructed(SpawnOptions::new(), move |ctx| {
             let me = ctx.me();
             ctx.set_owner(me, owner);
-            Session::of(ctx).spawn_keys.insert(me.id(), key);
+            if let Some(server) = Session::of(ctx).server_mut() {
+                server.note_predicted_spawn(me.id(), key);
+            }
         });
         extend::spawn_predicted(self, options, init)
     }
 
     fn rewind<R>(&mut self, look: impl FnOnce(&Self) -> R) -> R {
-        let sender = self.resource::<Session>().and_then(|session| session.sender);
-        match sender.or_else(|| owners_view(self)) {
-            Some((client, view)) if self.is_server() => Mirror::rewind(self, client, view, look),
-            Some((_, view)) => client::rewind(self, view, look),
+        let sender = Session::get(self).and_then(|session| session.rpcs.sender());
+        match sender.or_else(|| owner_as_actor(self)) {
+            Some(actor) if self.is_server() => server::rewind(self, actor, look),
+            Some(actor) => client::rewind(self, actor.view_time, look),
             None => look(self),
         }
     }
-}
-
-/// Runs `look` while `sample` has set the rewound fields from the resource `H`, if there is one.
-pub(crate) fn overlay_rewound<S: Scope, H: Send + 'static, R>(
-    scope: &mut S,
-    look: impl FnOnce(&S) -> R,
-    sample: impl Fn(&H, EntityId, RowMut<'_>) -> Option<()>,
-) -> R {
-    let sample = |history: &H, id, row: RowMut<'_>| sample(history, id, row).is_some();
-    extend::overlay(scope, |field| field.rewind, sample, look)
 }

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use entity_core::extend::{self, Records};
 use entity_core::{Controlled, Entity, EntityId, EntityRef, Rpc, Scope, SpawnOptions};
 
-use super::{RpcOutcome, Session, rpc};
-use crate::ClientId;
+use super::rpc::{self, RpcOutcome};
+use crate::peer::ClientId;
+use crate::session::{ServerSide, Session, owner_of, untyped};
 
 /// Owners, RPCs, views and inputs, for a `World` and for a hook's `Ctx`.
 ///
@@ -14,36 +15,36 @@ use crate::ClientId;
 pub trait NetScope: Scope {
     /// On the server, the clients that have joined, oldest first.
     fn clients(&self) -> impl Iterator<Item = ClientId> {
-        self.resource::<Session>().into_iter().flat_map(|session| session.clients.iter().copied())
+        Session::get(self).and_then(Session::server).into_iter().flat_map(ServerSide::joined)
     }
 
     /// On a client that has joined, its own id.
     #[doc(alias = "LocalPlayer")]
     fn local_client(&self) -> Option<ClientId> {
-        self.resource::<Session>()?.local_client
+        Session::get(self)?.local_client()
     }
 
     /// On a client, the last of the server's ticks that it has applied. Its own `tick` is ahead of
     /// the server's, so that its inputs arrive in time.
     #[doc(alias = "ServerTick")]
     fn applied_tick(&self) -> Option<u64> {
-        self.resource::<Session>()?.applied
+        Session::get(self)?.client()?.applied_tick()
     }
 
-    /// Ends a client's connection when the tick ends. It is told `why`.
+    /// Ends a client's connection when the frame ends. It is told `why`.
     fn kick(&mut self, client: ClientId, why: impl Into<String>) {
         if self.is_client() {
             let text = "`kick` does nothing on a client: call it behind `is_server()`";
             extend::warn_once(self, "kick", "", text);
-        } else if Session::of(self).present.contains(&client) {
-            Session::of(self).kicks.push((client, why.into()));
+        } else if let Some(server) = Session::of(self).server_mut() {
+            server.kick(client, why.into());
         }
     }
 
     /// The client that owns the entity, or else owns its nearest ancestor.
     #[doc(alias = "OwnerId")]
     fn owner<T: ?Sized>(&self, entity: EntityRef<T>) -> Option<ClientId> {
-        Session::owner(self, entity.id())
+        owner_of(self, entity.id())
     }
 
     /// Whether this world is the client that owns the entity.
@@ -57,31 +58,22 @@ pub trait NetScope: Scope {
     /// False if the entity is not alive or the client has left.
     fn set_owner<T: ?Sized>(&mut self, entity: EntityRef<T>, client: ClientId) -> bool {
         let id = entity.id();
-        let session =
-            decide(self, id, "set_owner").filter(|session| session.present.contains(&client));
-        let Some(session) = session else { return false };
-        session.owners.insert(id, client);
-        session.restyled.push(id);
-        true
+        with_authority(self, id, "set_owner").is_some_and(|session| session.set_owner(id, client))
     }
 
     /// Takes away the entity's own owner, so that it has its parent's or none.
     fn clear_owner<T: ?Sized>(&mut self, entity: EntityRef<T>) {
-        if let Some(session) = decide(self, entity.id(), "clear_owner")
-            && session.owners.remove(&entity.id()).is_some()
-        {
-            session.restyled.push(entity.id());
+        if let Some(session) = with_authority(self, entity.id(), "clear_owner") {
+            session.clear_owner(entity.id());
         }
     }
 
     /// Sets whether the entity stays, with no owner, when its owner leaves.
     fn set_outlives_owner<T: ?Sized>(&mut self, entity: EntityRef<T>, outlives: bool) {
-        if let Some(session) = decide(self, entity.id(), "set_outlives_owner") {
-            if outlives && session.config.is_some() {
-                session.outliving.insert(entity.id());
-            } else {
-                session.outliving.remove(&entity.id());
-            }
+        if let Some(session) = with_authority(self, entity.id(), "set_outlives_owner")
+            && let Some(server) = session.server_mut()
+        {
+            server.set_outlives_owner(entity.id(), outlives);
         }
     }
 
@@ -102,34 +94,31 @@ pub trait NetScope: Scope {
         visible: bool,
     ) {
         let id = entity.id();
-        let class = extend::class_of(self, id).map(|class| class.id);
-        let (Some(class), Some(session)) = (class, decide(self, id, "set_group_visible")) else {
-            return;
-        };
-        let class = &session.catalog.classes[class.index()];
+        let Some(class) = extend::class_of(self, id).map(|class| class.id) else { return };
+        let Some(session) = with_authority(self, id, "set_group_visible") else { return };
+        let catalog = Arc::clone(session.catalog());
+        let class = &catalog[class.index()];
         let Some(bit) = class.group_bit(group) else {
             panic!(
                 "`{}` has no group named {group:?}: its groups are {:?}",
-                class.info.name,
-                class.groups()
+                class.info.name, class.groups
             );
         };
-        if session.present.contains(&client) {
-            let hidden = session.hidden_groups.entry((id, client)).or_insert(class.hidden_at_first);
-            let new = if visible { *hidden & !bit } else { *hidden | bit };
-            if std::mem::replace(hidden, new) != new {
-                session.restyled.push(id);
-            }
+        let Some(server) = session.server_mut() else { return };
+        let old = server.hidden_groups(id, class, client);
+        let new = if visible { old & !bit } else { old | bit };
+        if new != old {
+            server.set_hidden_groups(id, client, new);
         }
     }
 
     /// Centres a client's [view radius](crate::Config::view_radius) on an entity that has a
     /// [position](crate::Config::position). Once that entity is gone, the view stays where it was.
     fn set_viewpoint<T: ?Sized>(&mut self, client: ClientId, entity: EntityRef<T>) {
-        if let Some(session) = decide(self, entity.id(), "set_viewpoint")
-            && session.present.contains(&client)
+        if let Some(session) = with_authority(self, entity.id(), "set_viewpoint")
+            && let Some(server) = session.server_mut()
         {
-            session.viewpoints.insert(client, entity.id());
+            server.set_viewpoint(client, entity.id());
         }
     }
 
@@ -153,8 +142,8 @@ pub trait NetScope: Scope {
         else {
             return;
         };
-        let catalog = Arc::clone(&Session::of(self).catalog);
-        let class = &catalog.classes[class.index()];
+        let catalog = Arc::clone(Session::of(self).catalog());
+        let class = &catalog[class.index()];
         let (Some(info), Some(codec)) = (&class.info.input, &class.input) else { return };
         if !class.info.local && self.owner(entity) != self.local_client() {
             let name = class.info.name;
@@ -168,16 +157,19 @@ pub trait NetScope: Scope {
             let mut value = Records::of(&input);
             codec.quantize(value.flat_mut());
             codec.dequantize(value.flat_mut());
-            let (tick, session) = (self.tick(), Session::of(self));
-            session.inputs.of(entity.id()).set(info.schema.root(), value, session.view, tick);
+            let tick = self.tick();
+            let session = Session::of(self);
+            let view_time = session.view_time();
+            let buffer = session.inputs.get_or_insert(entity.id());
+            buffer.set(info.schema.root(), value, view_time, tick);
         }
     }
 }
 
 impl<S: Scope> NetScope for S {}
 
-/// The session, if this is the server and the entity is alive.
-fn decide<'a>(
+/// The session, if this world may decide about the entity and that is alive. A client gets a warning.
+fn with_authority<'a>(
     scope: &'a mut impl Scope,
     id: EntityId,
     call: &'static str,
@@ -190,7 +182,7 @@ fn decide<'a>(
         extend::warn_once(scope, call, class, text);
         return None;
     }
-    scope.is_alive(super::any(id)).then(|| Session::of(scope))
+    if scope.is_alive(untyped(id)) { Some(Session::of(scope)) } else { None }
 }
 
 /// Adds an owner to [`SpawnOptions`].

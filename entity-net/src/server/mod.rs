@@ -1,53 +1,39 @@
 //! The server: a world, and a state machine that replicates it.
+//!
+//! After each tick the `replicator` copies the world into the `snapshot`, `relevancy` settles what
+//! each client sees, and `send` makes its packets. What clients send goes through `clients` and
+//! `remote_client`, and waits in `requests` for the next frame.
 
-mod batch;
-mod chunks;
-mod digest;
-mod grid;
-mod history;
-mod interest;
-mod mirror;
-mod remote;
+mod baselines;
+mod budget;
+mod clients;
+mod departure;
+mod downlink;
+mod in_flight;
+mod relevancy;
+mod remote_client;
 mod replicator;
+mod requests;
 mod send;
-mod view;
+mod settings;
+mod snapshot;
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
 use entity_core::{DestroyReason, Frame, Scope, World, WorldBuilder, extend};
-use interest::Interest;
-pub(crate) use interest::{Locator, Rule, locator, rule};
-pub(crate) use mirror::Mirror;
-use remote::{Reception, Remote};
+use relevancy::Relevancy;
 use replicator::Replicator;
+use requests::Request;
+use settings::Settings;
+pub(crate) use snapshot::rewind;
 
-use crate::catalog::Catalog;
-use crate::config::ForClass;
-use crate::game::Session;
-use crate::{ClientId, Config, ConfigError, DisconnectReason, LinkStats, Traffic};
-
-/// A client that lags by more than this gets whole values, not differences.
-const MOST_HISTORY: Duration = Duration::from_secs(2);
-
-/// What is fixed once the server is made.
-struct Setup {
-    config: Config,
-    catalog: Arc<Catalog>,
-    manifest: String,
-    period: Duration,
-    /// [`MOST_HISTORY`] in ticks.
-    most_history: u64,
-    /// By class.
-    priorities: Vec<f32>,
-}
-
-impl Setup {
-    fn send_interval(&self) -> Duration {
-        self.period.saturating_mul(self.config.send_every)
-    }
-}
+use crate::config::{Config, ConfigError};
+use crate::peer::{ClientId, Connected, DisconnectReason, Disconnected};
+use crate::session::{ServerSide, Session};
+use crate::stats::{LinkStats, Traffic};
 
 /// A world with the authority, which takes packets and time and gives packets.
 ///
@@ -90,35 +76,23 @@ impl Setup {
 pub struct Server {
     world: World,
     replicator: Replicator,
-    connections: u64,
+    /// By how much each client's RPCs in this frame have outgrown their size on the wire.
+    unpacked: BTreeMap<ClientId, usize>,
+    /// While set, what clients owned is left to be destroyed with the rest.
+    is_shutting_down: bool,
 }
 
 impl Server {
     /// Builds the server's world.
     pub fn new(game: WorldBuilder, config: Config) -> Result<Self, ConfigError> {
         config.check()?;
-        let mut world = Interest::install(game, &config).build()?;
-        let interest = Interest::new(&mut world, &config)?;
-        let (catalog, rate) =
-            (Arc::new(Catalog::for_server(&world, &config)?), extend::tick_rate(&world));
-        let ticks = |time: Duration| (time.as_secs_f64() * rate).round() as u64;
-        let priorities = ForClass::by_class(&config.priorities, &world)?;
+        let mut world = Relevancy::install(game, &config).build()?;
+        let relevancy = Relevancy::new(&mut world, &config)?;
+        let settings = Settings::new(&world, config)?;
         extend::keep_journal(&mut world);
-        world.insert_resource(Session::new(Arc::clone(&catalog), Some(config.clone())));
-        world.insert_resource(Mirror::new(Arc::clone(&catalog), ticks(config.max_rewind)));
-        let setup = Setup {
-            manifest: catalog.manifest(rate),
-            period: Duration::from_secs_f64(rate.recip()),
-            most_history: ticks(MOST_HISTORY).max(4 * u64::from(config.send_every)),
-            priorities: priorities.into_iter().map(|priority| priority.unwrap_or(1.0)).collect(),
-            catalog,
-            config,
-        };
-        if setup.send_interval() >= setup.config.timeout {
-            let must = "leave less time between sends than `Config::timeout`";
-            return Err(ConfigError::BadSetting { setting: "send_every", must });
-        }
-        Ok(Self { world, replicator: Replicator::new(setup, interest), connections: 0 })
+        world.insert_resource(Session::for_server(Arc::clone(&settings.catalog), &settings.config));
+        let replicator = Replicator::new(&mut world, settings, relevancy);
+        Ok(Self { world, replicator, unpacked: BTreeMap::new(), is_shutting_down: false })
     }
 
     /// The world.
@@ -131,7 +105,7 @@ impl Server {
         &mut self.world
     }
 
-    /// Opens a connection. The world broadcasts [`Connected`](crate::Connected) once the client has
+    /// Opens a connection. The world broadcasts [`Connected`] once the client has
     /// shown that it runs the same build.
     #[doc(alias = "AddPlayer")]
     pub fn connect(&mut self) -> ClientId {
@@ -139,18 +113,14 @@ impl Server {
     }
 
     /// [`connect`](Self::connect), for a user whose identity the transport has checked. The game
-    /// finds `user_id` in [`Connected`](crate::Connected).
+    /// finds `user_id` in [`Connected`].
     pub fn connect_user(&mut self, user_id: u64) -> ClientId {
         self.open(Some(user_id))
     }
 
     fn open(&mut self, user_id: Option<u64>) -> ClientId {
-        let client = ClientId(self.connections);
-        self.connections += 1;
-        let now = self.replicator.now;
-        let remote = Remote { user_id, last_ack: now, stream_moved: now, ..Remote::default() };
-        self.replicator.remotes.insert(client, remote);
-        Session::of(&mut self.world).present.insert(client);
+        let client = self.replicator.clients.connect(user_id);
+        self.server_side().add_client(client);
         client
     }
 
@@ -158,99 +128,134 @@ impl Server {
     #[doc(alias = "RemovePlayer")]
     pub fn disconnect(&mut self, client: ClientId, reason: DisconnectReason) {
         self.end(client, reason);
-        self.replicator.serve(&mut self.world);
+        self.serve_requests();
     }
 
     /// [`disconnect`](Self::disconnect), but no hook runs before the next frame.
     pub(crate) fn end(&mut self, client: ClientId, reason: DisconnectReason) {
-        self.replicator.end(client, reason);
+        self.replicator.clients.end(client, reason);
     }
 
     /// Whether a connection is open. Once it is not, and has no more packets, the transport can drop it.
     pub fn is_connected(&self, client: ClientId) -> bool {
-        self.replicator.remotes.contains_key(&client)
+        self.replicator.clients.get(client).is_some()
     }
 
     /// Takes a packet from a client. Any bytes are safe, and no hook runs before the next frame.
     pub fn handle_packet(&mut self, client: ClientId, packet: &[u8]) {
-        let Replicator { setup, now, remotes, ended, inbox, .. } = &mut self.replicator;
-        let Some(remote) = remotes.get_mut(&client) else {
-            if let Some(ended) = ended.get_mut(&client) {
-                ended.connection.repeat_goodbye(&ended.reason, packet);
-            }
-            return;
-        };
-        let acked_batches = remote.acked_batches;
-        match remote.receive(
-            packet,
-            &mut Reception { client, now: *now, world: &mut self.world, setup, inbox },
-        ) {
-            Ok(()) if remote.acked_batches == acked_batches => {}
-            Ok(()) => self.replicator.release_ids(&mut self.world),
-            Err(reason) => self.replicator.end(client, reason),
-        }
+        self.replicator.handle_packet(&mut self.world, client, packet);
     }
 
     /// The next packet for a client, of at most [`MAX_PACKET_BYTES`](crate::MAX_PACKET_BYTES).
     pub fn poll_packet(&mut self, client: ClientId) -> Option<&[u8]> {
-        match self.replicator.remotes.get_mut(&client) {
-            Some(remote) => remote.connection.poll_packet(),
-            None => self.replicator.ended.get_mut(&client)?.connection.poll_packet(),
-        }
+        self.replicator.clients.poll_packet(client)
     }
 
     /// Runs what clients have asked for, then one frame of the world, sending after its ticks.
     pub fn advance(&mut self, elapsed: Duration) -> Frame {
-        self.replicator.begin_frame(&mut self.world, elapsed);
-        self.replicator.time_scale = self.world.time_scale() as f32;
+        self.begin_frame(elapsed);
+        self.replicator.set_time_scale(self.world.time_scale() as f32);
         let frame = extend::advance(&mut self.world, Some(elapsed), elapsed, &mut self.replicator);
-        self.replicator.end_frame(&mut self.world);
+        self.end_frame();
         frame
     }
 
     /// [`advance`](Self::advance) by exactly one tick, with no frame hooks.
     pub fn step(&mut self) {
-        self.replicator.begin_frame(&mut self.world, self.replicator.setup.period);
-        self.replicator.time_scale = 1.0;
+        self.begin_frame(self.period());
+        self.replicator.set_time_scale(1.0);
         extend::step(&mut self.world, &mut self.replicator);
-        self.replicator.end_frame(&mut self.world);
+        self.end_frame();
     }
 
     /// Ends every connection, and destroys every synced entity with [`DestroyReason::ShutDown`].
     /// Poll the packets once more afterwards, so that the clients are told.
     pub fn shut_down(&mut self) {
-        self.replicator.shutting_down = true;
-        while let Some(&client) = self.replicator.remotes.keys().next() {
+        self.is_shutting_down = true;
+        for client in self.replicator.clients.ids().collect::<Vec<_>>() {
             self.disconnect(client, DisconnectReason::ShutDown);
         }
-        self.replicator.serve(&mut self.world);
-        self.replicator.shutting_down = false;
+        self.serve_requests();
+        self.is_shutting_down = false;
         extend::destroy_synced(&mut self.world, DestroyReason::ShutDown);
     }
 
     /// The figures of an open connection.
     pub fn stats(&self, client: ClientId) -> Option<&LinkStats> {
-        Some(&self.replicator.remotes.get(&client)?.connection.stats)
+        Some(self.replicator.clients.get(client)?.downlink.connection.stats())
     }
 
     /// The bytes sent for each field, to all clients together.
     pub fn traffic(&self) -> Traffic {
-        self.replicator.chunks.tally.traffic(&self.replicator.setup.catalog)
+        self.replicator.traffic()
     }
 
     /// The real time that its frames have taken, a long one counting as less.
     pub(crate) fn clock(&self) -> Duration {
-        self.replicator.now
+        self.replicator.clients.now()
     }
 
     pub(crate) fn period(&self) -> Duration {
-        self.replicator.setup.period
+        self.replicator.settings.period
+    }
+
+    fn server_side(&mut self) -> &mut ServerSide {
+        Session::of(&mut self.world).server_mut().expect("a server's world has its session")
+    }
+
+    fn begin_frame(&mut self, elapsed: Duration) {
+        self.replicator.clients.begin_frame(elapsed, self.replicator.settings.config.timeout);
+        self.unpacked.clear();
+        self.serve_requests();
+    }
+
+    fn end_frame(&mut self) {
+        self.replicator.send_heartbeat_if_due(&mut self.world);
+        for (client, why) in self.server_side().take_kicks() {
+            self.end(client, DisconnectReason::Kicked(why));
+        }
+        self.serve_requests();
+    }
+
+    /// Lets the game hear from its clients. After a hook's panic, the next call goes on with the rest.
+    fn serve_requests(&mut self) {
+        while let Some((client, request)) = self.replicator.clients.next_request() {
+            match request {
+                Request::Joined { user_id } => {
+                    self.server_side().mark_joined(client);
+                    self.world.broadcast(Connected { client, user_id });
+                }
+                Request::Rpc(rpc) => {
+                    let unpacked = self.unpacked.entry(client).or_default();
+                    let settings = &self.replicator.settings;
+                    if let Err(reason) = rpc.run(&mut self.world, settings, client, unpacked) {
+                        self.end(client, reason);
+                    }
+                }
+                Request::Left(reason) => {
+                    self.replicator.clients.push_next_request(client, Request::DisposeOfBelongings);
+                    self.server_side().remove_client(client);
+                    self.world.broadcast(Disconnected { client: Some(client), reason });
+                }
+                Request::DisposeOfBelongings => self.dispose_of_belongings(client),
+            }
+        }
+    }
+
+    fn dispose_of_belongings(&mut self, client: ClientId) {
+        if !self.is_shutting_down {
+            // The request stays first meanwhile, so that a hook's panic only delays the rest.
+            self.replicator.clients.push_next_request(client, Request::DisposeOfBelongings);
+            departure::dispose_of_belongings(&mut self.world, client);
+            self.replicator.clients.next_request();
+        }
+        self.replicator.release_ids(&mut self.world);
     }
 }
 
 impl fmt::Debug for Server {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let clients = self.replicator.remotes.keys();
+        let clients: Vec<_> = self.replicator.clients.ids().collect();
         f.debug_struct("Server")
             .field("world", &self.world)
             .field("clients", &clients)

@@ -13,8 +13,8 @@ use super::socket::{Socket, resolve};
 use super::token::ConnectToken;
 use crate::client::{Client, Status};
 use crate::connection::LONGEST_FRAME;
+use crate::link::{Link, Pipe};
 use crate::peer::DisconnectReason;
-use crate::sim::{Link, Pipe};
 
 /// A [`Client`] on a UDP socket. Dropping it leaves the game and tells the server.
 pub struct UdpClient {

@@ -1,8 +1,8 @@
 //! A chunk carries the values of some entities of one block, as of one tick. It is a
-//! [`ChunkHeader`] and then the rows that it names, as [columns](super::columns).
+//! [`ChunkHeader`] and then a row for each seat that it names, as [columns](super::columns).
 
 use super::bits::{BitReader, BitWriter};
-use super::block::{BLOCK, rows_of};
+use super::block::{SEATS_PER_BLOCK, seats_in};
 use super::{Decoded, Malformed};
 
 // The Golomb orders of the header's numbers.
@@ -13,17 +13,17 @@ const AGE_ORDER: u32 = 2;
 /// A baseline is sent as its age in ticks. It is never the chunk's own tick, so this age is free.
 const NO_BASELINE: u32 = 0;
 
-/// The bits that name one row of a block.
-const ROW_BITS: u32 = BLOCK.ilog2();
+/// The bits that name one seat of a block.
+const SEAT_BITS: u32 = SEATS_PER_BLOCK.ilog2();
 
-/// Up to this many rows are cheaper to list than to mask.
-const MAX_LISTED_ROWS: u32 = 10;
+/// Up to this many seats are cheaper to list than to mask.
+const MAX_LISTED_SEATS: u32 = 10;
 
 /// How a client sees an entity: as its owner or not, and with which groups of fields switched off.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Variant(u32);
+pub(crate) struct Visibility(u32);
 
-impl Variant {
+impl Visibility {
     pub(crate) fn new(owner: bool, hidden_groups: u32) -> Self {
         Self(u32::from(owner) | hidden_groups << 1)
     }
@@ -44,14 +44,14 @@ pub(crate) struct ChunkHeader {
     pub(crate) class: u32,
     /// The block's number within its class.
     pub(crate) block: u32,
-    pub(crate) variant: Variant,
+    pub(crate) visibility: Visibility,
     /// The tick whose values these are differences from, or `None` for differences from zero.
     pub(crate) baseline: Option<u64>,
-    /// A mask of the block's rows that the chunk holds: one or more.
-    pub(crate) rows: u64,
-    /// Those of `rows` that stood still until the last send, and so must not be drawn moving
+    /// A mask of the block's seats that the chunk holds: one or more.
+    pub(crate) seats: u64,
+    /// Those of `seats` that stood still until the last send, and so must not be drawn moving
     /// before it.
-    pub(crate) woken: u64,
+    pub(crate) were_still: u64,
 }
 
 impl ChunkHeader {
@@ -63,57 +63,57 @@ impl ChunkHeader {
         };
         out.golomb(self.class, CLASS_ORDER);
         out.golomb(self.block, BLOCK_ORDER);
-        out.small(self.variant.0);
+        out.small(self.visibility.0);
         out.golomb(age, AGE_ORDER);
-        write_rows(out, self.rows);
-        write_subset(out, self.woken, self.rows);
+        write_seats(out, self.seats);
+        write_subset(out, self.were_still, self.seats);
     }
 
     pub(crate) fn read(input: &mut BitReader<'_>, tick: u64) -> Decoded<Self> {
         const TOO_OLD: Malformed = Malformed("a baseline is before tick 0");
         let class = input.golomb(CLASS_ORDER)?;
         let block = input.golomb(BLOCK_ORDER)?;
-        let variant = Variant(input.small()?);
+        let visibility = Visibility(input.small()?);
         let baseline = match input.golomb(AGE_ORDER)? {
             NO_BASELINE => None,
             age => Some(tick.checked_sub(age.into()).ok_or(TOO_OLD)?),
         };
-        let rows = read_rows(input)?;
-        if rows == 0 {
-            return Err(Malformed("a chunk has no rows"));
+        let seats = read_seats(input)?;
+        if seats == 0 {
+            return Err(Malformed("a chunk has no seats"));
         }
-        let woken = read_subset(input, rows)?;
-        Ok(Self { class, block, variant, baseline, rows, woken })
+        let were_still = read_subset(input, seats)?;
+        Ok(Self { class, block, visibility, baseline, seats, were_still })
     }
 }
 
 /// Writes a mask that is not empty in the shortest of three forms: a list, "all", or its 64 bits.
-fn write_rows(out: &mut BitWriter, rows: u64) {
-    let is_listed = rows.count_ones() <= MAX_LISTED_ROWS;
+fn write_seats(out: &mut BitWriter, seats: u64) {
+    let is_listed = seats.count_ones() <= MAX_LISTED_SEATS;
     out.flag(is_listed);
     if is_listed {
-        out.small(rows.count_ones() - 1);
-        for row in rows_of(rows) {
-            out.bits(row as u64, ROW_BITS);
+        out.small(seats.count_ones() - 1);
+        for seat in seats_in(seats) {
+            out.bits(seat as u64, SEAT_BITS);
         }
         return;
     }
-    let is_full = rows == u64::MAX;
+    let is_full = seats == u64::MAX;
     out.flag(is_full);
     if !is_full {
-        out.bits(rows & u64::from(u32::MAX), 32);
-        out.bits(rows >> 32, 32);
+        out.bits(seats & u64::from(u32::MAX), 32);
+        out.bits(seats >> 32, 32);
     }
 }
 
-fn read_rows(input: &mut BitReader<'_>) -> Decoded<u64> {
+fn read_seats(input: &mut BitReader<'_>) -> Decoded<u64> {
     let is_listed = input.flag()?;
     if is_listed {
-        let mut rows = 0;
+        let mut seats = 0;
         for _ in 0..=input.small()? {
-            rows |= 1 << input.bits(ROW_BITS)?;
+            seats |= 1 << input.bits(SEAT_BITS)?;
         }
-        return Ok(rows);
+        return Ok(seats);
     }
     let is_full = input.flag()?;
     if is_full {
@@ -124,21 +124,21 @@ fn read_rows(input: &mut BitReader<'_>) -> Decoded<u64> {
     Ok(low | high << 32)
 }
 
-/// Writes whether `subset` has any rows, and if so a bit for each of `rows`.
-fn write_subset(out: &mut BitWriter, subset: u64, rows: u64) {
+/// Writes whether `subset` has any seats, and if so a bit for each of `seats`.
+fn write_subset(out: &mut BitWriter, subset: u64, seats: u64) {
     out.flag(subset != 0);
     if subset != 0 {
-        for row in rows_of(rows) {
-            out.bits(subset >> row & 1, 1);
+        for seat in seats_in(seats) {
+            out.bits(subset >> seat & 1, 1);
         }
     }
 }
 
-fn read_subset(input: &mut BitReader<'_>, rows: u64) -> Decoded<u64> {
+fn read_subset(input: &mut BitReader<'_>, seats: u64) -> Decoded<u64> {
     let mut subset = 0;
     if input.flag()? {
-        for row in rows_of(rows) {
-            subset |= input.bits(1)? << row;
+        for seat in seats_in(seats) {
+            subset |= input.bits(1)? << seat;
         }
     }
     Ok(subset)
@@ -150,9 +150,16 @@ mod tests {
 
     const TICK: u64 = 1000;
 
-    fn header(rows: u64) -> ChunkHeader {
-        let variant = Variant::default();
-        ChunkHeader { class: 0, block: 0, variant, baseline: Some(TICK - 1), rows, woken: 0 }
+    fn header(seats: u64) -> ChunkHeader {
+        let visibility = Visibility::default();
+        ChunkHeader {
+            class: 0,
+            block: 0,
+            visibility,
+            baseline: Some(TICK - 1),
+            seats,
+            were_still: 0,
+        }
     }
 
     fn written(header: ChunkHeader) -> BitWriter {
@@ -164,19 +171,19 @@ mod tests {
     #[test]
     fn headers_with_any_number_of_rows_come_back() {
         let mut rng = fastrand::Rng::with_seed(1);
-        let mut rows = 0;
-        let mut order: Vec<usize> = (0..BLOCK).collect();
+        let mut seats = 0;
+        let mut order: Vec<usize> = (0..SEATS_PER_BLOCK).collect();
         rng.shuffle(&mut order);
-        for row in order {
-            rows |= 1 << row;
+        for seat in order {
+            seats |= 1 << seat;
             for baseline in [None, Some(0), Some(TICK - 1), Some(rng.u64(..TICK))] {
                 let header = ChunkHeader {
                     class: rng.u32(..) >> rng.u32(..32),
                     block: rng.u32(..) >> rng.u32(..32),
-                    variant: Variant::new(rng.bool(), rng.u32(..1 << 31)),
+                    visibility: Visibility::new(rng.bool(), rng.u32(..1 << 31)),
                     baseline,
-                    rows,
-                    woken: if rng.bool() { rows & rng.u64(..) } else { 0 },
+                    seats,
+                    were_still: if rng.bool() { seats & rng.u64(..) } else { 0 },
                 };
                 let out = written(header);
                 let mut input = BitReader::new(out.as_bytes());
@@ -207,6 +214,6 @@ mod tests {
         bytes[1] &= 0b1_1111;
         bytes[2..].fill(0);
         let read = ChunkHeader::read(&mut BitReader::new(&bytes), TICK);
-        assert_eq!(read, Err(Malformed("a chunk has no rows")));
+        assert_eq!(read, Err(Malformed("a chunk has no seats")));
     }
 }

@@ -12,7 +12,7 @@ const KIND_BITS: u32 = 2;
 const HELLO: u64 = 0;
 const REQUEST: u64 = 1;
 const WELCOME: u64 = 2;
-const BATCH: u64 = 3;
+const EVENTS: u64 = 3;
 
 /// One message of the ordered stream. The stream frames it, so its last field needs no length.
 #[derive(Clone, Copy, Debug)]
@@ -24,7 +24,7 @@ pub(crate) enum Message<'a> {
     /// From the server, first: who the client is, and how many ticks lie between sends.
     Welcome { client: ClientId, send_every: u32 },
     /// From the server: a tick's events, after the chunks with the values that they need.
-    Batch { tick: u64, chunks: &'a [u8], event_count: u64, events: &'a [u8] },
+    Events { tick: u64, chunks: &'a [u8], event_count: u64, events: &'a [u8] },
 }
 
 impl<'a> Message<'a> {
@@ -46,8 +46,8 @@ impl<'a> Message<'a> {
                 out.count(client.number());
                 out.small(send_every);
             }
-            Self::Batch { tick, chunks, event_count, events } => {
-                out.bits(BATCH, KIND_BITS);
+            Self::Events { tick, chunks, event_count, events } => {
+                out.bits(EVENTS, KIND_BITS);
                 out.count(tick);
                 out.count(event_count);
                 out.bytes(chunks);
@@ -69,7 +69,7 @@ impl<'a> Message<'a> {
             WELCOME => {
                 Ok(Self::Welcome { client: ClientId(input.count()?), send_every: input.small()? })
             }
-            BATCH => Ok(Self::Batch {
+            EVENTS => Ok(Self::Events {
                 tick: input.count()?,
                 event_count: input.count()?,
                 chunks: input.bytes()?,

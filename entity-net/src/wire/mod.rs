@@ -33,8 +33,8 @@ mod view_time;
 pub(crate) use acks::Acks;
 pub(crate) use allowance::Allowance;
 pub(crate) use bits::{BitReader, BitWriter};
-pub(crate) use block::{BLOCK, rank, rows_of};
-pub(crate) use chunk::{ChunkHeader, Variant};
+pub(crate) use block::{SEATS_PER_BLOCK, mask_of, rank, seats_in};
+pub(crate) use chunk::{ChunkHeader, Visibility};
 pub(crate) use codec::Codec;
 pub(crate) use columns::Columns;
 pub(crate) use event::{Appearance, Event, EventCoder, SpawnKey};
@@ -43,6 +43,8 @@ pub(crate) use message::Message;
 pub(crate) use packet::{HEADER_ROOM, Packet, Segment};
 pub(crate) use tick_header::TickHeader;
 pub(crate) use view_time::ViewTime;
+
+use crate::peer::DisconnectReason;
 
 /// Raised whenever the format changes.
 pub(crate) const PROTOCOL: u32 = 1;
@@ -57,6 +59,12 @@ pub(crate) struct Malformed(pub(crate) &'static str);
 impl Malformed {
     /// A well-formed [`Message`] that the other side should not send, or not at this point.
     pub(crate) const OUT_OF_TURN: Self = Self("a message came out of turn");
+}
+
+impl From<Malformed> for DisconnectReason {
+    fn from(Malformed(what): Malformed) -> Self {
+        Self::Malformed(what.to_owned())
+    }
 }
 
 /// What a decoder returns.

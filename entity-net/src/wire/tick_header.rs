@@ -6,7 +6,7 @@ use super::bits::{BitReader, BitWriter};
 /// No client could follow a faster server.
 const MAX_TIME_SCALE: f32 = 1000.0;
 
-/// What each of the server's packets for a tick says about it. Batches are counted from 1.
+/// What each of the server's packets for a tick says about it. Event messages are counted from 1.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct TickHeader {
     pub(crate) tick: u64,
@@ -14,8 +14,8 @@ pub(crate) struct TickHeader {
     pub(crate) time_scale: f32,
     /// No later chunk has a baseline before this tick.
     pub(crate) floor: u64,
-    /// How many batches there are up to this tick.
-    pub(crate) batches: u64,
+    /// How many event messages there are up to this tick.
+    pub(crate) messages: u64,
     /// How many of them must be read before this packet's chunks.
     pub(crate) needs: u64,
     /// This packet's place among the tick's.
@@ -29,10 +29,10 @@ impl TickHeader {
     pub(super) fn write(&self, out: &mut BitWriter) {
         out.count(self.tick);
         out.below(self.floor, self.tick);
-        out.count(self.batches);
+        out.count(self.messages);
         out.flag(self.needs > 0);
         if self.needs > 0 {
-            out.below(self.needs, self.batches);
+            out.below(self.needs, self.messages);
         }
         out.small(self.part);
         out.option(self.predicted_parts, BitWriter::small);
@@ -42,12 +42,12 @@ impl TickHeader {
     pub(super) fn read(input: &mut BitReader<'_>) -> Decoded<Self> {
         let tick = input.count()?;
         let floor = input.below(tick)?;
-        let batches = input.count()?;
-        let needs = if input.flag()? { input.below(batches)? } else { 0 };
+        let messages = input.count()?;
+        let needs = if input.flag()? { input.below(messages)? } else { 0 };
         let part = input.small()?;
         let predicted_parts = input.option(BitReader::small)?;
         let time_scale = read_time_scale(input)?;
-        Ok(Self { tick, time_scale, floor, batches, needs, part, predicted_parts })
+        Ok(Self { tick, time_scale, floor, messages, needs, part, predicted_parts })
     }
 }
 

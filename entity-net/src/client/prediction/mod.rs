@@ -1,0 +1,137 @@
+//! The entities that a client steps ahead of the server, and what it predicted for each tick.
+//!
+//! No method of [`Predictions`] runs a hook. `reconcile` and `playback` do that between their calls.
+
+mod entity;
+mod references;
+mod rollback;
+mod spawns;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use entity::{Activity, PredictedEntity};
+pub(super) use entity::{Revival, SpawnName};
+use entity_core::extend::{self, Driver};
+use entity_core::{EntityId, Scope, Tag, World};
+pub(super) use rollback::Verdict;
+pub(crate) use spawns::spawn_predicted;
+
+use super::replicas::{ALL_FIELDS, Replica, Replicas};
+use crate::catalog::Catalog;
+use crate::session::{Session, untyped};
+use crate::shared::Shared;
+
+/// Every entity that this client predicts.
+#[derive(Debug)]
+pub(super) struct Predictions {
+    catalog: Arc<Catalog>,
+    entities: BTreeMap<EntityId, PredictedEntity>,
+    /// The client's own tick that has begun and not ended. Frame hooks and the server's ticks may
+    /// run meanwhile, but see another number.
+    open_tick: Option<u64>,
+}
+
+impl Predictions {
+    pub(super) fn new(catalog: Arc<Catalog>) -> Self {
+        Self { catalog, entities: BTreeMap::new(), open_tick: None }
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.entities.clear();
+        self.open_tick = None;
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.entities.is_empty()
+    }
+
+    pub(super) fn contains(&self, id: EntityId) -> bool {
+        self.entities.contains_key(&id)
+    }
+
+    /// The server's tag for an entity that the client may destroy, and would then construct again.
+    pub(super) fn servers_tag(&mut self, id: EntityId) -> Option<&mut Option<Tag>> {
+        Some(&mut self.entities.get_mut(&id)?.revival.as_mut()?.tag)
+    }
+
+    /// Starts to predict one of the server's entities, from the next checkpoint on.
+    pub(super) fn start(&mut self, world: &World, replica: Replica) {
+        let tag = world.tag(untyped(replica.id)).map(Tag::from);
+        let granted = || PredictedEntity::granted(Revival { replica, tag });
+        let entity = self.entities.entry(replica.id).or_insert_with(granted);
+        // One that the client destroyed, lost and has got back is its own to have destroyed again.
+        if entity.activity == Activity::Forfeited {
+            entity.activity = Activity::Destroyed(0);
+        }
+    }
+
+    /// Stops predicting an entity that has another owner now, and gives it the server's values.
+    pub(super) fn stop(&mut self, world: &mut World, replicas: &mut Replicas, replica: Replica) {
+        let Some(mut entity) = self.entities.remove(&replica.id) else { return };
+        set_stepping(world, replicas, replica, false);
+        if !world.is_alive(untyped(replica.id)) {
+            entity.activity = Activity::Forfeited;
+            self.entities.insert(replica.id, entity);
+        }
+    }
+
+    /// Forgets an entity that the server takes away, and gives it the server's last values.
+    pub(super) fn remove(&mut self, world: &mut World, replicas: &mut Replicas, replica: Replica) {
+        if self.entities.remove(&replica.id).is_some() {
+            set_stepping(world, replicas, replica, false);
+        }
+    }
+
+    /// Saves each entity that ran in the tick that is ending.
+    fn save_tick(&mut self, world: &mut World, is_replaying: bool) {
+        let tick = world.tick();
+        self.open_tick = None;
+        if is_replaying {
+            self.keep_orphans(world, tick);
+        }
+        for (&id, entity) in self.entities.iter_mut().filter(|(_, entity)| entity.is_running()) {
+            if extend::class_of(world, id).is_none() {
+                entity.activity = Activity::Destroyed(tick);
+                continue;
+            }
+            entity.save(world, id, &self.catalog[entity.class], tick);
+            if entity.activity == Activity::Reborn {
+                entity.activity = Activity::Stepping;
+                extend::set_predicted(world, id, true);
+            }
+        }
+    }
+}
+
+/// Hands an entity's predicted fields to the client or back to the server, at the server's values.
+fn set_stepping(world: &mut World, replicas: &mut Replicas, replica: Replica, stepping: bool) {
+    extend::set_predicted(world, replica.id, stepping);
+    replicas.set_predicted(replica, stepping);
+    if let Some((values, _)) = replicas.applied_values(replica) {
+        extend::restore(world, replica.id, values, ALL_FIELDS);
+    }
+}
+
+/// Runs around each of the client's own ticks, the first time and in a replay, and saves it.
+#[derive(Debug)]
+pub(super) struct Recorder<'a> {
+    pub(super) predictions: &'a Shared<Predictions>,
+    pub(super) is_replaying: bool,
+}
+
+impl Driver for Recorder<'_> {
+    fn before_tick(&mut self, world: &mut World) {
+        Session::of(world).restart_spawn_keys();
+        self.predictions.borrow().open_tick = Some(world.tick());
+    }
+
+    fn after_tick(&mut self, world: &mut World) {
+        if !self.is_replaying {
+            let tick = world.tick();
+            let session = Session::of(world);
+            session.inputs.latch_all(tick, session.view_time());
+        }
+        self.predictions.borrow().save_tick(world, self.is_replaying);
+    }
+}

@@ -1,0 +1,147 @@
+//! Comparing predictions with the server's state, and going back to it.
+
+use entity_core::extend::{self, Records};
+use entity_core::{EntityId, Scope, World};
+
+use super::entity::{Activity, PredictedEntity, Revival};
+use super::{Predictions, set_stepping};
+use crate::catalog::NetClass;
+use crate::client::replicas::{Replica, Replicas};
+use crate::session::untyped;
+
+/// What the server's state at a tick says about the prediction for it. The worst sorts last.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Verdict {
+    Right,
+    /// Something was not predicted for that tick, and has to catch up.
+    Missing,
+    Wrong,
+}
+
+/// The server's values of an entity that has `predict = false` fields, which a replay must not change.
+#[derive(Debug)]
+pub(crate) struct Unpredicted {
+    id: EntityId,
+    class: usize,
+    values: Records,
+}
+
+impl Predictions {
+    /// Forgets the entities that the client destroyed and no longer owns, which it must show again.
+    pub(crate) fn take_forfeited(&mut self) -> Vec<Revival> {
+        let forfeited = self.entities.extract_if(.., |_, it| it.activity == Activity::Forfeited);
+        forfeited.filter_map(|(_, entity)| entity.revival).collect()
+    }
+
+    /// Finds the entities that the client had destroyed by `tick`, and the server had not.
+    pub(crate) fn take_survivors(&mut self, tick: u64) -> Vec<Revival> {
+        let mut survivors = Vec::new();
+        for entity in self.entities.values_mut() {
+            if matches!(entity.activity, Activity::Destroyed(destroyed) if destroyed <= tick) {
+                survivors.extend(entity.revival.clone());
+                entity.activity = Activity::Waiting;
+                entity.history.clear();
+            }
+        }
+        survivors
+    }
+
+    /// Compares what was predicted for `tick` with the server's values, which are applied up to
+    /// it. What was saved before that tick is dropped. `next_tick` is the client's own.
+    pub(in crate::client) fn check(
+        &mut self,
+        replicas: &Replicas,
+        tick: u64,
+        next_tick: u64,
+    ) -> Verdict {
+        let mut worst = Verdict::Right;
+        for (&id, entity) in self.entities.iter_mut().filter(|(id, _)| !id.made_by_client()) {
+            while entity.history.pop_front_if(|saved| saved.tick < tick).is_some() {}
+            let Some(replica) = replicas.find(id) else { continue };
+            if matches!(entity.activity, Activity::Destroyed(_)) {
+                continue;
+            }
+            let mut verdict = compare(entity, &self.catalog[entity.class], replicas, replica, tick);
+            // Each tick is saved, but for one that is still open and those that the clock jumped.
+            if (entity.history.len() as u64 + 1) < next_tick.saturating_sub(tick) {
+                verdict = verdict.max(Verdict::Missing);
+            }
+            worst = worst.max(verdict);
+        }
+        worst
+    }
+
+    /// Puts every predicted entity at the server's state for `tick`, ready for a replay. Give the
+    /// result to [`finish_replay`](Self::finish_replay).
+    pub(in crate::client) fn roll_back(
+        &mut self,
+        world: &mut World,
+        replicas: &mut Replicas,
+        tick: u64,
+    ) -> Vec<Unpredicted> {
+        let mut unpredicted = Vec::new();
+        for (&id, entity) in &mut self.entities {
+            if !world.is_alive(untyped(id)) {
+                // It went since the last tick, and the replay must not date that to its own first.
+                if entity.is_running() {
+                    entity.activity = Activity::Destroyed(world.tick());
+                }
+                continue;
+            }
+            let Some(replica) = replicas.find(id) else {
+                // Its first tick stays saved, for the replay to spawn it from.
+                entity.history.truncate(1);
+                entity.activity = Activity::Unborn;
+                extend::set_predicted(world, id, false);
+                continue;
+            };
+            set_stepping(world, replicas, replica, true);
+            // Where the clock has jumped the tick was not saved, and the next is the nearest.
+            if let Some(saved) = entity.history.front() {
+                extend::restore_rollback(world, id, &saved.rollback_fields);
+            }
+            let class = &self.catalog[entity.class];
+            entity.history.clear();
+            entity.save(world, id, class, tick);
+            entity.activity = Activity::Stepping;
+            if class.unpredicted.contains(&true) {
+                let values = entity.history[0].values.clone();
+                unpredicted.push(Unpredicted { id, class: entity.class, values });
+            }
+        }
+        unpredicted
+    }
+
+    /// Undoes a replay's writes to the fields that follow the server.
+    pub(crate) fn finish_replay(&mut self, world: &mut World, unpredicted: Vec<Unpredicted>) {
+        for Unpredicted { id, class, values } in unpredicted {
+            extend::restore(world, id, values.row(0), &self.catalog[class].unpredicted);
+        }
+        // The last tick of the replay may still be open.
+        let last_tick = world.tick().saturating_sub(1);
+        self.keep_orphans(world, last_tick);
+    }
+}
+
+/// Compares the predicted fields that the client can see, bit for bit.
+fn compare(
+    entity: &PredictedEntity,
+    class: &NetClass,
+    replicas: &Replicas,
+    replica: Replica,
+    tick: u64,
+) -> Verdict {
+    let Some((server, visibility)) = replicas.applied_values(replica) else {
+        return Verdict::Right;
+    };
+    let Some(saved) = entity.history.front().filter(|saved| saved.tick == tick) else {
+        return Verdict::Missing;
+    };
+    for field in &class.info.fields {
+        let is_compared = field.predicted && !class.is_hidden(field, visibility);
+        if is_compared && field.of(server) != field.of(saved.values.row(0)) {
+            return Verdict::Wrong;
+        }
+    }
+    Verdict::Right
+}

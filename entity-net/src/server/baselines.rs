@@ -1,0 +1,174 @@
+//! Which values one client is known to have, and so what it lacks.
+
+use super::snapshot::{Block, History, Seat, Since};
+use crate::bit_set::BitSet;
+use crate::wire::Visibility;
+
+/// Seats of one block whose values a client has as of the same tick. Most blocks have one.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Baseline {
+    pub(super) seats: u64,
+    pub(super) tick: u64,
+    pub(super) visibility: Visibility,
+    /// The number of the event message that gives the client these values, or 0 once it has them.
+    pub(super) needs: u64,
+    /// The tick in which these seats last had their turn.
+    pub(super) last_sent: u64,
+    /// What has changed since, as of the last [`Baselines::refresh`].
+    pub(super) since: Since,
+}
+
+impl Baseline {
+    /// Seats whose values for `tick` go out in the event message with the number `needs`.
+    pub(super) fn in_message(seats: u64, visibility: Visibility, tick: u64, needs: u64) -> Self {
+        Self { seats, tick, visibility, needs, last_sent: tick, since: Since::Unchanged }
+    }
+
+    /// The last tick at whose end these seats still had the baseline's values.
+    fn true_until(&self) -> u64 {
+        match self.since {
+            Since::Unchanged => u64::MAX,
+            Since::Changed { baseline, .. } => baseline,
+            Since::Forgotten { .. } => self.tick,
+        }
+    }
+
+    /// Two can be one if there is a tick that is a true baseline for both.
+    fn can_merge(&self, other: &Self) -> bool {
+        self.visibility == other.visibility
+            && self.needs == other.needs
+            && self.tick.max(other.tick) <= self.true_until().min(other.true_until())
+    }
+
+    fn is_settled(&self) -> bool {
+        self.needs == 0 && matches!(self.since, Since::Unchanged)
+    }
+}
+
+/// One client's baselines. Each seat that it sees is in exactly one.
+#[derive(Debug, Default)]
+pub(super) struct Baselines {
+    by_block: Vec<Vec<Baseline>>,
+    /// The blocks that have any.
+    seen: BitSet,
+    /// The blocks that may have something to send, in order and as a set.
+    pending: Vec<u32>,
+    is_pending: BitSet,
+}
+
+impl Baselines {
+    #[inline]
+    pub(super) fn of(&self, block: u32) -> &[Baseline] {
+        self.by_block.get(block as usize).map_or(&[], Vec::as_slice)
+    }
+
+    /// The blocks that may have something to send, as of the last [`refresh`](Self::refresh).
+    pub(super) fn pending(&self) -> &[u32] {
+        &self.pending
+    }
+
+    /// How the client sees the entity in a seat. `None` if it does not.
+    pub(super) fn visibility_at(&self, seat: Seat) -> Option<Visibility> {
+        let baseline = self.of(seat.block).iter().find(|it| it.seats & seat.mask() != 0)?;
+        Some(baseline.visibility)
+    }
+
+    pub(super) fn remove(&mut self, block: u32, seats: u64) {
+        let Some(baselines) = self.by_block.get_mut(block as usize) else { return };
+        baselines.retain_mut(|baseline| {
+            baseline.seats &= !seats;
+            baseline.seats != 0
+        });
+        self.seen.set(block, !baselines.is_empty());
+    }
+
+    /// Takes its seats out of the baselines that they were in.
+    pub(super) fn insert(&mut self, block: u32, baseline: Baseline) {
+        self.remove(block, baseline.seats);
+        if self.by_block.len() <= block as usize {
+            self.by_block.resize_with(block as usize + 1, Vec::new);
+        }
+        let baselines = &mut self.by_block[block as usize];
+        baselines.reserve_exact(1);
+        baselines.push(baseline);
+        self.seen.set(block, true);
+        self.mark_pending(block);
+    }
+
+    /// Notes that the baseline at `place` among a block's has had its turn.
+    #[inline]
+    pub(super) fn mark_sent(&mut self, block: u32, place: usize, tick: u64) {
+        self.by_block[block as usize][place].last_sent = tick;
+    }
+
+    /// Moves a baseline on to `tick` with nothing sent, since the client would see no difference.
+    pub(super) fn skip_to(&mut self, block: u32, place: usize, tick: u64) {
+        self.by_block[block as usize][place].tick = tick;
+    }
+
+    /// Notes that the client has these seats as of `tick`.
+    #[inline]
+    pub(super) fn acknowledge(&mut self, block: u32, seats: u64, tick: u64) {
+        let Some(baselines) = self.by_block.get_mut(block as usize) else { return };
+        for at in 0..baselines.len() {
+            let old = &mut baselines[at];
+            if old.tick >= tick || old.seats & seats == 0 {
+                continue;
+            }
+            let new = Baseline { seats: old.seats & seats, tick, needs: 0, ..*old };
+            if new.seats == old.seats {
+                *old = new;
+            } else {
+                old.seats &= !seats;
+                baselines.push(new);
+            }
+        }
+    }
+
+    /// Finds what each pending block lacks, merges its baselines where it can, and drops the blocks
+    /// that lack nothing. The client has read `acked_messages` event messages.
+    pub(super) fn refresh(&mut self, history: &History, acked_messages: u64) {
+        for &block in history.dirty_blocks() {
+            if self.seen.contains(block) {
+                self.mark_pending(block);
+            }
+        }
+        self.pending.retain(|&index| {
+            let (baselines, block) = (&mut self.by_block[index as usize], history.block(index));
+            for baseline in baselines.iter_mut() {
+                baseline.since = block.since(baseline.tick, baseline.seats);
+                if baseline.needs <= acked_messages {
+                    baseline.needs = 0;
+                }
+            }
+            merge(baselines, block);
+            let is_pending = !baselines.iter().all(Baseline::is_settled);
+            self.is_pending.set(index, is_pending);
+            is_pending
+        });
+    }
+
+    #[inline]
+    fn mark_pending(&mut self, block: u32) {
+        if self.is_pending.set(block, true) {
+            self.pending.push(block);
+        }
+    }
+}
+
+#[inline]
+fn merge(baselines: &mut Vec<Baseline>, block: &Block) {
+    let mut at = 1;
+    while at < baselines.len() {
+        let later = baselines[at];
+        if let Some(earlier) = baselines[..at].iter_mut().find(|it| it.can_merge(&later)) {
+            earlier.seats |= later.seats;
+            earlier.tick = earlier.tick.max(later.tick);
+            earlier.last_sent = earlier.last_sent.min(later.last_sent);
+            earlier.since = block.since(earlier.tick, earlier.seats);
+            baselines.swap_remove(at);
+        } else {
+            at += 1;
+        }
+    }
+}

@@ -1,0 +1,290 @@
+//! Decides which entities each client sees.
+//!
+//! A client sees what it owns. Anything else must pass its class's rule, and then be within the
+//! radius, or if it has no position have no parent or one that the client sees.
+
+mod class_rules;
+mod grid;
+mod last_look;
+mod radius;
+mod viewer;
+
+use std::collections::BTreeMap;
+
+use class_rules::ClassRules;
+use entity_core::{EntityId, Scope, World, WorldBuilder, extend};
+use grid::Grid;
+use last_look::{LastLook, LastLooks};
+use radius::Radius;
+pub(super) use viewer::Viewer;
+
+use super::snapshot::{EntityRecord, EntityTable, Positions, Snapshot};
+use crate::config::{Config, ConfigError, Point};
+use crate::peer::ClientId;
+use crate::session::{Session, untyped};
+use crate::shared::Shared;
+
+/// An entity that comes into a client's view, or leaves it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Crossing {
+    /// Those that leave sort first, so that the client never holds more than it should see.
+    pub(super) enters: bool,
+    serial: u64,
+    pub(super) index: u32,
+}
+
+/// The positions of all entities and the game's rules, which every client's view is made from.
+pub(super) struct Relevancy {
+    /// Whether any class has a rule or a position. If not, every client sees everything.
+    is_active: bool,
+    classes: ClassRules,
+    last_looks: Shared<Vec<LastLook>>,
+    grid: Grid,
+    radius: Radius,
+    /// Working memory for new positions.
+    moved: Vec<(u32, Point)>,
+    /// The answers for one client's entities that follow their parents, so that a chain is walked once.
+    followers: BTreeMap<u32, bool>,
+}
+
+impl Relevancy {
+    /// Adds what it needs to a world that is not yet built.
+    pub(super) fn install(builder: WorldBuilder, config: &Config) -> WorldBuilder {
+        if config.has_views() { extend::on_dying(builder, last_look::take) } else { builder }
+    }
+
+    pub(super) fn new(world: &mut World, config: &Config) -> Result<Self, ConfigError> {
+        let classes = ClassRules::new(world, config)?;
+        let last_looks = Shared::new(Vec::new());
+        world.insert_resource(LastLooks { classes: classes.clone(), taken: last_looks.clone() });
+        let radius = config.view_radius.unwrap_or(1.0);
+        Ok(Self {
+            is_active: config.has_views(),
+            classes,
+            last_looks,
+            grid: Grid::new(radius + config.view_margin),
+            radius: Radius::new(radius, config.view_margin),
+            moved: Vec::new(),
+            followers: BTreeMap::new(),
+        })
+    }
+
+    /// False if every client sees everything.
+    pub(super) fn is_active(&self) -> bool {
+        self.is_active
+    }
+
+    /// Takes in the tick's positions, and asks the rules. `viewers` are in the order of their ids.
+    pub(super) fn begin_tick<'a>(
+        &mut self,
+        world: &mut World,
+        snapshot: &Snapshot,
+        viewers: impl Iterator<Item = (ClientId, &'a mut Viewer)>,
+    ) {
+        if !self.is_active {
+            return;
+        }
+        let (clients, mut viewers): (Vec<_>, Vec<_>) = viewers.unzip();
+        let entities = snapshot.entities();
+        self.update_positions(world, snapshot);
+        self.use_last_looks(entities, &clients, &mut viewers);
+        if clients.is_empty() {
+            return;
+        }
+        for rule in self.classes.rules() {
+            rule.judge_all(world, &clients, &mut |id, at, visible| {
+                if entities.get(id).is_some() && viewers[at].accepted.set(id.index(), visible) {
+                    viewers[at].to_check.push(id.index());
+                }
+            });
+        }
+        let Some(server) = Session::get(world).and_then(Session::server) else { return };
+        for (client, viewer) in clients.into_iter().zip(viewers) {
+            if let Some(viewpoint) = server.viewpoint(client).and_then(|id| entities.get(id))
+                && let Some(position) = self.grid.position(viewpoint.id.index())
+            {
+                viewer.centre = Some(position);
+            }
+        }
+    }
+
+    /// Takes the tick's dead off the grid, and out of the rules' verdicts.
+    pub(super) fn end_tick<'a>(
+        &mut self,
+        snapshot: &Snapshot,
+        viewers: impl Iterator<Item = (ClientId, &'a mut Viewer)>,
+    ) {
+        if !self.is_active {
+            return;
+        }
+        let dead = snapshot.changes().dead();
+        let on_grid = dead.iter().copied().filter(|&index| self.grid.position(index).is_some());
+        self.radius.set_departed(on_grid);
+        let mut judged = Vec::new();
+        for record in dead.iter().filter_map(|&index| snapshot.entities().at(index)) {
+            self.grid.remove(record.id.index());
+            if self.classes.rule(record.class()).is_some() {
+                judged.push(record.id.index());
+            }
+        }
+        for (_, viewer) in viewers {
+            for &index in &judged {
+                viewer.accepted.set(index, false);
+            }
+        }
+    }
+
+    /// Settles one client's view of the entities from before this tick, and lists those that enter
+    /// or leave it in the order to tell it. A client that `is_joining` has every entity checked.
+    pub(super) fn update_view(
+        &mut self,
+        world: &World,
+        snapshot: &Snapshot,
+        client: ClientId,
+        viewer: &mut Viewer,
+        is_joining: bool,
+        crossings: &mut Vec<Crossing>,
+    ) {
+        let (entities, changes) = (snapshot.entities(), snapshot.changes());
+        if self.is_active {
+            self.followers.clear();
+            self.radius.search(&self.grid, viewer);
+            viewer.to_check.extend(changes.old_parents().keys());
+            viewer.to_check.extend(changes.old_owners().keys());
+            viewer.to_check.extend(changes.dead());
+        }
+        if is_joining {
+            viewer.to_check = (0..entities.index_count()).rev().collect();
+        }
+        crossings.clear();
+        while let Some(index) = viewer.to_check.pop() {
+            let Some(record) = entities.at(index).filter(|it| !changes.spawned(it)) else {
+                continue;
+            };
+            if record.seat.is_some() {
+                let is_known = viewer.knows(index);
+                let is_too_late = record.is_dead && !is_known;
+                if is_too_late || self.sees(entities, client, viewer, record) == is_known {
+                    continue;
+                }
+                viewer.set_known(index, !is_known);
+                crossings.push(Crossing { enters: !is_known, serial: record.serial, index });
+            }
+            if !is_joining {
+                let children = world.children(untyped(record.id));
+                viewer.to_check.extend(children.map(|child| child.id().index()));
+            }
+        }
+        if is_joining {
+            viewer.to_check.shrink_to_fit();
+        }
+        crossings.sort_unstable();
+    }
+
+    /// Whether the client whose view was [updated](Self::update_view) last should see an entity.
+    #[inline]
+    pub(super) fn sees(
+        &mut self,
+        entities: &EntityTable,
+        client: ClientId,
+        viewer: &Viewer,
+        record: &EntityRecord,
+    ) -> bool {
+        !self.is_active || self.ask_up_the_family(entities, client, viewer, record)
+    }
+
+    fn ask_up_the_family<'a>(
+        &mut self,
+        entities: &'a EntityTable,
+        client: ClientId,
+        viewer: &Viewer,
+        mut record: &'a EntityRecord,
+    ) -> bool {
+        let mut followers = Vec::new();
+        let answer = loop {
+            if let Some(answer) = self.own_answer(client, viewer, record) {
+                break answer;
+            }
+            let Some(parent) = entities.parent_of(record) else { break true };
+            if let Some(&answer) = self.followers.get(&record.id.index()) {
+                break answer;
+            }
+            followers.push(record.id.index());
+            record = parent;
+        };
+        self.followers.extend(followers.into_iter().map(|index| (index, answer)));
+        answer
+    }
+
+    /// Whether the client sees an entity. `None` if that depends on its parent.
+    #[inline]
+    fn own_answer(&self, client: ClientId, viewer: &Viewer, record: &EntityRecord) -> Option<bool> {
+        let index = record.id.index();
+        if record.owner == Some(client) {
+            return Some(true);
+        }
+        if self.classes.rule(record.class()).is_some() && !viewer.accepted.contains(index) {
+            return Some(false);
+        }
+        if !self.class_has_one(record.class()) {
+            return None;
+        }
+        Some(self.grid.position(index).is_some_and(|at| self.radius.contains(viewer, index, at)))
+    }
+
+    fn update_positions(&mut self, world: &World, snapshot: &Snapshot) {
+        // Two short loops and not one long one, so that their cache misses overlap.
+        for of_one_class in snapshot.changes().maybe_moved().chunk_by(|a, b| a.0 == b.0) {
+            if let Some(locator) = self.classes.locator(of_one_class[0].0.index()) {
+                locator.locate_each(world, of_one_class, &mut self.moved);
+            }
+        }
+        for (index, point) in self.moved.drain(..) {
+            self.grid.put(index, point);
+        }
+        // Nothing tracks which entities of a local class may have moved.
+        for class in extend::classes(world).filter(|class| class.local) {
+            let Some(locator) = self.classes.locator(class.id.index()) else { continue };
+            locator.locate_all(world, &mut |id, point| {
+                if snapshot.entities().get(id).is_some() {
+                    self.grid.put(id.index(), point);
+                }
+            });
+        }
+    }
+
+    fn use_last_looks(
+        &mut self,
+        entities: &EntityTable,
+        clients: &[ClientId],
+        viewers: &mut [&mut Viewer],
+    ) {
+        // One that died while the world is paused is alive in the snapshot, and its look waits.
+        let is_due = |look: &mut LastLook| entities.at(look.index).is_some_and(|it| it.is_dead);
+        for look in self.last_looks.borrow().extract_if(.., is_due) {
+            if let Some(position) = look.position {
+                self.grid.put(look.index, position);
+            }
+            for (client, visible) in look.verdicts {
+                if let Ok(at) = clients.binary_search(&client) {
+                    viewers[at].accepted.set(look.index, visible);
+                }
+            }
+        }
+    }
+}
+
+impl Positions for Relevancy {
+    fn any(&self) -> bool {
+        self.is_active
+    }
+
+    #[inline]
+    fn class_has_one(&self, class: usize) -> bool {
+        self.classes.locator(class).is_some()
+    }
+
+    fn locality(&self, world: &World, class: usize, id: EntityId) -> Option<u64> {
+        Some(self.grid.locality(self.classes.locator(class)?.locate(world, id)?))
+    }
+}

@@ -1,0 +1,96 @@
+//! Finds the entities that have crossed a client's view radius.
+
+use super::grid::{Grid, distance_squared};
+use super::viewer::Viewer;
+use crate::bit_set::BitSet;
+use crate::config::Point;
+
+/// An entity within the margin.
+#[derive(Clone, Copy, Debug, Default)]
+struct Found {
+    index: u32,
+    is_within_radius: bool,
+}
+
+/// The radius and its margin, with working memory for one search at a time.
+#[derive(Debug)]
+pub(super) struct Radius {
+    /// How near an entity must come to be seen, squared.
+    inner: f32,
+    /// How far it must go to be lost, squared.
+    outer: f32,
+    /// What died in the last tick. The next holder of its id must not count as having been near.
+    departed: Vec<u32>,
+    was_near: BitSet,
+    found: Vec<Found>,
+    near: Vec<u32>,
+}
+
+impl Radius {
+    pub(super) fn new(radius: f32, margin: f32) -> Self {
+        Self {
+            inner: radius.powi(2),
+            outer: (radius + margin).powi(2),
+            departed: Vec::new(),
+            was_near: BitSet::default(),
+            found: Vec::new(),
+            near: Vec::new(),
+        }
+    }
+
+    pub(super) fn set_departed(&mut self, departed: impl Iterator<Item = u32>) {
+        self.departed.clear();
+        self.departed.extend(departed);
+    }
+
+    /// Whether the viewer has the entity at `point` in range, after [`search`](Self::search).
+    pub(super) fn contains(&self, viewer: &Viewer, index: u32, point: Point) -> bool {
+        let Some(centre) = viewer.centre else { return false };
+        let distance = distance_squared(point, centre);
+        distance <= self.inner || (distance <= self.outer && viewer.near.contains(&index))
+    }
+
+    /// Renews what is near the viewer, and has it check each entity that came or went.
+    pub(super) fn search(&mut self, grid: &Grid, viewer: &mut Viewer) {
+        let Some(centre) = viewer.centre else { return };
+        let count = self.find_within_margin(grid, centre);
+        for &index in &viewer.near {
+            self.was_near.set(index, true);
+        }
+        for &index in &self.departed {
+            self.was_near.set(index, false);
+        }
+        self.near.clear();
+        for &Found { index, is_within_radius } in &self.found[..count] {
+            if self.was_near.set(index, false) {
+                self.near.push(index);
+            } else if is_within_radius {
+                self.near.push(index);
+                viewer.to_check.push(index);
+            }
+        }
+        // Those that are still marked were not found again.
+        for &index in &viewer.near {
+            if self.was_near.set(index, false) {
+                viewer.to_check.push(index);
+            }
+        }
+        viewer.near.clone_from(&self.near);
+    }
+
+    /// Fills the start of `found`, and gives how much of it.
+    fn find_within_margin(&mut self, grid: &Grid, centre: Point) -> usize {
+        let (inner, outer) = (self.inner, self.outer);
+        let mut count = 0;
+        for cell in grid.around(centre) {
+            self.found.resize(self.found.len().max(count + cell.len()), Found::default());
+            // With no branch, since whether a point is inside cannot be predicted.
+            for &(index, point) in cell {
+                let distance = distance_squared(point, centre);
+                self.found[count] = Found { index, is_within_radius: distance <= inner };
+                count += usize::from(distance <= outer);
+            }
+        }
+        count
+    }
+}

@@ -1,0 +1,209 @@
+//! One client as the server knows it, and what comes in from it.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use entity_core::{Scope, World};
+
+use super::budget::Budget;
+use super::downlink::Downlink;
+use super::relevancy::Viewer;
+use super::requests::{IncomingRpc, Request};
+use super::settings::Settings;
+use super::snapshot::Snapshot;
+use crate::catalog::manifest;
+use crate::config::Config;
+use crate::peer::{ClientId, DisconnectReason};
+use crate::session::{Session, owner_of};
+use crate::wire::{BitReader, Decoded, InputRun, Malformed, Message, Packet};
+
+/// How far a client has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Progress {
+    /// Its manifest has not arrived.
+    Greeting,
+    /// It is yet to be sent the world.
+    Joining,
+    Playing,
+}
+
+/// How much a client has asked for since the last frame.
+#[derive(Debug, Default)]
+struct Quota {
+    rpcs: usize,
+    rpc_bytes: usize,
+    /// What its inputs have unpacked to.
+    input_bytes: usize,
+}
+
+impl Quota {
+    fn count_rpc(&mut self, bytes: usize, config: &Config) -> Result<(), DisconnectReason> {
+        self.rpcs += 1;
+        self.rpc_bytes += bytes;
+        if self.rpcs <= config.max_requests_per_tick && self.rpc_bytes <= config.max_backlog_bytes {
+            return Ok(());
+        }
+        Err(DisconnectReason::Limit(format!(
+            "the client sent {} RPCs of {} bytes for one tick: send fewer, or raise \
+             `Config::max_requests_per_tick` or `Config::max_backlog_bytes`",
+            self.rpcs, self.rpc_bytes
+        )))
+    }
+}
+
+/// What handling a packet needs, besides the client that it came from.
+pub(super) struct Reception<'a> {
+    pub(super) now: Duration,
+    pub(super) world: &'a mut World,
+    pub(super) snapshot: &'a Snapshot,
+    pub(super) settings: &'a Settings,
+    pub(super) requests: &'a mut VecDeque<(ClientId, Request)>,
+}
+
+/// All that the server keeps for one open connection.
+#[derive(Debug)]
+pub(super) struct RemoteClient {
+    id: ClientId,
+    user_id: Option<u64>,
+    progress: Progress,
+    quota: Quota,
+    pub(super) downlink: Downlink,
+    pub(super) viewer: Viewer,
+    pub(super) budget: Budget,
+}
+
+impl RemoteClient {
+    pub(super) fn new(id: ClientId, user_id: Option<u64>, now: Duration) -> Self {
+        Self {
+            id,
+            user_id,
+            progress: Progress::Greeting,
+            quota: Quota::default(),
+            downlink: Downlink::new(now),
+            viewer: Viewer::default(),
+            budget: Budget::default(),
+        }
+    }
+
+    pub(super) fn id(&self) -> ClientId {
+        self.id
+    }
+
+    /// Whether it has shown that it runs the same build.
+    pub(super) fn is_admitted(&self) -> bool {
+        self.progress != Progress::Greeting
+    }
+
+    /// Notes that it is being sent the world. True the first time, when that is its join.
+    pub(super) fn start_playing(&mut self) -> bool {
+        std::mem::replace(&mut self.progress, Progress::Playing) == Progress::Joining
+    }
+
+    /// Renews its quota, and gives since when it has been silent.
+    pub(super) fn begin_frame(&mut self, now: Duration) -> Duration {
+        self.quota = Quota::default();
+        if self.is_admitted() {
+            self.downlink.excuse_idle_stream(now);
+        }
+        self.downlink.silent_since()
+    }
+
+    /// A packet that makes no sense is ignored, but a stream that makes none ends the connection.
+    pub(super) fn receive(
+        &mut self,
+        packet: &[u8],
+        reception: &mut Reception<'_>,
+    ) -> Result<(), DisconnectReason> {
+        self.downlink.connection.count_arrival(packet.len());
+        let outcome = match Packet::read(packet) {
+            Ok(Packet::Close(reason)) => return Err(reason),
+            Ok(Packet::Data { number, acks, segment, body, .. }) => {
+                let stream = &mut self.downlink.connection.receive_stream;
+                if segment.is_none_or(|segment| stream.insert(segment)) {
+                    self.downlink.mark_received(number, reception.world.tick());
+                }
+                self.read_messages(reception)?;
+                self.read_acks_and_inputs(acks, body, reception)
+            }
+            Err(error) => Err(error),
+        };
+        if outcome.is_err() {
+            self.downlink.connection.count_rejection();
+        }
+        Ok(())
+    }
+
+    fn read_messages(&mut self, reception: &mut Reception<'_>) -> Result<(), DisconnectReason> {
+        let Settings { config, manifest, .. } = reception.settings;
+        // Either kind can be somewhat longer on the wire than what it is measured against.
+        let longest = config.max_request_bytes.max(manifest.len()).saturating_mul(3).max(1 << 16);
+        let connection = &mut self.downlink.connection;
+        while let Some(message) = connection.receive_stream.next_message(longest)? {
+            let is_greeting = self.progress == Progress::Greeting;
+            let request = match message {
+                Message::Hello { manifest: theirs } if is_greeting => {
+                    if let Some(difference) = manifest::first_difference(manifest, theirs) {
+                        return Err(DisconnectReason::Mismatch(difference));
+                    }
+                    let welcome =
+                        Message::Welcome { client: self.id, send_every: config.send_every };
+                    connection.send_stream.push(&welcome);
+                    self.progress = Progress::Joining;
+                    Request::Joined { user_id: self.user_id }
+                }
+                Message::Request { entity, method, view, arguments } if !is_greeting => {
+                    self.quota.count_rpc(arguments.len(), config)?;
+                    Request::Rpc(IncomingRpc {
+                        entity,
+                        method: method as usize,
+                        view_time: view,
+                        arguments: arguments.to_vec(),
+                    })
+                }
+                _ => return Err(Malformed::OUT_OF_TURN.into()),
+            };
+            reception.requests.push_back((self.id, request));
+        }
+        Ok(())
+    }
+
+    fn read_acks_and_inputs(
+        &mut self,
+        acks: Option<&[u8]>,
+        body: &[u8],
+        reception: &mut Reception<'_>,
+    ) -> Decoded<()> {
+        if let Some(acks) = acks {
+            self.downlink.handle_acks(acks, reception.now)?;
+        }
+        self.read_inputs(body, reception)
+    }
+
+    /// Inputs for an entity that the client does not own are dropped: it may have just lost it.
+    fn read_inputs(&mut self, body: &[u8], reception: &mut Reception<'_>) -> Decoded<()> {
+        let Reception { world, snapshot, settings, .. } = reception;
+        if self.quota.input_bytes > settings.config.max_unpacked_bytes() {
+            return Err(Malformed("one frame's inputs are larger than the limit"));
+        }
+        let mut input = BitReader::new(body);
+        let mut allowance = settings.config.request_allowance();
+        while !input.rest().is_empty() {
+            let run = InputRun::read(&mut input)?;
+            let Some(record) = snapshot.entities().get(run.entity) else { continue };
+            let class = &settings.catalog[record.class()];
+            let (Some(info), Some(codec)) = (&class.info.input, &class.input) else { continue };
+            if record.is_dead || class.info.local || owner_of(*world, run.entity) != Some(self.id) {
+                continue;
+            }
+            let before = allowance.bytes;
+            let samples = run.samples(codec, &mut allowance);
+            self.quota.input_bytes += before - allowance.bytes;
+            let next_tick = world.tick();
+            let buffer = Session::of(*world).inputs.get_or_insert(run.entity);
+            for sample in samples? {
+                buffer.receive(info.schema.root(), self.id, sample, next_tick);
+            }
+        }
+        Ok(())
+    }
+}

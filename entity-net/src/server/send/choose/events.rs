@@ -1,0 +1,282 @@
+//! Chooses the events of a tick that one client sees, and the values that must come with them.
+
+use entity_core::extend::RpcTarget;
+use entity_core::{DestroyReason, EntityId, Tag};
+
+use crate::peer::ClientId;
+use crate::server::baselines::Baselines;
+use crate::server::relevancy::{Crossing, Relevancy};
+use crate::server::remote_client::RemoteClient;
+use crate::server::send::chunk_key::ChunkKey;
+use crate::server::send::state::TickState;
+use crate::server::snapshot::{EntityRecord, Seat, WorldEvent};
+use crate::wire::{Appearance, BitWriter, Event, EventCoder, SpawnKey, Visibility};
+use crate::wire::{mask_of, seats_in};
+
+/// What a client's events mean for the seats of one block.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+struct Marks {
+    /// These get all of their values.
+    whole: u64,
+    /// These get the values that the client lacks.
+    lacking: u64,
+    /// These leave the client's view afterwards.
+    gone: u64,
+}
+
+/// How an entity stands at the moment that it appears on a client.
+struct Arrival<'a> {
+    parent: Option<EntityId>,
+    tag: Option<&'a Tag>,
+    key: Option<SpawnKey>,
+}
+
+/// One client's events for a tick. They are written as they are chosen, since each is a few bits.
+#[derive(Debug, Default)]
+pub(crate) struct ChosenEvents {
+    bytes: BitWriter,
+    count: u64,
+    coder: EventCoder,
+    /// Whether these are the events of every client that nothing singles out, and so can be used again.
+    is_common: bool,
+    /// By block.
+    marks: Vec<Marks>,
+    marked_blocks: Vec<u32>,
+    crossings: Vec<Crossing>,
+}
+
+impl ChosenEvents {
+    pub(crate) fn bytes(&self) -> &[u8] {
+        self.bytes.as_bytes()
+    }
+
+    pub(crate) fn count(&self) -> u64 {
+        self.count
+    }
+
+    /// Forgets the last tick's events.
+    pub(crate) fn begin_tick(&mut self) {
+        self.is_common = false;
+        self.crossings.clear();
+        self.crossings.shrink_to(1024);
+    }
+
+    /// A client's view is settled first, and holds for the whole tick.
+    pub(in crate::server) fn choose(
+        &mut self,
+        state: &TickState<'_>,
+        relevancy: &mut Relevancy,
+        client: &mut RemoteClient,
+    ) {
+        let is_joining = client.start_playing();
+        let sees_all = !relevancy.is_active() && !is_joining;
+        let is_common = sees_all && state.snapshot.changes().is_common_for(client.id());
+        if is_common && self.is_common {
+            return;
+        }
+        self.is_common = is_common;
+        self.clear(state.snapshot.history().block_count());
+        self.add_crossings(state, relevancy, client, is_joining);
+        self.add_access_changes(state, client);
+        self.add_world_events(state, relevancy, client, sees_all);
+    }
+
+    /// Lists the chunks that must reach the client with its events.
+    pub(in crate::server::send) fn required_chunks(
+        &self,
+        state: &TickState<'_>,
+        client: &RemoteClient,
+        keys: &mut Vec<ChunkKey>,
+    ) {
+        keys.clear();
+        for &index in &self.marked_blocks {
+            let Marks { whole, lacking, .. } = self.marks[index as usize];
+            let block = state.snapshot.history().block(index);
+            for baseline in client.downlink.baselines.of(index) {
+                let since = block.since(baseline.tick, baseline.seats & lacking & !whole);
+                keys.extend(ChunkKey::lacking(index, since, baseline.visibility));
+            }
+            add_whole_chunks(state, client.id(), index, whole, keys);
+        }
+    }
+
+    /// Drops the baselines of the entities that these events destroy.
+    pub(in crate::server) fn forget_destroyed(&self, baselines: &mut Baselines) {
+        for &block in &self.marked_blocks {
+            baselines.remove(block, self.marks[block as usize].gone);
+        }
+    }
+
+    fn clear(&mut self, block_count: usize) {
+        self.bytes.clear();
+        self.count = 0;
+        self.coder = EventCoder::default();
+        for block in self.marked_blocks.drain(..) {
+            self.marks[block as usize] = Marks::default();
+        }
+        self.marks.resize(block_count, Marks::default());
+    }
+
+    fn add_crossings(
+        &mut self,
+        state: &TickState<'_>,
+        relevancy: &mut Relevancy,
+        client: &mut RemoteClient,
+        is_joining: bool,
+    ) {
+        let TickState { world, snapshot, .. } = *state;
+        let (id, viewer) = (client.id(), &mut client.viewer);
+        relevancy.update_view(world, snapshot, id, viewer, is_joining, &mut self.crossings);
+        for at in 0..self.crossings.len() {
+            let Crossing { enters, index, .. } = self.crossings[at];
+            let Some((record, seat)) = snapshot.entities().seated_at(index) else { continue };
+            if enters {
+                // As it was when the tick began, since this tick's moves follow.
+                let old_parent = snapshot.changes().old_parents().get(&index);
+                let parent = old_parent.copied().unwrap_or(record.parent);
+                let arrival = Arrival { parent, tag: snapshot.entities().tag_at(index), key: None };
+                self.add_appearance(state, record, seat, arrival);
+            } else {
+                self.add(index, &Event::Destroy(DestroyReason::OutOfView));
+                client.downlink.baselines.remove(seat.block, seat.mask());
+            }
+        }
+    }
+
+    /// Tells of new owners, and sends again the entities whose visible fields are others now.
+    fn add_access_changes(&mut self, state: &TickState<'_>, client: &RemoteClient) {
+        for (&index, &old_owner) in state.snapshot.changes().old_owners() {
+            let Some((record, seat)) = state.snapshot.entities().seated_at(index) else { continue };
+            let Some(old) = client.downlink.baselines.visibility_at(seat) else { continue };
+            if old != visibility(state, record, client.id()) {
+                self.marks_of(seat).whole |= seat.mask();
+            }
+            if record.owner != old_owner {
+                self.add(index, &Event::Owner(record.owner));
+                self.marks_of(seat).lacking |= seat.mask();
+            }
+        }
+    }
+
+    /// Passes on what happened to the entities that the client sees, in order.
+    fn add_world_events(
+        &mut self,
+        state: &TickState<'_>,
+        relevancy: &mut Relevancy,
+        client: &mut RemoteClient,
+        sees_all: bool,
+    ) {
+        let entities = state.snapshot.entities();
+        let (id, viewer) = (client.id(), &mut client.viewer);
+        for &(index, ref event) in state.snapshot.changes().events() {
+            let Some((record, seat)) = entities.seated_at(index) else { continue };
+            let event = match *event {
+                WorldEvent::Spawn { parent, ref tag, key } => {
+                    if relevancy.sees(entities, id, viewer, record) {
+                        viewer.set_known(index, true);
+                        let key = if record.owner == Some(id) { key } else { None };
+                        let arrival = Arrival { parent, tag: tag.as_ref(), key };
+                        self.add_appearance(state, record, seat, arrival);
+                    }
+                    continue;
+                }
+                _ if !sees_all && !viewer.knows(index) => continue,
+                WorldEvent::Destroy(reason) => {
+                    viewer.set_known(index, false);
+                    self.marks_of(seat).gone |= seat.mask();
+                    Event::Destroy(reason)
+                }
+                WorldEvent::Parent(parent) => Event::Parent(synced_parent(state, parent)),
+                WorldEvent::Tag(ref tag) => Event::Tag(tag.as_deref()),
+                WorldEvent::Rpc(ref rpc) => {
+                    let is_owner = rpc.owner == Some(id);
+                    if rpc.target == if is_owner { RpcTarget::Others } else { RpcTarget::Owner } {
+                        continue;
+                    }
+                    Event::Rpc { method: rpc.method, arguments: &rpc.arguments }
+                }
+            };
+            self.add(index, &event);
+            self.marks_of(seat).lacking |= seat.mask();
+        }
+    }
+
+    #[inline]
+    fn add_appearance(
+        &mut self,
+        state: &TickState<'_>,
+        record: &EntityRecord,
+        seat: Seat,
+        arrival: Arrival<'_>,
+    ) {
+        let appearance = Appearance {
+            version: record.id.version(),
+            class: record.class() as u32,
+            seat: state.snapshot.history().number_of(seat),
+            newborn: state.snapshot.changes().spawned(record),
+            parent: synced_parent(state, arrival.parent),
+            tag: arrival.tag.map(|tag| &**tag),
+            owner: record.owner,
+            key: arrival.key,
+        };
+        self.add(record.id.index(), &Event::Appear(appearance));
+        self.marks_of(seat).whole |= seat.mask();
+    }
+
+    #[inline]
+    fn add(&mut self, index: u32, event: &Event<'_>) {
+        self.coder.write(&mut self.bytes, index, event);
+        self.count += 1;
+    }
+
+    #[inline]
+    fn marks_of(&mut self, seat: Seat) -> &mut Marks {
+        let marks = &mut self.marks[seat.block as usize];
+        if *marks == Marks::default() {
+            self.marked_blocks.push(seat.block);
+        }
+        marks
+    }
+}
+
+/// Asks for all the values of some seats: one chunk for each way in which the client sees them.
+fn add_whole_chunks(
+    state: &TickState<'_>,
+    client: ClientId,
+    index: u32,
+    mut seats: u64,
+    keys: &mut Vec<ChunkKey>,
+) {
+    let block = state.snapshot.history().block(index);
+    let class = &state.settings.catalog[block.class()];
+    let whole = |seats, visibility| ChunkKey { block: index, seats, baseline: None, visibility };
+    if !class.favours_owner && !class.hides {
+        if seats != 0 {
+            keys.push(whole(seats, Visibility::default()));
+        }
+        return;
+    }
+    let visibility_at = |seat: usize| match state.snapshot.entities().at(block.entity_at(seat)) {
+        Some(record) => visibility(state, record, client),
+        None => Visibility::default(),
+    };
+    while let Some(first) = seats_in(seats).next() {
+        let visibility = visibility_at(first);
+        let alike = mask_of(seats_in(seats).filter(|&seat| visibility_at(seat) == visibility));
+        keys.push(whole(alike, visibility));
+        seats &= !alike;
+    }
+}
+
+/// Which of an entity's fields a client may see now.
+fn visibility(state: &TickState<'_>, record: &EntityRecord, client: ClientId) -> Visibility {
+    let class = &state.settings.catalog[record.class()];
+    let is_owner = class.favours_owner && record.owner == Some(client);
+    Visibility::new(is_owner, state.game.hidden_groups(record.id, class, client))
+}
+
+/// Clients never hear of a local entity, so its children have no parent there.
+fn synced_parent(state: &TickState<'_>, parent: Option<EntityId>) -> Option<EntityId> {
+    let is_local = |id| state.snapshot.entities().get(id).is_some_and(|it| it.seat.is_none());
+    parent.filter(|&parent| !is_local(parent))
+}

@@ -1,0 +1,7 @@
+//! The first stage: what one client should be told.
+
+mod events;
+mod values;
+
+pub(super) use events::ChosenEvents;
+pub(super) use values::{Candidate, ChosenValues};

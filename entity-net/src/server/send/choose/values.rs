@@ -1,0 +1,90 @@
+//! Chooses the values that one client lacks, most urgent first.
+
+use crate::server::downlink::Downlink;
+use crate::server::send::chunk_key::ChunkKey;
+use crate::server::send::state::TickState;
+use crate::server::snapshot::Since;
+
+/// How much more often a client's predicted entities are sent, when not everything can be.
+const PREDICTED_PRIORITY: f32 = 8.0;
+
+/// A baseline that lacks values.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Candidate {
+    pub(in crate::server::send) key: ChunkKey,
+    /// The baseline's place among its block's.
+    pub(crate) place: usize,
+    /// Whether the client predicts these entities.
+    pub(crate) is_predicted: bool,
+    urgency: f32,
+}
+
+/// What one client lacks.
+#[derive(Debug, Default)]
+pub(crate) struct ChosenValues {
+    candidates: Vec<Candidate>,
+    floor: u64,
+    omits_predicted: bool,
+}
+
+impl ChosenValues {
+    pub(crate) fn candidates(&self) -> &[Candidate] {
+        &self.candidates
+    }
+
+    /// No later chunk for this client has a baseline before this tick.
+    pub(crate) fn floor(&self) -> u64 {
+        self.floor
+    }
+
+    /// Whether some predicted entity lacks values that are not among the candidates.
+    pub(crate) fn omits_predicted(&self) -> bool {
+        self.omits_predicted
+    }
+
+    /// Leaves out the values that build on an event message which `is_in_reach` refuses by its number.
+    pub(in crate::server) fn choose(
+        &mut self,
+        state: &TickState<'_>,
+        downlink: &Downlink,
+        is_in_reach: impl Fn(u64) -> bool,
+    ) {
+        self.candidates.clear();
+        self.floor = state.tick;
+        self.omits_predicted = false;
+        for &index in downlink.baselines.pending() {
+            let block = state.snapshot.history().block(index);
+            let class = &state.settings.catalog[block.class()];
+            for (place, baseline) in downlink.baselines.of(index).iter().enumerate() {
+                let Some(key) = ChunkKey::lacking(index, baseline.since, baseline.visibility)
+                else {
+                    continue;
+                };
+                self.floor = self.floor.min(match baseline.since {
+                    Since::Changed { baseline, .. } => baseline,
+                    // A late acknowledgement may yet give it a baseline.
+                    _ => block.oldest_baseline().unwrap_or(state.tick),
+                });
+                let is_predicted = class.is_exact(baseline.visibility);
+                if !is_in_reach(baseline.needs) {
+                    self.omits_predicted |= is_predicted;
+                    continue;
+                }
+                let mut priority = state.settings.priorities[block.class()];
+                if is_predicted {
+                    priority *= PREDICTED_PRIORITY;
+                }
+                let waited = state.tick - baseline.last_sent.max(key.baseline.unwrap_or(0));
+                let urgency = priority * waited as f32;
+                self.candidates.push(Candidate { key, place, is_predicted, urgency });
+            }
+        }
+    }
+
+    /// Puts first what has waited longest for its priority.
+    pub(crate) fn sort_by_urgency(&mut self) {
+        self.candidates.sort_by(|a, b| {
+            b.urgency.total_cmp(&a.urgency).then(a.key.baseline.cmp(&b.key.baseline))
+        });
+    }
+}

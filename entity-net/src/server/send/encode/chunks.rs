@@ -1,0 +1,263 @@
+//! Encodes each chunk once a tick, however many clients need it.
+
+use std::ops::Range;
+
+use entity_core::extend::Records;
+
+use crate::MAX_PACKET_BYTES;
+use crate::catalog::{Catalog, NetClass};
+use crate::peer::DisconnectReason;
+use crate::server::send::chunk_key::ChunkKey;
+use crate::server::send::state::TickState;
+use crate::server::snapshot::Block;
+use crate::stats::Tally;
+use crate::wire::{BitWriter, ChunkHeader, Columns, HEADER_ROOM, mask_of, seats_in};
+
+const LARGEST_IN_A_PACKET: usize = MAX_PACKET_BYTES - HEADER_ROOM;
+
+/// Names a chunk in the [`ChunkCache`], until the tick ends.
+pub(crate) type ChunkId = usize;
+
+/// One encoded chunk. It fits in a packet unless it holds a single, large entity.
+#[derive(Debug)]
+pub(crate) struct Chunk {
+    pub(crate) seats: u64,
+    bytes: Range<usize>,
+    class: usize,
+    /// Where its part of [`ChunkCache::column_bits`] begins.
+    first_column: usize,
+    /// To how many clients it has gone.
+    uses: u64,
+}
+
+impl Chunk {
+    pub(crate) fn len(&self) -> usize {
+        self.bytes.len()
+    }
+
+    pub(crate) fn fits_a_packet(&self) -> bool {
+        self.len() <= LARGEST_IN_A_PACKET
+    }
+}
+
+/// The chunks of one tick.
+#[derive(Debug)]
+pub(crate) struct ChunkCache {
+    chunks: Vec<Chunk>,
+    bytes: BitWriter,
+    /// The bits that each column of each chunk took.
+    column_bits: Vec<u64>,
+    /// By block, the chunks that each key has.
+    by_block: Vec<Vec<(ChunkKey, Range<ChunkId>)>>,
+    blocks_in_use: Vec<u32>,
+    tally: Tally,
+    /// Working memory: the encoder's, and the rows that it compares.
+    columns: Columns,
+    old: Records,
+    new: Records,
+}
+
+impl ChunkCache {
+    pub(crate) fn new(catalog: &Catalog) -> Self {
+        Self {
+            chunks: Vec::new(),
+            bytes: BitWriter::default(),
+            column_bits: Vec::new(),
+            by_block: Vec::new(),
+            blocks_in_use: Vec::new(),
+            tally: Tally::new(catalog),
+            columns: Columns::default(),
+            old: Records::default(),
+            new: Records::default(),
+        }
+    }
+
+    pub(crate) fn tally(&self) -> &Tally {
+        &self.tally
+    }
+
+    pub(crate) fn begin_tick(&mut self, block_count: usize) {
+        self.by_block.resize_with(block_count, Vec::new);
+    }
+
+    /// Counts what was sent, and forgets it.
+    pub(crate) fn end_tick(&mut self) {
+        for chunk in self.chunks.drain(..) {
+            let totals = self.tally.columns_mut(chunk.class).iter_mut();
+            for (total, bits) in totals.zip(&self.column_bits[chunk.first_column..]) {
+                *total += bits * chunk.uses;
+            }
+        }
+        for block in self.blocks_in_use.drain(..) {
+            self.by_block[block as usize].clear();
+        }
+        self.bytes.clear();
+        self.column_bits.clear();
+    }
+
+    #[inline]
+    pub(crate) fn chunk(&self, id: ChunkId) -> &Chunk {
+        &self.chunks[id]
+    }
+
+    #[inline]
+    pub(crate) fn bytes_of(&self, id: ChunkId) -> &[u8] {
+        &self.bytes.as_bytes()[self.chunks[id].bytes.clone()]
+    }
+
+    /// Counts a chunk as sent once more.
+    #[inline]
+    pub(crate) fn count_use(&mut self, id: ChunkId) {
+        self.chunks[id].uses += 1;
+    }
+
+    /// The chunks for a key: none if the client would see no difference, and several if one would
+    /// not fit in a packet.
+    #[inline]
+    pub(in crate::server::send) fn get_or_encode(
+        &mut self,
+        state: &TickState<'_>,
+        key: ChunkKey,
+    ) -> Result<Range<ChunkId>, DisconnectReason> {
+        let known = &self.by_block[key.block as usize];
+        if let Some((_, chunks)) = known.iter().find(|(other, _)| *other == key) {
+            return Ok(chunks.clone());
+        }
+        let first = self.chunks.len();
+        self.encode(state, key)?;
+        let known = &mut self.by_block[key.block as usize];
+        if known.is_empty() {
+            self.blocks_in_use.push(key.block);
+        }
+        known.push((key, first..self.chunks.len()));
+        Ok(first..self.chunks.len())
+    }
+
+    fn encode(&mut self, state: &TickState<'_>, mut key: ChunkKey) -> Result<(), DisconnectReason> {
+        let block = state.snapshot.history().block(key.block);
+        let class = &state.settings.catalog[block.class()];
+        self.gather(state.tick, class, block, key);
+        let unseen = self.unseen_changes(class, block, key);
+        if unseen == key.seats {
+            return Ok(());
+        }
+        if unseen != 0 {
+            key.seats &= !unseen;
+            self.gather(state.tick, class, block, key);
+        }
+        let is_single = key.seats.is_power_of_two();
+        match state.settings.config.value_allowance().admits(self.new.flat()) {
+            Err(list) if is_single => return Err(too_large(class, list)),
+            Err(_) => return self.encode_in_parts(state, key, 2),
+            Ok(()) => {}
+        }
+
+        let chunk = self.write(state, class, block, key);
+        if chunk.fits_a_packet() || is_single {
+            self.chunks.push(chunk);
+            return Ok(());
+        }
+        self.bytes.truncate(chunk.bytes.start);
+        self.column_bits.truncate(chunk.first_column);
+        // An eighth to spare, since the parts will not be of one size.
+        self.encode_in_parts(state, key, (chunk.len() * 9 / 8).div_ceil(LARGEST_IN_A_PACKET))
+    }
+
+    fn encode_in_parts(
+        &mut self,
+        state: &TickState<'_>,
+        key: ChunkKey,
+        parts: usize,
+    ) -> Result<(), DisconnectReason> {
+        let seats_each = (key.seats.count_ones() as usize).div_ceil(parts);
+        let mut left = key.seats;
+        while left != 0 {
+            let seats = mask_of(seats_in(left).take(seats_each));
+            self.encode(state, ChunkKey { seats, ..key })?;
+            left &= !seats;
+        }
+        Ok(())
+    }
+
+    /// Sets `old` and `new` to the key's rows at its baseline and at `tick`, as the client gets them.
+    fn gather(&mut self, tick: u64, class: &NetClass, block: &Block, key: ChunkKey) {
+        block.gather(tick, key.seats, &mut self.new);
+        class.to_wire(self.new.flat_mut(), key.visibility);
+        match key.baseline {
+            Some(baseline) => {
+                block.gather(baseline, key.seats, &mut self.old);
+                class.to_wire(self.old.flat_mut(), key.visibility);
+            }
+            None => self.old.reset(self.new.shape(), self.new.len()),
+        }
+    }
+
+    /// The gathered seats whose changes were all hidden or below their step. Leaving them out saves
+    /// bytes, and does not give away when a secret changes.
+    fn unseen_changes(&self, class: &NetClass, block: &Block, key: ChunkKey) -> u64 {
+        let Some(baseline) = key.baseline else { return 0 };
+        if !class.hides && !class.codec.quantizes() {
+            return 0;
+        }
+        let mut unseen = 0;
+        let mut between = Records::default();
+        for (seat, (old, new)) in seats_in(key.seats).zip(self.old.rows().zip(self.new.rows())) {
+            // The client may hold a value from between, which only a newer one replaces.
+            let never_differed = old == new
+                && block.values_from(baseline, seat).skip(1).all(|value| {
+                    between.reset(self.new.shape(), 0);
+                    between.push(value);
+                    class.to_wire(between.flat_mut(), key.visibility);
+                    between.row(0) == old
+                });
+            if never_differed {
+                unseen |= 1 << seat;
+            }
+        }
+        unseen
+    }
+
+    /// Appends the gathered rows to `bytes`.
+    fn write(
+        &mut self,
+        state: &TickState<'_>,
+        class: &NetClass,
+        block: &Block,
+        key: ChunkKey,
+    ) -> Chunk {
+        let ChunkKey { seats, baseline, visibility, .. } = key;
+        let mut were_still = 0;
+        if class.blends && baseline.is_some() {
+            let send_every = u64::from(state.settings.config.send_every);
+            let last_send = state.tick.saturating_sub(send_every);
+            let send_before = last_send.saturating_sub(send_every);
+            were_still = seats & !block.changed_between(send_before, last_send);
+        }
+        let header = ChunkHeader {
+            class: block.class() as u32,
+            block: block.number(),
+            visibility,
+            baseline,
+            seats,
+            were_still,
+        };
+        let (start, first_column) = (self.bytes.len(), self.column_bits.len());
+        header.write(&mut self.bytes, state.tick);
+        self.column_bits.resize(first_column + class.columns(), 0);
+        let bits = &mut self.column_bits[first_column..];
+        self.columns.write(&mut self.bytes, &class.codec, &self.old, &self.new, bits);
+        self.bytes.align();
+        Chunk { seats, bytes: start..self.bytes.len(), class: block.class(), first_column, uses: 0 }
+    }
+}
+
+/// The reason for a value whose list at the place `list` passes a limit.
+fn too_large(class: &NetClass, list: usize) -> DisconnectReason {
+    let field = class.info.fields.iter().find(|field| field.lists.contains(&list));
+    DisconnectReason::Limit(format!(
+        "`{}.{}` is too large or nests too deep to send: keep it smaller, or raise \
+         `Config::max_value_bytes` or `Config::max_nesting`",
+        class.info.name,
+        field.map_or("", |field| field.name)
+    ))
+}

@@ -1,0 +1,174 @@
+//! Turns inputs that are set each frame, or arrive in packets, into one input for each tick.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use entity_core::EntityId;
+use entity_core::extend::{Layout, Leaf, LeafKind, Records};
+
+use crate::peer::ClientId;
+use crate::wire::{Sample, ViewTime};
+
+/// How many ticks ahead of the server a client's input may be, and how many a client keeps.
+pub(crate) const MOST_SAMPLES: usize = 256;
+
+/// The inputs of one entity.
+#[derive(Debug, Default)]
+pub(crate) struct InputBuffer {
+    /// What the next tick gets: the newest input, with every `bool` that was true since the last tick.
+    next: Option<Records>,
+    /// What the ticks after it get: the newest input without its presses.
+    held: Option<Records>,
+    /// If `next` has been set since a tick took it, what the player saw then.
+    set_at: Option<ViewTime>,
+    /// No tick before this one gets a local input.
+    first_open_tick: u64,
+    /// By tick, oldest first.
+    samples: VecDeque<Sample>,
+    /// On the server, the client that `samples` came from. `None` if they were set locally.
+    source: Option<ClientId>,
+    /// Ticks before this one have had an input from a client.
+    first_unheard_tick: u64,
+    /// An input that came too late, whose presses go to the next one.
+    late: Option<Records>,
+}
+
+/// Sets each of the flags that `is_kept` picks in `into`, if it is set in `from`.
+fn carry_flags(layout: &Layout, from: &Records, into: &mut Records, is_kept: fn(&Leaf) -> bool) {
+    let pairs = into.flat_mut().words.iter_mut().zip(from.flat().words);
+    for ((into, from), leaf) in pairs.zip(&layout.leaves) {
+        if is_kept(leaf) {
+            *into |= from;
+        }
+    }
+}
+
+impl InputBuffer {
+    /// Sets the local input, in `tick` or just before it.
+    pub(crate) fn set(&mut self, layout: &Layout, mut value: Records, view: ViewTime, tick: u64) {
+        // A tick that slower runners keep open across frames has already run with no input.
+        if self.next.is_none() {
+            self.first_open_tick = tick;
+        }
+        let mut held = value.clone();
+        for (word, leaf) in held.flat_mut().words.iter_mut().zip(&layout.leaves) {
+            if leaf.press {
+                *word = 0;
+            }
+        }
+        if self.set_at.is_some()
+            && let Some(earlier) = &self.next
+        {
+            let is_plain_bool = |leaf: &Leaf| leaf.kind == LeafKind::Bool && !leaf.in_variant;
+            carry_flags(layout, earlier, &mut value, is_plain_bool);
+        }
+        self.next = Some(value);
+        self.held = Some(held);
+        self.set_at = Some(view);
+    }
+
+    /// Fixes the local input for `tick`, unless that is done, and keeps the last `keep` ticks.
+    pub(crate) fn latch(&mut self, tick: u64, view: ViewTime, keep: usize) {
+        if self.source.take().is_some() {
+            self.samples.clear();
+        }
+        if tick >= self.first_open_tick
+            && let Some(value) = std::mem::replace(&mut self.next, self.held.clone())
+        {
+            self.first_open_tick = tick + 1;
+            let view = self.set_at.take().unwrap_or(view);
+            self.samples.push_back(Sample { tick, view, value });
+            self.samples.drain(..self.samples.len().saturating_sub(keep));
+        }
+    }
+
+    /// The input for `tick`, if it came from `source`.
+    pub(crate) fn at(&self, tick: u64, source: Option<ClientId>) -> Option<&Sample> {
+        if self.source != source {
+            return None;
+        }
+        self.samples.get(self.samples.binary_search_by_key(&tick, |sample| sample.tick).ok()?)
+    }
+
+    /// By tick, oldest first.
+    pub(crate) fn samples(&self) -> &VecDeque<Sample> {
+        &self.samples
+    }
+
+    /// Takes a client's input. Each tick gets one at most, however many are sent.
+    pub(crate) fn receive(
+        &mut self,
+        layout: &Layout,
+        client: ClientId,
+        mut sample: Sample,
+        next_tick: u64,
+    ) {
+        if self.source != Some(client) {
+            // An owner that loses the entity and gets it back may still be repeating used inputs.
+            let first_unheard_tick = self.first_unheard_tick.min(next_tick);
+            *self = Self { source: Some(client), first_unheard_tick, ..Self::default() };
+        }
+        if sample.tick >= next_tick + MOST_SAMPLES as u64 {
+            return;
+        }
+        let is_new = sample.tick >= self.first_unheard_tick;
+        if is_new {
+            self.first_unheard_tick = sample.tick + 1;
+            if let Some(late) = self.late.take() {
+                carry_flags(layout, &late, &mut sample.value, |leaf| leaf.press);
+            }
+        }
+        if sample.tick < next_tick {
+            if is_new {
+                self.late = Some(sample.value);
+            }
+            return;
+        }
+        // The last tick's input stays, for the hooks of slower runners in its period.
+        while self.samples.pop_front_if(|old| old.tick + 1 < next_tick).is_some() {}
+        if let Err(at) = self.samples.binary_search_by_key(&sample.tick, |known| known.tick) {
+            self.samples.insert(at, sample);
+        }
+    }
+}
+
+/// The inputs of every entity that has had one.
+#[derive(Debug, Default)]
+pub(crate) struct Inputs(BTreeMap<EntityId, InputBuffer>);
+
+impl Inputs {
+    pub(crate) fn get_mut(&mut self, id: EntityId) -> Option<&mut InputBuffer> {
+        self.0.get_mut(&id)
+    }
+
+    pub(crate) fn get_or_insert(&mut self, id: EntityId) -> &mut InputBuffer {
+        if !self.0.contains_key(&id) {
+            // Without a network nobody says when an entity dies, so its successor clears up.
+            let earlier_versions = EntityId::new(id.index(), 0).unwrap_or(id)..id;
+            self.0.extract_if(earlier_versions, |_, _| true).for_each(drop);
+        }
+        self.0.entry(id).or_default()
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (EntityId, &InputBuffer)> {
+        self.0.iter().map(|(&id, buffer)| (id, buffer))
+    }
+
+    /// Fixes every input for a client's `tick`, whether or not a hook has read it.
+    pub(crate) fn latch_all(&mut self, tick: u64, view: ViewTime) {
+        for buffer in self.0.values_mut() {
+            buffer.latch(tick, view, MOST_SAMPLES);
+        }
+    }
+
+    /// Forgets the past ticks, whose numbers are about to be used again.
+    pub(crate) fn restart(&mut self) {
+        for buffer in self.0.values_mut() {
+            buffer.samples.clear();
+            buffer.first_open_tick = 0;
+        }
+    }
+
+    pub(crate) fn forget(&mut self, id: EntityId) {
+        self.0.remove(&id);
+    }
+}

@@ -1,0 +1,99 @@
+//! The RPCs that wait to be sent, and the sender of the one that is running.
+
+use entity_core::extend::{self, Row, RpcTarget};
+use entity_core::{EntityId, Scope};
+
+use super::Session;
+use crate::config::Config;
+use crate::peer::ClientId;
+use crate::wire::{Allowance, ViewTime};
+
+/// An RPC that waits for the tick to end.
+#[derive(Debug)]
+pub(crate) struct OutgoingRpc {
+    pub(crate) entity: EntityId,
+    pub(crate) method: u32,
+    pub(crate) target: RpcTarget,
+    /// The entity's owner when it was sent.
+    pub(crate) owner: Option<ClientId>,
+    /// How many entries of the world's journal come before it.
+    pub(crate) journal_position: usize,
+    /// On a client, what it had last drawn.
+    pub(crate) view_time: ViewTime,
+    pub(crate) arguments: Vec<u8>,
+}
+
+/// A client that does something, and the moment that it was drawing when it did.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Actor {
+    pub(crate) client: ClientId,
+    pub(crate) view_time: ViewTime,
+}
+
+/// How large an RPC's arguments may be, in each direction.
+#[derive(Clone, Copy, Debug)]
+struct Limits {
+    to_server: Allowance,
+    to_clients: Allowance,
+}
+
+/// The RPCs that game code has sent since the server or client last looked.
+#[derive(Debug, Default)]
+pub(crate) struct RpcOutbox {
+    /// `None` with no network, where RPCs go nowhere.
+    limits: Option<Limits>,
+    waiting: Vec<OutgoingRpc>,
+    sender: Option<Actor>,
+}
+
+impl RpcOutbox {
+    pub(super) fn new(config: &Config) -> Self {
+        let limits =
+            Limits { to_server: config.request_allowance(), to_clients: config.value_allowance() };
+        Self { limits: Some(limits), ..Self::default() }
+    }
+
+    /// How large the arguments for `target` may be. `None` if there is nobody to send them to.
+    pub(crate) fn allowance(&self, target: RpcTarget) -> Option<Allowance> {
+        let limits = self.limits?;
+        Some(if target == RpcTarget::Server { limits.to_server } else { limits.to_clients })
+    }
+
+    pub(crate) fn push(&mut self, rpc: OutgoingRpc) {
+        self.waiting.push(rpc);
+    }
+
+    pub(crate) fn take_all(&mut self) -> Vec<OutgoingRpc> {
+        std::mem::take(&mut self.waiting)
+    }
+
+    /// Who sent the RPC that is running.
+    pub(crate) fn sender(&self) -> Option<Actor> {
+        self.sender
+    }
+}
+
+/// Runs an RPC on the server, with `sender` known while it does. False if its arguments are malformed.
+pub(crate) fn run_request(
+    scope: &mut impl Scope,
+    id: EntityId,
+    method: usize,
+    arguments: Row<'_>,
+    sender: Option<Actor>,
+) -> bool {
+    /// Puts the outer sender back, also if the RPC panics.
+    struct Restore<'a, S: Scope> {
+        scope: &'a mut S,
+        outer: Option<Actor>,
+    }
+
+    impl<S: Scope> Drop for Restore<'_, S> {
+        fn drop(&mut self) {
+            Session::of(self.scope).rpcs.sender = self.outer;
+        }
+    }
+
+    let outer = std::mem::replace(&mut Session::of(scope).rpcs.sender, sender);
+    let restore = Restore { scope, outer };
+    extend::call_rpc(restore.scope, id, method, arguments)
+}

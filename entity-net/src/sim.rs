@@ -1,0 +1,273 @@
+//! A server and its clients in one process, for tests.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::time::Duration;
+
+use entity_core::{World, WorldBuilder};
+
+use crate::client::{Client, Status};
+use crate::config::{Config, ConfigError};
+use crate::link::{Link, Pipe};
+use crate::peer::{ClientId, DisconnectReason};
+use crate::server::Server;
+use crate::stats::{LinkStats, Traffic};
+
+/// A client, with its link and its own sense of time.
+struct Player {
+    client: Client,
+    down: Pipe,
+    up: Pipe,
+    bytes_sent: u64,
+    clock_rate: f64,
+    frozen_until: Duration,
+    /// The time that has passed since its last frame.
+    unseen: Duration,
+}
+
+/// A server and its clients, which share nothing but packets on simulated [`Link`]s.
+///
+/// Time moves only when it is told to, and the links are seeded, so a test runs as fast as it can
+/// and the same way every time.
+///
+/// ```
+/// use std::time::Duration;
+///
+/// use entity_core::prelude::*;
+/// use entity_net::{Link, Sim};
+///
+/// #[entity]
+/// struct Enemy {
+///     #[sync]
+///     health: u16,
+/// }
+///
+/// let mut sim = Sim::new(|| World::builder().register::<Enemy>())?;
+/// let player = sim.connect(Link::perfect().latency(Duration::from_millis(50)).loss(0.1).seed(7));
+/// let enemy = sim.server().spawn::<Enemy>(|enemy| enemy.health = 30);
+/// for _ in 0..50 {
+///     sim.step();
+/// }
+/// assert_eq!(sim.client(player).get(enemy).unwrap().health, 30);
+/// # Ok::<(), entity_net::ConfigError>(())
+/// ```
+///
+/// # Panics
+///
+/// A method that takes a [`ClientId`] panics if it did not come from this `Sim`.
+pub struct Sim {
+    server: Server,
+    players: BTreeMap<ClientId, Player>,
+    game: Box<dyn FnMut() -> WorldBuilder>,
+    config: Config,
+    now: Duration,
+}
+
+impl Sim {
+    /// Builds a server from `game`, which is called again for each client.
+    pub fn new(game: impl FnMut() -> WorldBuilder + 'static) -> Result<Self, ConfigError> {
+        Self::with_config(game, Config::new())
+    }
+
+    /// [`Sim::new`], with settings for the server and every client.
+    pub fn with_config(
+        mut game: impl FnMut() -> WorldBuilder + 'static,
+        config: Config,
+    ) -> Result<Self, ConfigError> {
+        let server = Server::new(game(), config.clone())?;
+        Ok(Self {
+            server,
+            players: BTreeMap::new(),
+            game: Box::new(game),
+            config,
+            now: Duration::ZERO,
+        })
+    }
+
+    /// Adds a client. On a perfect link it has the world after the next step.
+    ///
+    /// # Panics
+    ///
+    /// If `game` describes a world that cannot be built, though it built the server's.
+    #[track_caller]
+    pub fn connect(&mut self, link: Link) -> ClientId {
+        let game = (self.game)();
+        match self.connect_as(game, link) {
+            Ok(client) => client,
+            Err(error) => panic!("the client's world cannot be built: {error}"),
+        }
+    }
+
+    /// Adds a client that is built from another description, such as one with local classes of its own.
+    pub fn connect_as(&mut self, game: WorldBuilder, link: Link) -> Result<ClientId, ConfigError> {
+        let client = Client::new(game, self.config.clone())?;
+        let id = self.server.connect();
+        let [down, up] = [0, 1].map(|direction| Pipe::new(link, id.0 * 2 + direction));
+        let (frozen_until, unseen) = (Duration::ZERO, Duration::ZERO);
+        let mut player =
+            Player { client, down, up, bytes_sent: 0, clock_rate: 1.0, frozen_until, unseen };
+        player.carry_up(self.now, id, &mut self.server);
+        self.players.insert(id, player);
+        Ok(id)
+    }
+
+    /// Makes a client leave. Both sides know at once; its world stays, with its local entities.
+    #[track_caller]
+    pub fn disconnect(&mut self, client: ClientId) {
+        self.player_mut(client).client.disconnect(DisconnectReason::Left);
+        self.players
+            .entry(client)
+            .and_modify(|player| player.carry_up(self.now, client, &mut self.server));
+        self.server.disconnect(client, DisconnectReason::Left);
+    }
+
+    /// Shuts the server down; see [`Server::shut_down`]. Its clients hear of it in the next steps.
+    pub fn shut_down(&mut self) {
+        self.server.shut_down();
+    }
+
+    /// The server's world. Step it through the `Sim`, which sends what each tick did.
+    pub fn server(&mut self) -> &mut World {
+        self.server.world_mut()
+    }
+
+    /// A client's world.
+    #[track_caller]
+    pub fn client(&mut self, client: ClientId) -> &mut World {
+        self.player_mut(client).client.world_mut()
+    }
+
+    /// The server's world, for reading beside others.
+    pub fn server_ref(&self) -> &World {
+        self.server.world()
+    }
+
+    /// A client's world, for reading beside others.
+    #[track_caller]
+    pub fn client_ref(&self, client: ClientId) -> &World {
+        self.player(client).client.world()
+    }
+
+    /// Runs one tick on the server, and then a frame of that length on each client. No frame hooks run.
+    pub fn step(&mut self) {
+        self.run(self.server.period(), false);
+    }
+
+    /// Runs one frame on the server, and then on each client.
+    pub fn advance(&mut self, elapsed: Duration) {
+        self.run(elapsed, true);
+    }
+
+    /// Changes what a client's link does to the packets that are sent from now on.
+    #[track_caller]
+    pub fn set_link(&mut self, client: ClientId, link: Link) {
+        let player = self.player_mut(client);
+        player.down.set_link(link);
+        player.up.set_link(link);
+    }
+
+    /// Makes a client's clock run fast or slow: 1.01 is 1% fast.
+    ///
+    /// # Panics
+    ///
+    /// If `rate` is not from 0 to 100.
+    #[track_caller]
+    pub fn set_clock_rate(&mut self, client: ClientId, rate: f64) {
+        assert!(
+            (0.0..=100.0).contains(&rate),
+            "a clock's rate is from 0 to 100, not {rate}: for 1% fast, write 1.01"
+        );
+        self.player_mut(client).clock_rate = rate;
+    }
+
+    /// Stops a client for a while, after which it runs one long frame.
+    #[track_caller]
+    pub fn freeze(&mut self, client: ClientId, time: Duration) {
+        self.player_mut(client).frozen_until = self.now.saturating_add(time);
+    }
+
+    /// The payload that the server has sent to a client so far, lost or not.
+    #[track_caller]
+    pub fn bytes_sent(&self, client: ClientId) -> u64 {
+        self.player(client).bytes_sent
+    }
+
+    /// How far a client's connection has come, as it sees it.
+    #[track_caller]
+    pub fn status(&self, client: ClientId) -> &Status {
+        self.player(client).client.status()
+    }
+
+    /// The figures of a client's connection, as it sees them.
+    #[track_caller]
+    pub fn stats(&self, client: ClientId) -> &LinkStats {
+        self.player(client).client.stats()
+    }
+
+    /// The bytes sent for each field, to all clients together.
+    pub fn traffic(&self) -> Traffic {
+        self.server.traffic()
+    }
+
+    #[track_caller]
+    fn player(&self, client: ClientId) -> &Player {
+        let Some(player) = self.players.get(&client) else { unknown(client) };
+        player
+    }
+
+    #[track_caller]
+    fn player_mut(&mut self, client: ClientId) -> &mut Player {
+        let Some(player) = self.players.get_mut(&client) else { unknown(client) };
+        player
+    }
+
+    fn run(&mut self, elapsed: Duration, is_frame: bool) {
+        self.now = self.now.saturating_add(elapsed);
+        let Self { server, players, now, .. } = self;
+        if is_frame {
+            server.advance(elapsed);
+        } else {
+            server.step();
+        }
+        for (&id, player) in players {
+            while let Some(packet) = server.poll_packet(id) {
+                player.bytes_sent += packet.len() as u64;
+                player.down.send(*now, packet);
+            }
+            player.unseen +=
+                if player.clock_rate == 1.0 { elapsed } else { elapsed.mul_f64(player.clock_rate) };
+            if *now > player.frozen_until || player.frozen_until.is_zero() {
+                while let Some(packet) = player.down.receive(*now) {
+                    player.client.handle_packet(&packet);
+                }
+                player.client.run_frame(std::mem::take(&mut player.unseen), is_frame);
+            }
+            player.carry_up(*now, id, server);
+        }
+    }
+}
+
+impl Player {
+    fn carry_up(&mut self, now: Duration, id: ClientId, server: &mut Server) {
+        while let Some(packet) = self.client.poll_packet() {
+            self.up.send(now, packet);
+        }
+        while let Some(packet) = self.up.receive(now) {
+            server.handle_packet(id, &packet);
+        }
+    }
+}
+
+#[track_caller]
+fn unknown(client: ClientId) -> ! {
+    panic!("{client} is not in this `Sim`: use an id that its `connect` gave")
+}
+
+impl fmt::Debug for Sim {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Sim")
+            .field("server", &self.server)
+            .field("now", &self.now)
+            .finish_non_exhaustive()
+    }
+}
