@@ -3,6 +3,12 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+/// What IP and UDP add to each packet.
+const HEADER_BYTES: usize = 28;
+
+/// The queue of a link that has a bandwidth, unless [`Link::queue`] gives another.
+const USUAL_QUEUE: Duration = Duration::from_millis(100);
+
 /// How a simulated path treats packets, in each direction. The same seed gives the same fate.
 ///
 /// ```
@@ -20,6 +26,11 @@ pub struct Link {
     jitter: Duration,
     loss: f64,
     duplicate: f64,
+    /// In bytes a second. `None` is infinitely wide.
+    bandwidth: Option<u32>,
+    queue: Option<Duration>,
+    burst_loss: f64,
+    burst_length: Duration,
     seed: u64,
 }
 
@@ -58,6 +69,39 @@ impl Link {
         Self { loss: checked(chance, "loss"), ..self }
     }
 
+    /// Loses every packet for `length` at a time, for this share of all the time. The bursts come
+    /// at random, and add to [`loss`](Self::loss).
+    ///
+    /// # Panics
+    ///
+    /// If `share` is not from 0 to 1, or `length` is zero.
+    #[track_caller]
+    pub fn burst_loss(self, share: f64, length: Duration) -> Self {
+        assert!(!length.is_zero(), "`Link::burst_loss` takes a length above zero, such as 100 ms");
+        Self { burst_loss: checked(share, "burst_loss"), burst_length: length, ..self }
+    }
+
+    /// Carries this many bytes a second at most: 125,000 is 1 Mbit/s. Each packet counts 28 more,
+    /// for IP and UDP, and waits its turn in the [`queue`](Self::queue).
+    ///
+    /// # Panics
+    ///
+    /// If it is 0.
+    #[track_caller]
+    pub fn bandwidth(self, bytes_per_second: u32) -> Self {
+        assert!(
+            bytes_per_second > 0,
+            "`Link::bandwidth` must be above 0: for a link that carries nothing, use `loss(1.0)`"
+        );
+        Self { bandwidth: Some(bytes_per_second), ..self }
+    }
+
+    /// Drops a packet that would wait longer than this for the [`bandwidth`](Self::bandwidth). The
+    /// default is 100 ms.
+    pub fn queue(self, longest_wait: Duration) -> Self {
+        Self { queue: Some(longest_wait), ..self }
+    }
+
     /// Delivers each packet twice with this chance.
     ///
     /// # Panics
@@ -84,6 +128,10 @@ pub(crate) struct Pipe {
     /// By when they arrive, and then as they were sent.
     packets: BTreeMap<(Duration, u64), Vec<u8>>,
     sent: u64,
+    /// When the last packet in the queue will have left.
+    busy_until: Duration,
+    /// When the present or next burst of loss begins. `None` until it is drawn.
+    next_burst: Option<Duration>,
 }
 
 impl Pipe {
@@ -94,6 +142,7 @@ impl Pipe {
     /// The packets that are on their way stay as they were.
     pub(crate) fn set_link(&mut self, link: Link) {
         self.link = link;
+        self.next_burst = None;
     }
 
     /// From 0 up to 1, by SplitMix64. It is written out so that a seed keeps its meaning for good.
@@ -110,17 +159,91 @@ impl Pipe {
     }
 
     pub(crate) fn send(&mut self, now: Duration, packet: &[u8]) {
-        if self.random() < self.link.loss {
+        if self.random() < self.link.loss || self.is_in_burst(now) {
             return;
         }
-        for _ in 0..1 + u8::from(self.random() < self.link.duplicate) {
+        let Some(leaves) = self.wait_in_queue(now, packet.len()) else { return };
+        let copies = if self.random() < self.link.duplicate { 2 } else { 1 };
+        for _ in 0..copies {
             let delay = self.link.latency.saturating_add(self.link.jitter.mul_f64(self.random()));
             self.sent += 1;
-            self.packets.insert((now.saturating_add(delay), self.sent), packet.to_vec());
+            self.packets.insert((leaves.saturating_add(delay), self.sent), packet.to_vec());
         }
+    }
+
+    /// When a packet has passed the narrow part of the link. `None` if the queue is full.
+    fn wait_in_queue(&mut self, now: Duration, bytes: usize) -> Option<Duration> {
+        let Some(bandwidth) = self.link.bandwidth else { return Some(now) };
+        let start = self.busy_until.max(now);
+        if start - now > self.link.queue.unwrap_or(USUAL_QUEUE) {
+            return None;
+        }
+        let seconds = (bytes + HEADER_BYTES) as f64 / f64::from(bandwidth);
+        self.busy_until = start.saturating_add(Duration::from_secs_f64(seconds));
+        Some(self.busy_until)
+    }
+
+    fn is_in_burst(&mut self, now: Duration) -> bool {
+        let Link { burst_loss, burst_length, .. } = self.link;
+        if burst_loss == 0.0 {
+            return false;
+        }
+        let mut start = match self.next_burst {
+            Some(start) => start,
+            None => now.saturating_add(self.time_between_bursts()),
+        };
+        // Bursts that no packet met are skipped, but for a bounded number of them.
+        for _ in 0..1000 {
+            let end = start.saturating_add(burst_length);
+            if now < end {
+                self.next_burst = Some(start);
+                return start <= now;
+            }
+            start = end.saturating_add(self.time_between_bursts());
+        }
+        self.next_burst = None;
+        self.random() < burst_loss
+    }
+
+    /// Anything from no time to twice the mean, which gives the bursts their share.
+    fn time_between_bursts(&mut self) -> Duration {
+        let Link { burst_loss, burst_length, .. } = self.link;
+        let mean = burst_length.as_secs_f64() * (1.0 - burst_loss) / burst_loss;
+        Duration::try_from_secs_f64(2.0 * mean * self.random()).unwrap_or(Duration::MAX)
     }
 
     pub(crate) fn receive(&mut self, now: Duration) -> Option<Vec<u8>> {
         Some(self.packets.first_entry().filter(|entry| entry.key().0 <= now)?.remove())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn ms(count: u64) -> Duration {
+        Duration::from_millis(count)
+    }
+
+    #[test]
+    fn a_narrow_link_spaces_a_burst_and_drops_its_tail() {
+        let mut pipe = Pipe::new(Link::perfect().bandwidth(10_000).queue(ms(250)), 0);
+        (0..10).for_each(|number| pipe.send(ms(0), &[number; 1000 - HEADER_BYTES]));
+        let arrivals = (0..2000).filter_map(|now| Some((now, pipe.receive(ms(now))?[0])));
+        assert_eq!(arrivals.collect::<Vec<_>>(), [(100, 0), (200, 1), (300, 2)]);
+    }
+
+    #[test]
+    fn bursts_have_their_length_and_their_share() {
+        let mut pipe = Pipe::new(Link::perfect().burst_loss(0.2, ms(100)).seed(1), 0);
+        let mut is_lost = |now| {
+            pipe.send(ms(now), &[0]);
+            pipe.receive(ms(now)).is_none()
+        };
+        let fates: Vec<_> = (0..100_000).step_by(10).map(&mut is_lost).collect();
+        let lost = fates.iter().filter(|&&lost| lost).count();
+        assert!((1_800..2_200).contains(&lost), "{lost} of 10,000");
+        let bursts = fates.chunk_by(|a, b| a == b).filter(|run| run[0]).count();
+        assert_eq!(lost / bursts, 10);
     }
 }
