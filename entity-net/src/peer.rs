@@ -42,6 +42,16 @@ pub enum DisconnectReason {
     Transport(String),
 }
 
+impl DisconnectReason {
+    /// A timeout while the transport could not send is the transport's failure.
+    pub(crate) fn explained_by(self, send_error: Option<String>) -> Self {
+        match (self, send_error) {
+            (Self::TimedOut, Some(error)) => Self::Transport(error),
+            (reason, _) => reason,
+        }
+    }
+}
+
 impl fmt::Display for DisconnectReason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

@@ -49,6 +49,8 @@ pub struct Client {
     status: Status,
     /// Why the connection has ended, until the world is told.
     ending: Option<DisconnectReason>,
+    /// Why the transport could not send the latest packet, if it could not.
+    send_error: Option<String>,
     uplink: Uplink,
     follower: Follower,
     time: LocalTime,
@@ -72,6 +74,7 @@ impl Client {
             config,
             status: Status::Connecting,
             ending: None,
+            send_error: None,
             uplink,
             time: LocalTime::new(tick_rate),
             lead_clock: LeadClock::new(tick_rate),
@@ -134,6 +137,7 @@ impl Client {
                 reason
             }
         };
+        let reason = reason.explained_by(self.send_error.take());
         log::info!("disconnected: {reason}");
         self.uplink.connection.close(&reason);
         self.status = Status::Disconnected(reason.clone());
@@ -154,6 +158,12 @@ impl Client {
     #[cfg(feature = "udp")]
     pub(crate) fn timeout(&self) -> Duration {
         self.config.timeout
+    }
+
+    /// Notes why the transport cannot send, as the reason if the connection times out meanwhile.
+    #[cfg(feature = "udp")]
+    pub(crate) fn set_send_error(&mut self, error: Option<String>) {
+        self.send_error = error;
     }
 
     /// [`advance`](Self::advance), or without `frame_hooks` the counterpart of a server's `step`.

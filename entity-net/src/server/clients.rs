@@ -40,6 +40,11 @@ impl Clients {
         self.now
     }
 
+    #[cfg(feature = "udp")]
+    pub(super) fn get_mut(&mut self, client: ClientId) -> Option<&mut RemoteClient> {
+        self.open.get_mut(&client)
+    }
+
     pub(super) fn get(&self, client: ClientId) -> Option<&RemoteClient> {
         self.open.get(&client)
     }
@@ -67,6 +72,7 @@ impl Clients {
     /// Ends a connection now. The game hears of it after what the client sent before.
     pub(super) fn end(&mut self, client: ClientId, reason: DisconnectReason) {
         let Some(remote) = self.open.remove(&client) else { return };
+        let reason = reason.explained_by(remote.send_error);
         match reason {
             DisconnectReason::Mismatch(_)
             | DisconnectReason::Limit(_)

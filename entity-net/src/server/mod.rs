@@ -136,6 +136,14 @@ impl Server {
         self.replicator.clients.end(client, reason);
     }
 
+    /// Notes why the transport cannot send, as the reason if the connection times out meanwhile.
+    #[cfg(feature = "udp")]
+    pub(crate) fn set_send_error(&mut self, client: ClientId, error: Option<String>) {
+        if let Some(remote) = self.replicator.clients.get_mut(client) {
+            remote.send_error = error;
+        }
+    }
+
     /// Whether a connection is open. Once it is not, and has no more packets, the transport can drop it.
     pub fn is_connected(&self, client: ClientId) -> bool {
         self.replicator.clients.get(client).is_some()

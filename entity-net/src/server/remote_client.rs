@@ -67,6 +67,8 @@ pub(super) struct RemoteClient {
     user_id: Option<u64>,
     progress: Progress,
     quota: Quota,
+    /// Why the transport could not send the latest packet, if it could not.
+    pub(super) send_error: Option<String>,
     pub(super) downlink: Downlink,
     pub(super) viewer: Viewer,
     pub(super) budget: Budget,
@@ -79,6 +81,7 @@ impl RemoteClient {
             user_id,
             progress: Progress::Greeting,
             quota: Quota::default(),
+            send_error: None,
             downlink: Downlink::new(now),
             viewer: Viewer::default(),
             budget: Budget::default(),

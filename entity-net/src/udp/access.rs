@@ -1,11 +1,10 @@
 //! Whom a server lets in.
 
 use std::net::SocketAddr;
-use std::time::SystemTime;
+use std::time::Duration;
 
 use renetcode2::{NetcodeServer, ServerAuthentication, ServerConfig, ServerSocketConfig};
 
-use super::clock::unix_time;
 use super::error::UdpError;
 use super::token::{LIFETIME_SECONDS, PrivateKey};
 use super::{MAX_CLIENTS, PROTOCOL_ID};
@@ -40,7 +39,8 @@ impl Access {
     }
 
     /// Turns clients away while this many are connected. A [`Host`](crate::Host) does not count.
-    /// The default is 64, and the most is 1,024.
+    /// The default is 64, and the most is 1,024. The socket's buffers are sized for this many,
+    /// and a warning is logged if the system will not allow that.
     pub fn max_clients(self, clients: usize) -> Self {
         Self { max_clients: clients, ..self }
     }
@@ -49,15 +49,24 @@ impl Access {
         self.key.is_some()
     }
 
-    /// A transport that enforces these rules, for a socket that is bound to this address.
-    pub(super) fn netcode(&self, bound: SocketAddr) -> Result<NetcodeServer, UdpError> {
-        let public_address = self.public_address.unwrap_or(bound);
+    pub(super) fn client_limit(&self) -> usize {
+        self.max_clients
+    }
+
+    /// Whether these rules can be enforced on a socket that is bound to this address.
+    pub(super) fn check(&self, bound: SocketAddr) -> Result<(), UdpError> {
         if self.max_clients > MAX_CLIENTS {
             return Err(UdpError::TooManyClients);
         }
-        if self.needs_tokens() && public_address.ip().is_unspecified() {
+        if self.needs_tokens() && self.public_address.unwrap_or(bound).ip().is_unspecified() {
             return Err(UdpError::NoPublicAddress);
         }
+        Ok(())
+    }
+
+    /// A transport that starts at this UNIX time and enforces these rules, which have been checked.
+    pub(super) fn netcode(&self, bound: SocketAddr, now: Duration) -> NetcodeServer {
+        let public_address = self.public_address.unwrap_or(bound);
         let authentication = match &self.key {
             Some(key) => ServerAuthentication::Secure { private_key: key.to_bytes() },
             None => ServerAuthentication::Unsecure,
@@ -65,13 +74,13 @@ impl Access {
         // Given the lifetime, the transport can tell which tokens were issued before it started, and
         // refuses them: they may have been used already.
         let max_token_lifetime = if self.needs_tokens() { LIFETIME_SECONDS } else { 0 };
-        Ok(NetcodeServer::new(ServerConfig {
-            current_time: unix_time(SystemTime::now()),
+        NetcodeServer::new(ServerConfig {
+            current_time: now,
             max_token_lifetime,
             max_clients: self.max_clients,
             protocol_id: PROTOCOL_ID,
             sockets: vec![ServerSocketConfig::new(vec![public_address])],
             authentication,
-        }))
+        })
     }
 }

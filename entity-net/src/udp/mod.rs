@@ -25,13 +25,18 @@
 //! those of the `renetcode2` crate.
 
 mod access;
+mod buffers;
 mod client;
 mod clock;
+mod eras;
 mod error;
 mod filter;
 mod peers;
+mod route;
+mod routes;
 mod server;
 mod socket;
+mod spent;
 mod token;
 
 pub use access::Access;

@@ -1,16 +1,16 @@
 //! A server on a socket.
 
 use std::net::{SocketAddr, ToSocketAddrs};
-use std::time::SystemTime;
 use std::{fmt, thread};
 
 use entity_core::{Frame, World};
 
 use super::access::Access;
-use super::clock::{Stopwatch, unix_time};
+use super::buffers::BufferSize;
+use super::clock::{Now, Stopwatch};
 use super::error::UdpError;
 use super::peers::Peers;
-use super::socket::{Socket, resolve};
+use super::socket::Socket;
 use crate::peer::DisconnectReason;
 use crate::server::Server;
 
@@ -23,21 +23,22 @@ pub struct UdpServer {
 }
 
 impl UdpServer {
-    /// Listens at an address of this machine. With port 0, the system picks a free one.
+    /// Listens at an address of this machine. With port 0, the system picks a free one. If a name
+    /// has several addresses, it listens at the first that it can.
     pub fn bind(
         server: Server,
         address: impl ToSocketAddrs,
         access: Access,
     ) -> Result<Self, UdpError> {
-        let socket = Socket::bind(resolve(address)?)?;
-        let peers = Peers::new(&access, socket.address())?;
+        let socket = Socket::bind_any(address, BufferSize::for_server(access.client_limit()))?;
+        let peers = Peers::new(access, socket.address(), Now::read())?;
         Ok(Self { server, socket, peers, stopwatch: Stopwatch::default() })
     }
 
     /// Runs one frame, as long as the time since the last: receives, advances the world and sends.
     /// It never waits, so the loop that calls it must.
     pub fn update(&mut self) -> Frame {
-        self.peers.set_time(unix_time(SystemTime::now()));
+        self.peers.set_time(Now::read());
         self.peers.receive(&self.socket, &mut self.server);
         let frame = self.server.advance(self.stopwatch.lap());
         self.peers.send(&self.socket, &mut self.server);

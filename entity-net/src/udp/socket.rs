@@ -1,10 +1,12 @@
 //! A socket that never blocks and, once it is open, never fails.
 
+use std::fmt;
 use std::io::{self, ErrorKind};
 use std::net::{SocketAddr, ToSocketAddrs, UdpSocket};
 
 use renetcode2::NETCODE_MAX_PACKET_BYTES;
 
+use super::buffers::BufferSize;
 use super::error::UdpError;
 use super::filter::is_well_framed;
 
@@ -19,13 +21,33 @@ pub(super) struct Socket {
 }
 
 impl Socket {
-    pub(super) fn bind(address: SocketAddr) -> Result<Self, UdpError> {
+    pub(super) fn bind(address: SocketAddr, size: BufferSize) -> Result<Self, UdpError> {
         let open = || {
             let socket = UdpSocket::bind(address)?;
             socket.set_nonblocking(true)?;
+            if let Some(warning) = size.apply(&socket) {
+                log::warn!("{warning}");
+            }
             Ok(Self { address: socket.local_addr()?, socket })
         };
         open().map_err(|source| UdpError::Bind { address, source })
+    }
+
+    /// Binds to the first address of a name at which that is possible.
+    pub(super) fn bind_any(name: impl ToSocketAddrs, size: BufferSize) -> Result<Self, UdpError> {
+        let mut errors = Vec::new();
+        for address in resolve(name)? {
+            match Self::bind(address, size) {
+                Ok(socket) => return Ok(socket),
+                Err(error) => errors.push(error),
+            }
+        }
+        // A port that is taken says more than a kind of address that this machine lacks.
+        let is_taken = |error: &UdpError| match error {
+            UdpError::Bind { source, .. } => source.kind() == ErrorKind::AddrInUse,
+            _ => false,
+        };
+        Err(errors.swap_remove(errors.iter().position(is_taken).unwrap_or(0)))
     }
 
     /// Where it is bound, with the port that the system chose.
@@ -49,19 +71,47 @@ impl Socket {
         }
     }
 
-    /// A datagram that the system will not take, as when its buffer is full, is lost like any other.
-    pub(super) fn send(&self, to: SocketAddr, datagram: &[u8]) {
-        if let Err(error) = self.socket.send_to(datagram, to) {
-            log::debug!("a datagram for {to} could not be sent: {error}");
+    /// A datagram that the system will not take is lost like any other. A full buffer is no error.
+    pub(super) fn send(&self, to: SocketAddr, datagram: &[u8]) -> Result<(), SendError> {
+        let Err(source) = self.socket.send_to(datagram, to) else { return Ok(()) };
+        log::debug!("a datagram for {to} could not be sent: {source}");
+        match source.kind() {
+            ErrorKind::WouldBlock => Ok(()),
+            _ => Err(SendError { to, source }),
         }
     }
 }
 
-/// The first address that a name stands for.
-pub(super) fn resolve(name: impl ToSocketAddrs) -> Result<SocketAddr, UdpError> {
-    let mut addresses = name.to_socket_addrs().map_err(|source| UdpError::Address { source })?;
-    addresses.next().ok_or_else(|| {
+/// Why the system would not send a datagram. It may pass, so it ends no connection, but it is the
+/// reason for one that times out meanwhile.
+#[derive(Debug)]
+pub(super) struct SendError {
+    to: SocketAddr,
+    source: io::Error,
+}
+
+impl fmt::Display for SendError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { to, source } = self;
+        write!(
+            f,
+            "the system would not send to {to} ({source}): check the address, and this machine's \
+             network and firewall"
+        )
+    }
+}
+
+/// The addresses that a name stands for: at least one, each once, in the system's order.
+pub(super) fn resolve(name: impl ToSocketAddrs) -> Result<Vec<SocketAddr>, UdpError> {
+    let mut addresses = Vec::new();
+    for address in name.to_socket_addrs().map_err(|source| UdpError::Address { source })? {
+        if !addresses.contains(&address) {
+            addresses.push(address);
+        }
+    }
+    if addresses.is_empty() {
         let source = io::Error::new(ErrorKind::NotFound, "it names no address");
-        UdpError::Address { source }
-    })
+        return Err(UdpError::Address { source });
+    }
+    Ok(addresses)
 }

@@ -119,10 +119,18 @@ impl ConnectToken {
         Ok(Self { inner: Box::new(inner), server })
     }
 
-    /// A server in development takes tokens from the key that is all zeros.
-    pub(super) fn for_development(server: SocketAddr) -> Self {
-        let user = u64::from_le_bytes(generate_random_bytes());
-        PrivateKey([0; 32]).issue(server, user, SystemTime::now(), DEVELOPMENT_LIFETIME_SECONDS)
+    /// A token for each address of a server in development, which takes them from the key that is
+    /// all zeros. They are for one user, so a server that has several of the addresses takes one.
+    pub(super) fn for_development(addresses: &[SocketAddr], now: SystemTime) -> Vec<Self> {
+        let (key, user) = (PrivateKey([0; 32]), u64::from_le_bytes(generate_random_bytes()));
+        let issue = |&to| key.issue(to, user, now, DEVELOPMENT_LIFETIME_SECONDS);
+        addresses.iter().map(issue).collect()
+    }
+
+    /// Whether tokens that [`for_development`](Self::for_development) gave have expired.
+    pub(super) fn is_stale_in_development(issued: SystemTime, now: SystemTime) -> bool {
+        now.duration_since(issued)
+            .is_ok_and(|age| age.as_secs() >= DEVELOPMENT_LIFETIME_SECONDS.into())
     }
 
     /// The address of the server that it is for.

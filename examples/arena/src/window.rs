@@ -1,6 +1,6 @@
 //! A player's main loop: read the controls, update the client, draw.
 
-use std::time::Duration;
+use std::time::Instant;
 
 use entity_core::prelude::*;
 use entity_net::prelude::*;
@@ -40,6 +40,8 @@ async fn run(mut client: UdpClient, mut conditions: Conditions) {
     // Leaving the loop drops the client, which tells the server.
     prevent_quit();
     let mut meter = Meter::default();
+    // The window's own frame time is by the wall clock, which can go back.
+    let mut last_frame = Instant::now();
     while !is_quit_requested() && !is_key_pressed(KeyCode::Escape) {
         dial(&mut conditions);
         client.set_link(conditions.link());
@@ -54,7 +56,9 @@ async fn run(mut client: UdpClient, mut conditions: Conditions) {
 
         draw::scene(client.world_mut());
         let stats = client.client().stats();
-        meter.update(stats, Duration::from_secs_f32(get_frame_time()));
+        let now = Instant::now();
+        meter.update(stats, now - last_frame);
+        last_frame = now;
         overlay::figures(stats, &meter, conditions);
         overlay::scores(client.world());
         overlay::banner(client.world(), client.status());
