@@ -2,10 +2,12 @@
 
 use entity_core::{Ctx, Entity, extend};
 
-use super::bodies::{NewBody, TransformField};
-use super::joints::Strength;
+use super::bodies::NewBody;
+use super::field::TransformField;
+use super::joints::{NotATree, Strength, unturnable_body};
+use super::mounts::Mount;
 use super::rapier::prelude::{Collider, ColliderHandle, GenericJoint, ImpulseJointHandle};
-use super::rapier::prelude::{Pose, RigidBody, RigidBodyHandle};
+use super::rapier::prelude::{MultibodyJointHandle, Pose, RigidBody, RigidBodyHandle};
 use super::simulation::Simulation;
 use super::{Transform, lifecycle};
 
@@ -29,12 +31,24 @@ pub trait Attach<T>: sealed::Sealed {
     ///
     /// The body starts where the field says, whatever position it was built with. From then on
     /// each step writes its pose to the field, and a write to the field moves it at the next step:
-    /// a position-based kinematic body travels there, and any other jumps.
+    /// a position-based kinematic body travels there within a tick, and any other jumps.
     fn attach_body(
         &mut self,
         me: &mut T,
         body: impl Into<RigidBody>,
         field: fn(&mut T) -> &mut Transform,
+    ) -> RigidBodyHandle;
+
+    /// [`attach_body`](Self::attach_body) for a transform that has to be looked up, such as one of
+    /// a `Vec`: `move |me| me.links.get_mut(index)`.
+    ///
+    /// If `find` gives `None` now, nothing is added and the handle is invalid. If it does later,
+    /// the body goes on without a field.
+    fn attach_body_by(
+        &mut self,
+        me: &mut T,
+        body: impl Into<RigidBody>,
+        find: impl Fn(&mut T) -> Option<&mut Transform> + Send + Sync + 'static,
     ) -> RigidBodyHandle;
 
     /// Adds a collider on a body or, with `None`, fixed in the world. Its contacts become this
@@ -59,6 +73,33 @@ pub trait Attach<T>: sealed::Sealed {
         bodies: [RigidBodyHandle; 2],
         strength: Strength,
     ) -> ImpulseJointHandle;
+
+    /// Makes the second body a link of the first one's multibody, until either or this entity is
+    /// gone. Such a joint cannot stretch or break, which suits a robot's arm.
+    ///
+    /// Nothing is added, and the handle is invalid, if either body is gone, or if the second follows
+    /// a server. The same goes, with a warning, if the second has a parent or would close a loop.
+    fn attach_multibody_joint(
+        &mut self,
+        joint: impl Into<GenericJoint>,
+        bodies: [RigidBodyHandle; 2],
+    ) -> MultibodyJointHandle;
+
+    /// Has the running entity ride on a body, usually its parent's, at `local` as seen from that.
+    ///
+    /// The field gets that place in the world now and after each step, until the body is gone. An
+    /// entity has one mount, so a second call moves it. On a client, a synced entity's field is left
+    /// to the server.
+    fn mount(
+        &mut self,
+        me: &mut T,
+        body: RigidBodyHandle,
+        local: Transform,
+        field: fn(&mut T) -> &mut Transform,
+    );
+
+    /// Ends the running entity's [`mount`](Self::mount). Its field stays as it is.
+    fn unmount(&mut self);
 }
 
 impl<T: Entity> Attach<T> for Ctx<'_, T> {
@@ -69,14 +110,31 @@ impl<T: Entity> Attach<T> for Ctx<'_, T> {
         body: impl Into<RigidBody>,
         field: fn(&mut T) -> &mut Transform,
     ) -> RigidBodyHandle {
+        self.attach_body_by(me, body, move |me| Some(field(me)))
+    }
+
+    #[track_caller]
+    fn attach_body_by(
+        &mut self,
+        me: &mut T,
+        body: impl Into<RigidBody>,
+        find: impl Fn(&mut T) -> Option<&mut Transform> + Send + Sync + 'static,
+    ) -> RigidBodyHandle {
+        let member = lifecycle::join(self);
+        let Some(&mut transform) = find(me) else {
+            let problem = "has no transform where `attach_body_by` looks, so it gets no body: \
+                           add the transform first";
+            warn(self, "attach_body_by", problem);
+            return RigidBodyHandle::invalid();
+        };
         let body = body.into();
-        let transform = *field(me);
         let built_at = *body.position();
         if built_at != Pose::IDENTITY && built_at != Pose::from(transform) {
-            warn_of_ignored_position(self);
+            let problem = "builds its body with a position, which is ignored: set its transform \
+                           field before `attach_body`";
+            warn(self, "attach_body", problem);
         }
-        let field = TransformField::new(self.me(), field);
-        let member = lifecycle::join(self);
+        let field = TransformField::new(self.me(), find);
         Simulation::of_mut(self).attach_body(member, NewBody { body, field, transform })
     }
 
@@ -98,16 +156,61 @@ impl<T: Entity> Attach<T> for Ctx<'_, T> {
         strength: Strength,
     ) -> ImpulseJointHandle {
         let member = lifecycle::join(self);
+        if unturnable_body(bodies, Simulation::of(self).rapier()).is_some() {
+            let problem = "joins an ordinary body to a multibody's link, and in 2D Rapier cannot \
+                           turn a body by such a joint: use `attach_multibody_joint`";
+            warn(self, "attach_joint", problem);
+        }
         Simulation::of_mut(self).attach_joint(member, joint.into(), bodies, strength)
+    }
+
+    #[track_caller]
+    fn attach_multibody_joint(
+        &mut self,
+        joint: impl Into<GenericJoint>,
+        bodies: [RigidBodyHandle; 2],
+    ) -> MultibodyJointHandle {
+        let member = lifecycle::join(self);
+        let attached =
+            Simulation::of_mut(self).attach_multibody_joint(member, joint.into(), bodies);
+        attached.unwrap_or_else(|NotATree| {
+            let problem = "attaches a multibody joint that would close a loop or give a link two \
+                           parents, so it is left out: close a loop with `attach_joint`";
+            warn(self, "attach_multibody_joint", problem);
+            MultibodyJointHandle::invalid()
+        })
+    }
+
+    #[track_caller]
+    fn mount(
+        &mut self,
+        me: &mut T,
+        body: RigidBodyHandle,
+        local: Transform,
+        field: fn(&mut T) -> &mut Transform,
+    ) {
+        let member = lifecycle::join(self);
+        let find = TransformField::new(self.me(), move |me| Some(field(me)));
+        let mount = Mount::new(body, local, find);
+        let simulation = Simulation::of_mut(self);
+        if simulation.members().is_remote(member) {
+            return;
+        }
+        if let Some(transform) = mount.transform(simulation.rapier()) {
+            *field(me) = transform;
+        }
+        simulation.mounts_mut().set(member, mount);
+    }
+
+    #[track_caller]
+    fn unmount(&mut self) {
+        let member = lifecycle::join(self);
+        Simulation::of_mut(self).mounts_mut().release(member);
     }
 }
 
-#[track_caller]
-fn warn_of_ignored_position<T: Entity>(ctx: &mut Ctx<'_, T>) {
+/// Warns of a mistake in a `call`, once for each class. `problem` follows the name of that.
+fn warn<T: ?Sized + 'static>(ctx: &mut Ctx<'_, T>, call: &'static str, problem: &str) {
     let class = extend::class_of(ctx, ctx.me().id()).map_or("", |class| class.name);
-    let text = format_args!(
-        "the position that a `{class}` builds its body with is ignored: set its transform field \
-         before `attach_body`"
-    );
-    extend::warn_once(ctx, "attach_body", class, text);
+    extend::warn_once(ctx, call, class, format_args!("a `{class}` {problem}"));
 }

@@ -8,7 +8,7 @@ use super::rapier::prelude::{ActiveCollisionTypes, ActiveEvents, Collider, Colli
 use super::rapier::prelude::{PhysicsWorld, RigidBodyHandle};
 
 /// Every attached collider, and which member it belongs to.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Colliders {
     /// In the order of attachment. Game code may have removed some from Rapier since.
     by_member: BTreeMap<MemberId, Vec<ColliderHandle>>,
@@ -29,6 +29,7 @@ impl Colliders {
         }
         turn_events_on(&mut collider);
         let handle = rapier.insert_collider(collider, body);
+        show_to_queries(rapier, handle);
 
         let handles = self.by_member.entry(owner).or_default();
         for stale in take_stale(handles, |&handle| !rapier.colliders.contains(handle)) {
@@ -59,5 +60,16 @@ fn turn_events_on(collider: &mut Collider) {
     if collider.active_collision_types() == ActiveCollisionTypes::default() {
         let any_that_move = ActiveCollisionTypes::all() - ActiveCollisionTypes::FIXED_FIXED;
         collider.set_active_collision_types(any_that_move);
+    }
+}
+
+/// Queries search the broad phase, which Rapier would not tell of a new collider until it steps.
+fn show_to_queries(rapier: &mut PhysicsWorld, handle: ColliderHandle) {
+    let collider = &rapier.colliders[handle];
+    let body_is_enabled = collider.parent().is_none_or(|body| rapier.bodies[body].is_enabled());
+    let bounds = collider.compute_broad_phase_aabb(&rapier.integration_parameters, &rapier.bodies);
+    let is_finite = bounds.mins.is_finite() && bounds.maxs.is_finite();
+    if collider.is_enabled() && body_is_enabled && is_finite {
+        rapier.broad_phase.set_aabb(&rapier.integration_parameters, handle, bounds);
     }
 }

@@ -4,24 +4,27 @@
 //!
 //! | Layer | Modules |
 //! |---|---|
-//! | the public API | `plugin`, `attach`, `scope` |
+//! | the public API | `plugin`, `attach`, `scope`, `transform` |
 //! | what runs in step with the world's hooks | `lifecycle`, and below it `events` |
 //! | the world's resource, and the order of a step | `simulation` |
-//! | one kind of state each | `bodies`, `colliders`, `joints`, `contacts` |
-//! | who owns that state | `members` |
+//! | one kind of state each | `bodies`, `colliders`, `joints`, `mounts`, `contacts` |
+//! | who owns that state, and where its poses go | `members`, `field` |
 
 mod attach;
 mod bodies;
 mod colliders;
 mod contacts;
 mod events;
+mod field;
 mod joints;
 mod lifecycle;
 mod members;
+mod mounts;
 mod plugin;
 mod prune;
 mod scope;
 mod simulation;
+mod transform;
 
 pub use attach::Attach;
 pub use joints::Strength;
@@ -29,3 +32,6 @@ pub use plugin::Physics;
 pub use scope::PhysicsScope;
 
 use super::{CollisionBegin, CollisionEnd, PLUGIN_NAME, Transform, rapier, space};
+
+/// A fixed target, so that users' log filters do not depend on how modules are arranged.
+const LOG_TARGET: &str = "entity_rapier";

@@ -2,7 +2,7 @@
 
 use entity_core::{EntityRef, Scope};
 
-use super::rapier::prelude::{ColliderHandle, PhysicsWorld, RigidBodyHandle};
+use super::rapier::prelude::{ColliderHandle, PhysicsWorld, RigidBody, RigidBodyHandle};
 use super::simulation::Simulation;
 
 /// Reaches Rapier from a [`World`](entity_core::World) or a [`Ctx`](entity_core::Ctx).
@@ -11,7 +11,8 @@ use super::simulation::Simulation;
 ///
 /// Each method panics if the world has no [`Physics`](super::Physics) plugin.
 pub trait PhysicsScope: Scope {
-    /// Rapier's world, for ray casts and velocities. Queries see colliders as of the last step.
+    /// Rapier's world, for ray casts and velocities. Queries see colliders as of the last step,
+    /// and those that have been attached since.
     #[track_caller]
     fn rapier(&self) -> &PhysicsWorld {
         Simulation::of(self).rapier()
@@ -39,6 +40,19 @@ pub trait PhysicsScope: Scope {
         let simulation = Simulation::of(self);
         let member = simulation.members().find(self, entity.any())?;
         simulation.first_body_of(member)
+    }
+
+    /// The body that [`body_of`](Self::body_of) names, for its velocity or mass.
+    #[track_caller]
+    fn rigid_body<T: ?Sized>(&self, entity: EntityRef<T>) -> Option<&RigidBody> {
+        self.rapier().bodies.get(self.body_of(entity)?)
+    }
+
+    /// [`rigid_body`](Self::rigid_body), for forces and impulses.
+    #[track_caller]
+    fn rigid_body_mut<T: ?Sized>(&mut self, entity: EntityRef<T>) -> Option<&mut RigidBody> {
+        let body = self.body_of(entity)?;
+        self.rapier_mut().bodies.get_mut(body)
     }
 }
 

@@ -3,16 +3,20 @@
 use std::collections::VecDeque;
 
 use entity_core::contact::JointBreak;
-use entity_core::{EntityRef, Scope, Tag, World};
+use entity_core::{EntityRef, Scope, Tag, World, extend};
 
-use super::PLUGIN_NAME;
-use super::bodies::{Bodies, NewBody};
+use super::bodies::{Bodies, NewBody, Rates};
 use super::colliders::Colliders;
 use super::contacts::{ColliderPair, ContactChange, ContactCounts, OpenContacts, Recorder};
-use super::joints::{BrokenJoint, Joints, Strength};
+use super::field::describe;
+use super::joints::{BrokenJoint, Joints, MultibodyJoints, NotATree, Strength};
 use super::members::{Authority, MemberId, Members};
+use super::mounts::Mounts;
 use super::rapier::prelude::{Collider, ColliderHandle, CollisionEvent, GenericJoint};
-use super::rapier::prelude::{ImpulseJointHandle, PhysicsWorld, RigidBodyHandle};
+use super::rapier::prelude::{
+    ImpulseJointHandle, MultibodyJointHandle, PhysicsWorld, RigidBodyHandle,
+};
+use super::{LOG_TARGET, PLUGIN_NAME};
 
 /// Something that a step found, and that entities have yet to hear of.
 pub(super) enum PendingEvent {
@@ -29,6 +33,8 @@ pub(super) struct Simulation {
     bodies: Bodies,
     colliders: Colliders,
     joints: Joints,
+    multibody_joints: MultibodyJoints,
+    mounts: Mounts,
     recorder: Recorder,
     contact_counts: ContactCounts,
     open_contacts: OpenContacts,
@@ -45,6 +51,8 @@ impl Simulation {
             bodies: Bodies::default(),
             colliders: Colliders::default(),
             joints: Joints::default(),
+            multibody_joints: MultibodyJoints::default(),
+            mounts: Mounts::default(),
             recorder: Recorder::default(),
             contact_counts: ContactCounts::default(),
             open_contacts: OpenContacts::default(),
@@ -97,7 +105,9 @@ impl Simulation {
     /// Forgets a member, and takes all that it attached out of Rapier. A second call does nothing.
     pub(super) fn remove_member(&mut self, member: MemberId) {
         self.members.remove(member);
+        self.mounts.release(member);
         self.joints.release(&mut self.rapier, member);
+        self.multibody_joints.release(&mut self.rapier, member);
         self.colliders.release(&mut self.rapier, member);
         self.bodies.release(&mut self.rapier, member);
     }
@@ -126,6 +136,26 @@ impl Simulation {
         self.joints.attach(&mut self.rapier, owner, joint, bodies, strength)
     }
 
+    /// The handle is invalid if a body is gone, or if the child follows a server.
+    pub(super) fn attach_multibody_joint(
+        &mut self,
+        owner: MemberId,
+        joint: GenericJoint,
+        bodies: [RigidBodyHandle; 2],
+    ) -> Result<MultibodyJointHandle, NotATree> {
+        let [_, child] = bodies;
+        // A multibody would put the link where its joint says, and not where the server does.
+        let is_remote = self.bodies.owner(child).is_some_and(|it| self.members.is_remote(it));
+        if is_remote || !bodies.iter().all(|&body| self.rapier.bodies.contains(body)) {
+            return Ok(MultibodyJointHandle::invalid());
+        }
+        self.multibody_joints.attach(&mut self.rapier, owner, joint, bodies)
+    }
+
+    pub(super) fn mounts_mut(&mut self) -> &mut Mounts {
+        &mut self.mounts
+    }
+
     /// The first of a member's bodies that is still in Rapier.
     pub(super) fn first_body_of(&self, member: MemberId) -> Option<RigidBodyHandle> {
         self.bodies.first_of(&self.rapier, member)
@@ -145,13 +175,33 @@ impl Simulation {
 impl Simulation {
     /// Runs one step of `ts` seconds. No game code runs in it: its events are left pending.
     pub(super) fn step(&mut self, world: &mut World, ts: f32) {
-        self.bodies.read_fields(&mut self.rapier, world);
         self.rapier.integration_parameters.dt = ts;
+        let rates =
+            Rates::new(extend::tick_rate(world) as f32, &self.rapier.integration_parameters);
+        self.bodies.before_step(&mut self.rapier, world, rates);
+        self.joints.before_step(&mut self.rapier);
         self.rapier.step_with_events(&(), &self.recorder);
         self.queue_contact_changes();
-        self.bodies.write_fields(&self.rapier, world);
+        self.report_disabled_colliders(world);
+        self.bodies.after_step(&mut self.rapier, world);
+        self.mounts.write_fields(&self.rapier, world);
         for joint in self.joints.break_overloaded(&mut self.rapier) {
             self.queue_joint_break(world, &joint);
+        }
+    }
+
+    /// Rapier disables a collider whose own shape or offset is not finite, and says so once.
+    fn report_disabled_colliders(&self, world: &World) {
+        for &collider in self.rapier.quarantine().colliders() {
+            if let Some(owner) = self.owner_of(collider)
+                && let Some(entity) = self.members.entity(world, owner)
+            {
+                log::warn!(
+                    target: LOG_TARGET,
+                    "{} has a collider whose shape or position is not finite: it is disabled",
+                    describe(world, entity)
+                );
+            }
         }
     }
 

@@ -4,3 +4,4 @@
 
 mod dim2;
 mod dim3;
+mod warnings;

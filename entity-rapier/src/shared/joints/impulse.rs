@@ -1,7 +1,7 @@
 //! Works out the impulse on a joint from what Rapier's solver leaves behind.
 //!
 //! The solver keeps one impulse for each of a joint's constraints, from its last substep. Those are
-//! not the parts of a force and a torque, because it first makes the constraints orthogonal to each
+//! not the parts of a force and a torque, because it may first make the constraints orthogonal to each
 //! other: the weld of a loaded cantilever shows no angular impulse at all. So this module builds
 //! the same directions, and adds the impulses up along them.
 //!
@@ -13,6 +13,7 @@ use super::super::rapier::math::glamx::{Mat3, Vec3};
 use super::super::rapier::math::{ANG_DIM, DIM, SPATIAL_DIM};
 use super::super::rapier::prelude::{GenericJoint, ImpulseJoint, JointAxesMask, Pose, RigidBody};
 use super::super::space;
+use super::solver::Solver;
 
 const LINEAR_AXES: Range<usize> = 0..DIM;
 const ANGULAR_AXES: Range<usize> = DIM..SPATIAL_DIM;
@@ -40,9 +41,13 @@ impl Wrench {
 }
 
 /// The sum of the impulses of a joint's locks, limits and motors in the last substep.
-pub(super) fn total_impulse(joint: &ImpulseJoint, bodies: [&RigidBody; 2]) -> Wrench {
+pub(super) fn total_impulse(
+    joint: &ImpulseJoint,
+    bodies: [&RigidBody; 2],
+    solver: Solver,
+) -> Wrench {
     let data = &joint.data;
-    let geometry = Geometry::new(data, bodies);
+    let geometry = Geometry::new(data, bodies, solver);
     let mut total = Wrench::default();
 
     // Each lock is made orthogonal to those before it, and the solver takes the angular ones first.
@@ -82,15 +87,20 @@ struct Geometry<'a> {
     frames: [Pose; 2],
     /// The axes that share one limit and one motor, as a rope's do.
     coupled: JointAxesMask,
+    solver: Solver,
 }
 
 impl<'a> Geometry<'a> {
-    fn new(joint: &GenericJoint, bodies: [&'a RigidBody; 2]) -> Self {
+    fn new(joint: &GenericJoint, bodies: [&'a RigidBody; 2], solver: Solver) -> Self {
         let frames = [
             *bodies[0].position() * joint.local_frame1,
             *bodies[1].position() * joint.local_frame2,
         ];
-        Self { bodies, frames, coupled: joint.coupled_axes }
+        let coupled = match solver {
+            Solver::Scalar => joint.coupled_axes,
+            Solver::Multibody => JointAxesMask::empty(),
+        };
+        Self { bodies, frames, coupled, solver }
     }
 
     /// The axes of each of the two frames, as columns.
@@ -151,6 +161,9 @@ impl<'a> Geometry<'a> {
 
     /// `direction` without its parts along `locks`: a Gram-Schmidt step, by [`dot`](Self::dot).
     fn orthogonal_to(&self, locks: &[Wrench], mut direction: Wrench) -> Wrench {
+        if self.solver == Solver::Multibody {
+            return direction;
+        }
         for &lock in locks {
             let length_squared = self.dot(lock, lock);
             if length_squared != 0.0 {

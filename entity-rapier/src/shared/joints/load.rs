@@ -1,7 +1,9 @@
 //! The force and torque on a joint.
 
 use super::super::rapier::prelude::{ImpulseJoint, PhysicsWorld};
+use super::super::space;
 use super::impulse::total_impulse;
+use super::solver::{Solver, unturnable_body};
 use super::substeps::{Substeps, is_simulated};
 
 /// The sizes of the force on a joint and of the torque about its anchor.
@@ -24,7 +26,12 @@ impl Load {
         let bodies = [rapier.bodies.get(handles[0])?, rapier.bodies.get(handles[1])?];
         let simulated = handles.into_iter().find(|&body| is_simulated(&rapier.bodies[body]))?;
         // The impulse is that of one substep.
-        let impulse = total_impulse(joint, bodies);
+        let mut impulse = total_impulse(joint, bodies, Solver::of(joint, rapier));
+        if let Some(body) = unturnable_body(handles, rapier) {
+            // All that it gets is a push at its centre of mass.
+            let anchor = *bodies[1].position() * joint.data.local_anchor2();
+            impulse.angular = space::vector(body.center_of_mass() - anchor).cross(impulse.linear);
+        }
         let substeps_per_second =
             substeps.of(simulated, rapier) as f32 / rapier.integration_parameters.dt;
         Some(Self {

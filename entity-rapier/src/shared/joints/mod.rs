@@ -2,6 +2,8 @@
 
 mod impulse;
 mod load;
+mod multibody;
+mod solver;
 mod substeps;
 
 use std::collections::BTreeMap;
@@ -9,6 +11,8 @@ use std::collections::BTreeMap;
 use super::members::MemberId;
 use super::rapier::prelude::{GenericJoint, ImpulseJointHandle, PhysicsWorld, RigidBodyHandle};
 use load::Load;
+pub(super) use multibody::{MultibodyJoints, NotATree};
+pub(super) use solver::unturnable_body;
 use substeps::Substeps;
 
 /// The most that a joint can carry: `Strength { force: 500.0, ..Strength::UNBREAKABLE }`.
@@ -30,6 +34,7 @@ impl Strength {
 }
 
 /// A joint in Rapier, with what it can carry.
+#[derive(Clone)]
 struct Joint {
     handle: ImpulseJointHandle,
     strength: Strength,
@@ -46,7 +51,7 @@ pub(super) struct BrokenJoint {
 }
 
 /// Every attached joint, by the member that it belongs to.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Joints {
     /// In the order of attachment. Some may have left Rapier since the last step.
     by_member: BTreeMap<MemberId, Vec<Joint>>,
@@ -75,6 +80,16 @@ impl Joints {
     pub(super) fn release(&mut self, rapier: &mut PhysicsWorld, owner: MemberId) {
         for joint in self.by_member.remove(&owner).unwrap_or_default() {
             rapier.remove_impulse_joint(joint.handle);
+        }
+    }
+
+    /// Sees to it that the coming step leaves loads that can be read. Game code may have replaced a
+    /// joint's data since the last.
+    pub(super) fn before_step(&self, rapier: &mut PhysicsWorld) {
+        for joint in self.by_member.values().flatten() {
+            if joint.strength != Strength::UNBREAKABLE {
+                solver::keep_from_simd(rapier, joint.handle);
+            }
         }
     }
 

@@ -19,8 +19,7 @@ fn mass(world: &mut World, tag: &str, at: Vector) -> EntityRef<Thing> {
 
 /// A fixed hook at the origin and a mass at `at`, not yet joined.
 fn rig(hz: u32, at: Vector) -> (World, [EntityRef<Thing>; 2]) {
-    let game = game(Physics::new().runner("physics")).runner("physics", hz);
-    let mut world = game.build().unwrap();
+    let mut world = world_at(hz);
     let hook = thing(&mut world, "hook", Vector::ZERO, RigidBodyBuilder::fixed(), []);
     let mass = mass(&mut world, "mass", at);
     (world, [hook, mass])
@@ -59,9 +58,8 @@ fn a_hanging_mass_breaks_a_joint_rated_just_under_its_weight_and_not_one_just_ov
     }
 }
 
-#[test]
-fn a_cantilever_breaks_by_its_torque_about_the_anchor() {
-    let at = xy(2.0, 0.0);
+/// Joints that each hold a mass out at `at`.
+fn cantilevers(at: Vector) -> Vec<(&'static str, GenericJoint)> {
     let brake = hinge().local_anchor2(-at).motor_velocity(0.0, 1e7);
     let mut joints: Vec<(&str, GenericJoint)> = vec![
         ("weld", weld(at)),
@@ -70,6 +68,13 @@ fn a_cantilever_breaks_by_its_torque_about_the_anchor() {
         ("slider", PrismaticJointBuilder::new(Vector::X).local_anchor2(-at).into()),
     ];
     joints.extend(more_cantilevers(at));
+    joints
+}
+
+#[test]
+fn a_cantilever_breaks_by_its_torque_about_the_anchor() {
+    let at = xy(2.0, 0.0);
+    let joints = cantilevers(at);
     for hz in [50, 500] {
         for &(name, joint) in &joints {
             let broken = hang(hz, at, joint, torque(0.98 * 2.0 * WEIGHT));
@@ -162,4 +167,116 @@ fn destroying_an_end_removes_the_joint_without_a_break() {
     run(&mut world, 1.0);
     assert_eq!(heard(&mut world), ["hook destroyed"]);
     assert!(world.get(ends[1]).unwrap().transform.translation.y < -6.0);
+}
+
+/// The loads at which `count` like joints break, each of which holds a mass out at `at`.
+fn loads_of_many(
+    count: usize,
+    at: Vector,
+    joint: GenericJoint,
+    strength: Strength,
+) -> Vec<[f32; 2]> {
+    let mut world = world();
+    let breaks = world.listen::<JointBreak>();
+    for index in 0..count {
+        // Near the origin, since rounding jolts a joint that is at its very limit.
+        let origin = xy(0.0, 2.0 * (index / 70) as f32);
+        let hook = thing(&mut world, "hook", origin, RigidBodyBuilder::fixed(), []);
+        let ghost = block(0.5, 0.5).mass(MASS).collision_groups(InteractionGroups::none());
+        let mass = thing(&mut world, "mass", origin + at, RigidBodyBuilder::dynamic(), [ghost]);
+        let handle = join(&mut world, mass, joint, [hook, mass], strength);
+        // As a game does that rebuilds a joint to change it.
+        world.rapier_mut().impulse_joints.get_mut(handle, true).unwrap().data = joint;
+    }
+    run(&mut world, 0.3);
+    breaks.drain().step_by(2).map(|(_, event)| [event.force, event.torque]).collect()
+}
+
+/// From 64 joints up Rapier would use another solver, whose impulses mean something else.
+#[test]
+fn a_joint_bears_the_same_load_among_any_number_of_others() {
+    let at = xy(2.0, 0.0);
+    for (name, joint) in cantilevers(at) {
+        let counts: &[usize] = if name == "weld" { &[63, 64, 640] } else { &[70] };
+        for &count in counts {
+            let loads = loads_of_many(count, at, joint, torque(0.98 * 2.0 * WEIGHT));
+            assert_eq!(loads.len(), count, "of {count} of a {name}");
+            for [force, torque] in loads {
+                assert_near(force, WEIGHT, 0.02 * WEIGHT);
+                assert_near(torque, 2.0 * WEIGHT, 0.04 * WEIGHT);
+            }
+        }
+        let strong = Strength { force: 1.02 * WEIGHT, torque: 1.02 * 2.0 * WEIGHT };
+        assert_eq!(loads_of_many(70, at, joint, strong), [[0.0; 2]; 0], "a strong {name}");
+    }
+}
+
+/// A world with a multibody's link at the origin, and a mass at `at` that may be a link of another.
+fn link_and_load(at: Vector, load_is_link: bool) -> (World, [EntityRef<Thing>; 2]) {
+    let mut world = world();
+    let base = thing(&mut world, "base", Vector::ZERO, RigidBodyBuilder::fixed(), []);
+    let awake = || RigidBodyBuilder::dynamic().can_sleep(false);
+    let link = thing(&mut world, "link", Vector::ZERO, awake(), [block(0.4, 0.4).mass(200.0)]);
+    let load = thing(&mut world, "load", at, awake(), [block(0.5, 0.5).mass(MASS)]);
+    let bodies = [base, link].map(|it| world.body_of(it).unwrap());
+    let slider = PrismaticJointBuilder::new(Vector::X);
+    world.with(link, |_, ctx| ctx.attach_multibody_joint(slider, bodies));
+    if load_is_link {
+        let label =
+            thing(&mut world, "label", at, awake(), [block(0.1, 0.1).mass(0.01).sensor(true)]);
+        let bodies = [load, label].map(|it| world.body_of(it).unwrap());
+        world.with(label, |_, ctx| ctx.attach_multibody_joint(weld(Vector::ZERO), bodies));
+    }
+    (world, [link, load])
+}
+
+/// Whether a joint breaks that has long held a mass at `at` from a multibody's link.
+fn breaks_on_a_link(
+    at: Vector,
+    load_is_link: bool,
+    joint: GenericJoint,
+    strength: Strength,
+) -> bool {
+    let (mut world, [link, load]) = link_and_load(at, load_is_link);
+    // This solver takes some steps to find the load, so the rated joint takes over after those.
+    let first = join(&mut world, load, joint, [link, load], Strength::UNBREAKABLE);
+    run(&mut world, 1.0);
+    world.rapier_mut().remove_impulse_joint(first);
+    join(&mut world, load, joint, [link, load], strength);
+    run(&mut world, 0.2);
+    heard(&mut world).iter().any(|line| line.contains("break"))
+}
+
+#[test]
+fn a_joint_on_a_multibodys_link_bears_its_true_load() {
+    let (out, below) = (xy(1.0, 0.0), xy(0.0, -2.0));
+    let stop = hinge().local_anchor2(-out).limits([0.0, 1.0]).into();
+    let hinge = hinge().local_anchor2(-below).into();
+    for (name, at, joint) in
+        [("weld", out, weld(out)), ("stop", out, stop), ("hinge", below, hinge)]
+    {
+        for (rating, is_link) in [(0.95, false), (1.05, false), (0.95, true), (1.05, true)] {
+            let breaks = rating < 1.0;
+            let by_force = breaks_on_a_link(at, is_link, joint, force(rating * WEIGHT));
+            assert_eq!(by_force, breaks, "a {name} rated at {rating} of the force");
+            let by_torque = breaks_on_a_link(at, is_link, joint, torque(rating * WEIGHT));
+            assert_eq!(by_torque, breaks && at == out, "a {name} rated at {rating} of the torque");
+        }
+    }
+}
+
+/// If an upgrade of Rapier makes this fail, the warning and the special case of the load can go.
+#[test]
+fn an_ordinary_body_cannot_swing_from_a_link_in_2d_and_a_warning_says_so() {
+    let at = xy(1.0, 0.0);
+    for load_is_link in [false, true] {
+        let (mut world, ends) = link_and_load(at, load_is_link);
+        let logged = warnings(|| {
+            join(&mut world, ends[1], hinge().local_anchor2(-at), ends, Strength::UNBREAKABLE);
+        });
+        run(&mut world, 0.2);
+        let is_stuck = place(&world, ends[1]).y > -0.01;
+        assert_eq!(is_stuck, DIM == 2 && !load_is_link);
+        assert_eq!(logged.len(), usize::from(is_stuck), "{logged:?}");
+    }
 }

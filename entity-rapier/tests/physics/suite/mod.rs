@@ -1,9 +1,13 @@
 //! The tests, and the entity that most of them use.
 
+mod arms;
 mod cleanup;
 mod contacts;
+mod followers;
 mod joints;
+mod kinematic;
 mod network;
+mod not_finite;
 mod prediction;
 mod stepping;
 
@@ -12,6 +16,8 @@ use std::time::Duration;
 use entity_core::TimeMode;
 use entity_core::contact::{JointBreak, TriggerBegin, TriggerEnd};
 use entity_core::prelude::*;
+
+use crate::warnings::warnings;
 
 use super::physics::rapier::prelude::*;
 use super::physics::{Attach, Physics, PhysicsScope, Strength, Transform};
@@ -65,6 +71,10 @@ fn world() -> World {
     game(Physics::new()).build().unwrap()
 }
 
+fn world_at(physics_hz: u32) -> World {
+    game(Physics::new().runner("physics")).runner("physics", physics_hz).build().unwrap()
+}
+
 fn weightless_world() -> World {
     game(Physics::new().gravity(Vector::ZERO)).build().unwrap()
 }
@@ -110,8 +120,11 @@ fn zone(world: &mut World, at: Vector) -> EntityRef<Thing> {
 }
 
 fn body(world: &mut World, entity: EntityRef<Thing>) -> &mut RigidBody {
-    let handle = world.body_of(entity).unwrap();
-    &mut world.rapier_mut().bodies[handle]
+    world.rigid_body_mut(entity).unwrap()
+}
+
+fn place(world: &World, entity: EntityRef<Thing>) -> Vector {
+    world.get(entity).unwrap().transform.translation
 }
 
 fn move_to(world: &mut World, entity: EntityRef<Thing>, to: Vector) {

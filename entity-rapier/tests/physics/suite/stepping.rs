@@ -146,13 +146,58 @@ fn a_ray_hit_names_its_entity() {
     assert_eq!(first_hit(&mut world), Some(None), "a loose collider is nobody's");
 }
 
+fn first_to_the_right(world: &World, from: Vector) -> Option<(EntityRef, f32)> {
+    let ray = Ray::new(from, Vector::X);
+    let (collider, distance) = world.rapier().cast_ray(&ray, 10.0, true, QueryFilter::default())?;
+    Some((world.entity_of(collider)?, distance))
+}
+
 #[test]
-fn a_field_that_is_not_a_number_does_not_spoil_other_bodies() {
+fn a_ray_finds_what_was_just_spawned_and_not_what_was_just_destroyed() {
+    let mut world = weightless_world();
+    let first = unit_box(&mut world, "box", xy(3.0, 0.0));
+    assert_eq!(first_to_the_right(&world, Vector::ZERO), Some((first.any(), 2.5)));
+    world.step();
+
+    // The second one takes the first one's place among Rapier's colliders.
+    world.destroy(first);
+    assert_eq!(first_to_the_right(&world, Vector::ZERO), None);
+    let second = unit_box(&mut world, "box", xy(6.0, 4.0));
+    thing(
+        &mut world,
+        "off",
+        xy(2.0, 4.0),
+        RigidBodyBuilder::fixed().enabled(false),
+        [block(0.5, 0.5)],
+    );
+    for _ in 0..2 {
+        assert_eq!(first_to_the_right(&world, Vector::ZERO), None);
+        assert_eq!(first_to_the_right(&world, xy(0.0, 4.0)), Some((second.any(), 5.5)));
+        world.step();
+    }
+}
+
+#[test]
+fn each_of_many_bodies_is_found_as_it_is_spawned_and_then_lands() {
     let mut world = world();
     floor(&mut world);
-    let [sound, spoilt] = [0.0, 1.0].map(|x| unit_box(&mut world, "box", xy(x, 0.5)));
-    world.step();
-    move_to(&mut world, spoilt, Vector::NAN);
-    run(&mut world, 0.2);
-    assert_near(world.get(sound).unwrap().transform.translation.distance(xy(0.0, 0.5)), 0.0, 0.01);
+    let mut boxes = Vec::new();
+    for index in 0..200 {
+        let at = xy(-19.0 + 0.19 * index as f32, 0.3);
+        let spawned =
+            thing(&mut world, "box", at, RigidBodyBuilder::dynamic(), [block(0.05, 0.05)]);
+        let hit = first_to_the_right(&world, at - xy(0.1, 0.0));
+        assert_eq!(hit.map(|(entity, _)| entity), Some(spawned.any()));
+        boxes.push(spawned);
+        if index % 7 == 0 {
+            world.destroy(boxes.swap_remove(index / 3));
+        }
+        if index % 25 == 0 {
+            world.step();
+        }
+    }
+    run(&mut world, 0.5);
+    for spawned in boxes {
+        assert_near(place(&world, spawned).y, 0.05, 0.01);
+    }
 }
