@@ -1,6 +1,7 @@
 //! What a world allocates. Counting replaces the process's allocator, so these tests have a binary
 //! of their own.
 
+mod lists;
 mod network;
 
 use std::time::Duration;

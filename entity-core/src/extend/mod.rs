@@ -27,4 +27,6 @@ pub use crate::builder::Plugin;
 pub use crate::class::{Audience, ClassInfo, FieldInfo, InputInfo, RpcInfo, RpcTarget};
 pub use crate::journal::{Entry, EntryKind};
 pub use crate::schedule::Driver;
-pub use crate::value::{Blend, Layout, Leaf, LeafKind, List, Records, Row, RowMut, Schema, Shape};
+pub use crate::value::{
+    Blend, Layout, Leaf, LeafKind, List, ListBuilder, Records, Row, RowMut, Schema, Shape,
+};

@@ -51,10 +51,10 @@ collections! {
     "BTreeMap" [K: SyncValue + Ord, V: SyncValue] BTreeMap<K, V>, (K, V),
         |map, writer| writer.list(<(K, V)>::SYNC_SHAPE, map.iter(), write_entry);
     "HashSet" [T: SyncValue + Eq + Hash, S: BuildHasher + Default + 'static] HashSet<T, S>, T,
-        |set, writer| writer.unordered(T::SYNC_SHAPE, T::SYNC_SHAPE, set.iter(), T::sync_write);
+        |set, writer| writer.unordered(set.iter().map(|item| (item, &())));
     "HashMap" [K: SyncValue + Eq + Hash, V: SyncValue, S: BuildHasher + Default + 'static]
         HashMap<K, V, S>, (K, V),
-        |map, writer| writer.unordered(<(K, V)>::SYNC_SHAPE, K::SYNC_SHAPE, map.iter(), write_entry);
+        |map, writer| writer.unordered(map.iter());
 }
 
 impl SyncValue for String {
@@ -88,8 +88,8 @@ impl<T: SyncValue> SyncValue for Box<T> {
     }
 
     fn sync_read(reader: &mut Reader<'_>) -> Option<Self> {
-        let items = reader.items().filter(|items| items.len() == 1)?;
-        items.row(0).read().map(Box::new)
+        let list = reader.list().filter(|list| list.len() == 1)?;
+        list.rows().next()?.read().map(Box::new)
     }
 }
 

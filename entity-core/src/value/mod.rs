@@ -3,6 +3,8 @@
 
 mod blend;
 mod collections;
+mod digest;
+mod list;
 mod math;
 mod reader;
 mod record;
@@ -12,8 +14,9 @@ mod selection;
 mod stash;
 mod writer;
 
+pub use list::{List, ListBuilder};
 pub use reader::Reader;
-pub use record::{List, Records, Row, RowMut, Shape};
+pub use record::{Records, Row, RowMut, Shape};
 pub use schema::{Blend, Describer, Layout, Leaf, LeafKind, Schema, Style};
 pub(crate) use selection::{FieldMask, FieldSelection};
 pub(crate) use stash::{Stash, Swap};

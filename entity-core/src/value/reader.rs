@@ -2,7 +2,7 @@
 
 use std::{mem, slice};
 
-use super::{FieldMask, FieldSelection, List, Records, Row, Shape, Stash, Swap, SyncValue, writer};
+use super::{FieldMask, FieldSelection, List, Row, Shape, Stash, Swap, SyncValue, writer};
 
 /// Reads values from a row, front to back. The row may come from the network, so every read can fail.
 #[derive(Debug)]
@@ -101,11 +101,11 @@ impl<'a> Reader<'a> {
         writer::skip(&mut self.words, &mut self.lists, shape);
     }
 
-    pub(crate) fn items(&mut self) -> Option<&'a Records> {
-        self.lists.next().map(List::items)
+    pub(crate) fn list(&mut self) -> Option<&'a List> {
+        self.lists.next()
     }
 
     pub(crate) fn collect<T: SyncValue, C: FromIterator<T>>(&mut self) -> Option<C> {
-        self.items()?.rows().map(Row::read).collect()
+        self.list()?.rows().map(Row::read).collect()
     }
 }

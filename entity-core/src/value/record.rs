@@ -1,9 +1,9 @@
 //! The flattened form of synced values.
 
 use std::ops::Range;
-use std::sync::Arc;
 
-use super::{Reader, SyncValue, Writer};
+use super::digest::RowHash;
+use super::{List, Reader, SyncValue, Writer};
 
 /// How many words and lists a value flattens to.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -86,11 +86,12 @@ impl<'a> Row<'a> {
     }
 
     /// A hash of the contents, the same in every process.
+    #[inline]
     pub fn fingerprint(self) -> u64 {
-        let words = self.words.iter().map(|&word| u64::from(word));
-        words.chain(self.lists.iter().map(List::fingerprint)).fold(0, |hash: u64, next| {
-            (hash.rotate_left(26) ^ next).wrapping_add(1).wrapping_mul(0x9E37_79B9_7F4A_7C15)
-        })
+        let mut hash = RowHash::default();
+        self.words.iter().for_each(|&word| hash.add_word(word));
+        self.lists.iter().for_each(|list| hash.add_list(list.fingerprint()));
+        hash.finish()
     }
 
     pub(crate) fn part(self, words: &Range<usize>, lists: &Range<usize>) -> Row<'a> {
@@ -139,6 +140,9 @@ pub struct Records {
 }
 
 impl Records {
+    pub(super) const NONE: Self =
+        Self { row_words: 0, row_lists: 0, len: 0, words: Vec::new(), lists: Vec::new() };
+
     /// `len` rows of zeros and empty lists.
     pub fn new(shape: Shape, len: usize) -> Self {
         let mut records = Self::default();
@@ -241,6 +245,29 @@ impl Records {
         RowMut { words: &mut self.words, lists: &mut self.lists }
     }
 
+    /// Some neighbouring rows as one, in the manner of [`Records::flat`].
+    #[inline]
+    pub(super) fn span(&self, rows: Range<usize>) -> Row<'_> {
+        Row {
+            words: &self.words[rows.start * self.row_words..rows.end * self.row_words],
+            lists: &self.lists[rows.start * self.row_lists..rows.end * self.row_lists],
+        }
+    }
+
+    /// Appends copies of some rows of `other`, which must have this shape.
+    pub(super) fn extend_from(&mut self, other: &Self, rows: Range<usize>) {
+        debug_assert_eq!(self.shape(), other.shape());
+        self.len += rows.len();
+        let span = other.span(rows);
+        self.words.extend_from_slice(span.words);
+        self.lists.extend_from_slice(span.lists);
+    }
+
+    /// The memory that it has allocated, without that of its lists' items.
+    pub(super) fn heap_bytes(&self) -> usize {
+        self.words.capacity() * size_of::<u32>() + self.lists.capacity() * size_of::<List>()
+    }
+
     pub(crate) fn retain(&mut self, keep: impl Fn(usize) -> bool) {
         let (words, lists) = (self.row_words, self.row_lists);
         let mut kept = 0;
@@ -250,65 +277,5 @@ impl Records {
             kept += 1;
         }
         self.resize(kept);
-    }
-}
-
-/// The items of a string, box or collection. It never changes, so a clone shares it.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct List(Option<Arc<Items>>);
-
-/// The contents of a [`List`] that is not empty, with what is computed from them once.
-#[derive(Debug, PartialEq, Eq)]
-struct Items {
-    // First, so that unequal lists nearly always differ at once.
-    fingerprint: u64,
-    bytes: usize,
-    depth: usize,
-    records: Records,
-}
-
-static NO_ITEMS: Records =
-    Records { row_words: 0, row_lists: 0, len: 0, words: Vec::new(), lists: Vec::new() };
-
-impl List {
-    /// A list with one item for each row.
-    pub fn new(records: Records) -> Self {
-        if records.is_empty() {
-            return Self(None);
-        }
-        let nested = || records.lists.iter();
-        let own_bytes = Self::bytes_for(records.shape(), records.len);
-        Self(Some(Arc::new(Items {
-            fingerprint: records.flat().fingerprint() ^ records.len as u64,
-            bytes: nested().map(List::bytes).fold(own_bytes, usize::saturating_add),
-            depth: 1 + nested().map(List::depth).max().unwrap_or(0),
-            records,
-        })))
-    }
-
-    /// The items.
-    #[inline]
-    pub fn items(&self) -> &Records {
-        self.0.as_ref().map_or(&NO_ITEMS, |items| &items.records)
-    }
-
-    /// Roughly the memory that it takes, with the lists inside it.
-    pub fn bytes(&self) -> usize {
-        self.0.as_ref().map_or(0, |items| items.bytes)
-    }
-
-    /// What `len` items of `shape` add to [`List::bytes`], without the lists inside them.
-    pub fn bytes_for(shape: Shape, len: usize) -> usize {
-        let item = shape.words * size_of::<u32>() + shape.lists * size_of::<List>();
-        item.max(1).saturating_mul(len).saturating_add(size_of::<Items>())
-    }
-
-    /// How deep lists nest here: 0 if empty, 1 if no item holds a list with items.
-    pub fn depth(&self) -> usize {
-        self.0.as_ref().map_or(0, |items| items.depth)
-    }
-
-    pub(crate) fn fingerprint(&self) -> u64 {
-        self.0.as_ref().map_or(0, |items| items.fingerprint)
     }
 }

@@ -2,6 +2,7 @@
 
 use std::slice;
 
+use super::digest::{Digest, ListHash, scramble};
 use super::{FieldSelection, List, Records, Row, RowMut, Shape, SyncValue};
 
 /// Lists nested deeper than this are written as empty, which keeps the stack safe.
@@ -22,6 +23,8 @@ pub struct Writer<'a> {
 enum Target<'a> {
     Store(slice::IterMut<'a, u32>, slice::IterMut<'a, List>),
     Compare(slice::Iter<'a, u32>, slice::Iter<'a, List>),
+    /// No row: the value is only summed up, to be looked for among rows.
+    Digest(&'a mut Digest),
 }
 
 impl<'a> Writer<'a> {
@@ -89,6 +92,7 @@ impl<'a> Writer<'a> {
         let old = match &mut self.target {
             Target::Store(words, _) => words.next().map(|old| std::mem::replace(old, word)),
             Target::Compare(words, _) => words.next().copied(),
+            Target::Digest(digest) => return digest.add_word(word),
         };
         self.changed |= old != Some(word);
     }
@@ -97,7 +101,7 @@ impl<'a> Writer<'a> {
     #[inline]
     pub fn pad(&mut self, shape: Shape) {
         (0..shape.words()).for_each(|_| self.word(0));
-        (0..shape.lists()).for_each(|_| self.put_list(List::default()));
+        (0..shape.lists()).for_each(|_| self.empty_list());
     }
 
     #[inline(always)]
@@ -108,20 +112,18 @@ impl<'a> Writer<'a> {
         match &mut self.target {
             Target::Store(words, lists) => skip(words, lists, shape),
             Target::Compare(words, lists) => skip(words, lists, shape),
+            Target::Digest(_) => {}
         }
         false
     }
 
-    fn put_list(&mut self, list: List) {
+    fn empty_list(&mut self) {
         match &mut self.target {
             Target::Store(_, lists) => {
-                // An equal list is left in place, so later comparisons stay a pointer check.
-                if let Some(old) = lists.next().filter(|old| **old != list) {
-                    *old = list;
-                    self.changed = true;
-                }
+                self.changed |= lists.next().is_some_and(|old| !std::mem::take(old).is_empty());
             }
-            Target::Compare(_, lists) => self.changed |= lists.next() != Some(&list),
+            Target::Compare(_, lists) => self.changed |= !lists.next().is_some_and(List::is_empty),
+            Target::Digest(digest) => digest.add_list(ListHash::default()),
         }
     }
 
@@ -134,63 +136,163 @@ impl<'a> Writer<'a> {
     ) {
         let depth = self.depth;
         if depth >= MAX_DEPTH {
-            return self.put_list(List::default());
+            return self.empty_list();
         }
-        let unchanged = |old: &Records| {
+        let unchanged = |old: &List| {
+            let mut items = items.clone();
             old.len() == items.len()
-                && items.clone().zip(old.rows()).all(|(item, row)| {
-                    let mut writer = Writer::comparing(row).below(depth);
-                    write(item, &mut writer);
-                    !writer.changed
+                && old.pieces().all(|piece| {
+                    piece.rows().zip(&mut items).all(|(row, item)| {
+                        let mut writer = Writer::comparing(row).below(depth);
+                        write(item, &mut writer);
+                        !writer.changed
+                    })
                 })
         };
         match &mut self.target {
-            Target::Compare(_, lists) => {
-                self.changed |= !lists.next().is_some_and(|old| unchanged(old.items()));
-            }
+            Target::Compare(_, lists) => self.changed |= !lists.next().is_some_and(unchanged),
             Target::Store(_, lists) => {
-                let Some(list) = lists.next().filter(|old| !unchanged(old.items())) else {
+                let Some(list) = lists.next().filter(|old| !unchanged(old)) else {
                     return;
                 };
-                // Writing over the old items keeps the inner lists that did not change.
-                let mut records = match list.items() {
-                    old if old.is_empty() => Records::new(shape, 0),
-                    old => old.clone(),
-                };
+                // Writing over the old items lets the inner lists share with their old versions.
+                let mut records =
+                    if shape.lists() > 0 { list.to_records(shape) } else { Records::new(shape, 0) };
                 records.resize(items.len());
                 for (index, item) in items.enumerate() {
                     write(item, &mut Writer::storing(records.row_mut(index)).below(depth));
                 }
-                *list = List::new(records);
+                *list = list.revised(records);
                 self.changed = true;
+            }
+            Target::Digest(digest) => {
+                let mut hash = ListHash::default();
+                for item in items {
+                    hash.add_item(digest_of(depth, |writer| write(item, writer)).fingerprint());
+                }
+                digest.add_list(hash);
             }
         }
     }
 
-    /// Writes a hash map or set, sorted so that the hasher's order cannot be seen.
-    pub(crate) fn unordered<I: ExactSizeIterator>(
+    /// Writes a hash map or set, sorted so that the hasher's order cannot be seen. One that has not
+    /// changed costs no sort and no allocation.
+    pub(crate) fn unordered<'e, K: SyncValue, V: SyncValue>(
         &mut self,
-        shape: Shape,
-        key: Shape,
-        items: I,
-        write: impl Fn(I::Item, &mut Writer<'_>),
+        entries: impl ExactSizeIterator<Item = (&'e K, &'e V)> + Clone,
     ) {
-        if self.depth >= MAX_DEPTH {
-            return self.put_list(List::default());
+        let depth = self.depth;
+        if depth >= MAX_DEPTH {
+            return self.empty_list();
         }
-        let mut unsorted = Records::new(shape, items.len());
-        for (index, item) in items.enumerate() {
-            write(item, &mut Writer::storing(unsorted.row_mut(index)).below(self.depth));
+        match &mut self.target {
+            Target::Compare(_, lists) => {
+                self.changed |=
+                    lists.next().is_none_or(|old| changed_entries(old, entries, depth).is_some());
+            }
+            Target::Store(_, lists) => {
+                if let Some(list) = lists.next()
+                    && let Some(records) = changed_entries(list, entries, depth)
+                {
+                    *list = list.revised(records);
+                    self.changed = true;
+                }
+            }
+            Target::Digest(digest) => {
+                let mut hash = ListHash::default();
+                let sorted = sorted_entries(&List::default(), entries, depth);
+                sorted.rows().for_each(|row| hash.add_item(row.fingerprint()));
+                digest.add_list(hash);
+            }
         }
-        let mut rows: Vec<Row<'_>> = unsorted.rows().collect();
-        rows.sort_unstable_by_key(|row| {
-            let key = row.part(&(0..key.words()), &(0..key.lists()));
-            (key.words, Row { words: &[], ..key }.fingerprint())
-        });
-        let mut sorted = Records::new(shape, 0);
-        rows.into_iter().for_each(|row| sorted.push(row));
-        self.put_list(List::new(sorted));
     }
+}
+
+/// Sums up what `write` writes as an item of a list at `depth`.
+#[inline]
+fn digest_of(depth: usize, write: impl FnOnce(&mut Writer<'_>)) -> Digest {
+    let mut digest = Digest::default();
+    write(&mut Writer::new(Target::Digest(&mut digest)).below(depth));
+    digest
+}
+
+/// The sorted rows of a map's entries, unless `old` holds just those.
+fn changed_entries<'e, K: SyncValue, V: SyncValue>(
+    old: &List,
+    entries: impl ExactSizeIterator<Item = (&'e K, &'e V)> + Clone,
+    depth: usize,
+) -> Option<Records> {
+    if old.len() == entries.len() && finds_every_entry(old, entries.clone(), depth) {
+        return None;
+    }
+    // A search can miss among keys that sort alike, so the rows have the last word.
+    let sorted = sorted_entries(old, entries, depth);
+    (!old.rows().eq(sorted.rows())).then_some(sorted)
+}
+
+/// Whether each entry is a row of `old`, and each a different one.
+fn finds_every_entry<'e, K: SyncValue, V: SyncValue>(
+    old: &List,
+    entries: impl Iterator<Item = (&'e K, &'e V)>,
+    depth: usize,
+) -> bool {
+    // Keys that differ only in what is not synced find the same row, and leave this unbalanced.
+    let mut balance = 0_u64;
+    for (count, (key, value)) in entries.enumerate() {
+        let Some((index, row)) = find_key(old, key, depth) else { return false };
+        let mut writer = Writer::comparing(row).below(depth);
+        writer.value(key);
+        writer.value(value);
+        if writer.changed {
+            return false;
+        }
+        balance = balance.wrapping_add(scramble(index)).wrapping_sub(scramble(count));
+    }
+    balance == 0
+}
+
+fn sorted_entries<'e, K: SyncValue, V: SyncValue>(
+    old: &List,
+    entries: impl ExactSizeIterator<Item = (&'e K, &'e V)>,
+    depth: usize,
+) -> Records {
+    let shape = <(K, V)>::SYNC_SHAPE;
+    let mut unsorted = Records::new(shape, entries.len());
+    for (index, (key, value)) in entries.enumerate() {
+        let mut row = unsorted.row_mut(index);
+        // Writing over the old entry lets the inner lists share with their old versions.
+        if shape.lists() > 0
+            && let Some((_, old_row)) = find_key(old, key, depth)
+        {
+            row.assign(old_row);
+        }
+        let mut writer = Writer::storing(row).below(depth);
+        writer.value(key);
+        writer.value(value);
+    }
+    let mut rows: Vec<Row<'_>> = unsorted.rows().collect();
+    rows.sort_unstable_by(|&a, &b| {
+        let order = Digest::order_of_rows(key_of::<K>(a), key_of::<K>(b));
+        order.then_with(|| a.fingerprint().cmp(&b.fingerprint()))
+    });
+    let mut sorted = Records::new(shape, 0);
+    rows.into_iter().for_each(|row| sorted.push(row));
+    sorted
+}
+
+/// The index and row of the entry that sorts as `key` does.
+fn find_key<'l, K: SyncValue>(
+    entries: &'l List,
+    key: &K,
+    depth: usize,
+) -> Option<(usize, Row<'l>)> {
+    let digest = digest_of(depth, |writer| writer.value(key));
+    entries.search(|row| digest.order_of(key_of::<K>(row)))
+}
+
+#[inline]
+fn key_of<K: SyncValue>(entry: Row<'_>) -> Row<'_> {
+    entry.part(&(0..K::SYNC_SHAPE.words()), &(0..K::SYNC_SHAPE.lists()))
 }
 
 #[inline]

@@ -1,6 +1,8 @@
 //! A schema, prepared for coding: the shapes of its rows, and which of their words are quantized.
 
-use entity_core::extend::{Layout, LeafKind, List, RowMut, Schema, Shape};
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use entity_core::extend::{Layout, LeafKind, RowMut, Schema, Shape};
 
 use super::quantize::{F32Quantizer, F64Quantizer};
 
@@ -87,10 +89,9 @@ impl RowCodec<'_> {
         let indices = (0..self.shape().lists()).cycle();
         for (list, index) in rows.lists.iter_mut().zip(indices) {
             let item_codec = self.items(index);
-            if item_codec.plan.quantizes && !list.items().is_empty() {
-                let mut items = list.items().clone();
-                item_codec.convert(items.flat_mut(), direction);
-                *list = List::new(items);
+            if item_codec.plan.quantizes {
+                let key = item_codec.plan.id * 2 + direction as u64;
+                *list = list.converted(key, &|items| item_codec.convert(items, direction));
             }
         }
     }
@@ -114,6 +115,8 @@ struct Float<Q> {
 /// What coding needs to know of one layout of a schema.
 #[derive(Clone, Debug)]
 struct Plan {
+    /// Unique in the process, so that a list can remember what this plan turned it into.
+    id: u64,
     shape: Shape,
     /// For each list, the index of the plan for its items.
     item_plans: Vec<usize>,
@@ -126,6 +129,8 @@ struct Plan {
 impl Plan {
     /// A plan whose `quantizes` does not yet take its lists into account.
     fn new(layout: &Layout) -> Self {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
         let mut f32s = Vec::new();
         let mut f64s = Vec::new();
         for (word, leaf) in layout.leaves.iter().enumerate() {
@@ -137,7 +142,7 @@ impl Plan {
             }
         }
         let quantizes = !f32s.is_empty() || !f64s.is_empty();
-        Self { shape: layout.shape(), item_plans: layout.lists.clone(), f32s, f64s, quantizes }
+        Self { id, shape: layout.shape(), item_plans: layout.lists.clone(), f32s, f64s, quantizes }
     }
 
     #[inline]

@@ -1,7 +1,7 @@
 //! Replaces an entity's id wherever flattened values hold it.
 
 use entity_core::EntityId;
-use entity_core::extend::{LeafKind, List, Records, Schema};
+use entity_core::extend::{LeafKind, List, ListBuilder, Records, Schema};
 
 /// An old id and a new one, as they stand in rows.
 pub(super) struct Renaming {
@@ -30,11 +30,28 @@ impl Renaming {
             }
         }
         for (list, &layout) in rows.lists.iter_mut().zip(layout.lists.iter().cycle()) {
-            let mut items = list.items().clone();
+            is_found |= self.apply_to_list(schema, layout, list);
+        }
+        is_found
+    }
+
+    /// The pieces that do not hold the old id stay shared.
+    fn apply_to_list(&self, schema: &Schema, layout: usize, list: &mut List) -> bool {
+        let mut renamed = ListBuilder::new(schema.layout(layout).shape());
+        let (mut next, mut renamed_len) = (0, 0);
+        while let Some((piece, start)) = list.piece_at(next) {
+            next += piece.len();
+            let mut items = piece.clone();
             if self.apply_to_layout(schema, layout, &mut items) {
-                *list = List::new(items);
-                is_found = true;
+                renamed.copy(list, renamed_len..start);
+                items.rows().for_each(|item| renamed.push(item));
+                renamed_len = next;
             }
+        }
+        let is_found = renamed_len > 0;
+        if is_found {
+            renamed.copy(list, renamed_len..list.len());
+            *list = renamed.finish();
         }
         is_found
     }

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use entity_core::extend::Records;
+use entity_core::extend::{List, Records};
 
 use super::applied::AppliedValues;
 use super::limits::{HistoryMemory, TOO_MANY_ENTITIES};
@@ -162,7 +162,9 @@ impl Store {
         input.align();
 
         let rows = size_of_val(values.flat().words) + size_of_val(values.flat().lists);
-        let lists = self.allowance.bytes - allowance.bytes;
+        // The rest is shared with the baseline. A quantized list will also keep its floats.
+        let decoded: usize = values.flat().lists.iter().map(List::unshared_bytes).sum();
+        let lists = if codec.quantizes() { decoded * 2 } else { decoded };
         let bytes = size_of::<Update>() + rows + lists + crowding;
         Ok(Update { tick, seats, visibility, baseline, were_still, values, bytes })
     }

@@ -1,8 +1,12 @@
 //! Finding the edits that turn an old list into a new one.
 
-use std::collections::HashMap;
+use entity_core::extend::{List, Shape};
 
-use entity_core::extend::{Records, Shape};
+use super::cursor::Cursor;
+use super::windows::{LONGEST_WINDOW, WindowIndex};
+
+/// A match that has held for this many items is followed piece by piece, and not item by item.
+const LONG_MATCH: usize = 8;
 
 /// One stretch of a new list: some items that are sent, and then some that are copied from
 /// anywhere in the old list. Only a list's last edit may copy nothing.
@@ -17,7 +21,7 @@ pub(super) struct Edit {
 }
 
 /// Finds edits greedily, in one pass over the new list.
-pub(super) fn find(shape: Shape, old: &Records, new: &Records) -> Vec<Edit> {
+pub(super) fn find(shape: Shape, old: &List, new: &List) -> Vec<Edit> {
     let mut matcher = Matcher::new(shape, old, new);
     let mut edits = Vec::new();
     let mut sent = 0;
@@ -50,19 +54,20 @@ struct Match {
 
 /// Looks for parts of a new list in an old one.
 struct Matcher<'a> {
-    old: &'a Records,
-    new: &'a Records,
+    old: Cursor<'a>,
+    new: Cursor<'a>,
     /// How many items in a row are worth a copy. Small items match by chance, so it takes several.
     window: usize,
-    /// Where each window of the old list first occurs, by its hash. Made when it is first needed.
-    positions: Option<HashMap<u64, usize>>,
+    /// Made when it is first needed.
+    index: Option<WindowIndex<'a>>,
 }
 
 impl<'a> Matcher<'a> {
-    fn new(shape: Shape, old: &'a Records, new: &'a Records) -> Self {
+    fn new(shape: Shape, old: &'a List, new: &'a List) -> Self {
         // A window is about four words, and an item that holds a list is always worth a copy.
-        let item_words = (shape.words() + 4 * shape.lists()).max(1);
-        Self { old, new, window: (4 / item_words).max(1), positions: None }
+        let item_words = (shape.words() + LONGEST_WINDOW * shape.lists()).max(1);
+        let window = (LONGEST_WINDOW / item_words).max(1);
+        Self { old: Cursor::new(old), new: Cursor::new(new), window, index: None }
     }
 
     /// A match worth copying for the new items from `new_at` on: at `old_at` if the old list goes on
@@ -83,14 +88,18 @@ impl<'a> Matcher<'a> {
         if moved.len >= self.window { Some(moved) } else { None }
     }
 
-    fn match_at(&self, old_at: usize, new_at: usize) -> Match {
-        let pairs = (old_at..self.old.len()).zip(new_at..self.new.len());
-        let len = pairs.take_while(|&(old, new)| self.old.row(old) == self.new.row(new)).count();
+    fn match_at(&mut self, old_at: usize, new_at: usize) -> Match {
+        let pairs = (old_at..self.old.len()).zip(new_at..self.new.len()).take(LONG_MATCH);
+        let mut len =
+            pairs.take_while(|&(old, new)| self.old.row(old) == self.new.row(new)).count();
+        if len == LONG_MATCH {
+            len += self.old.list().matching_len(old_at + len, self.new.list(), new_at + len);
+        }
         Match { old_at, len }
     }
 
     /// Whether the items after these two are equal, which suggests that nothing has moved.
-    fn is_lone_change(&self, old_at: usize, new_at: usize) -> bool {
+    fn is_lone_change(&mut self, old_at: usize, new_at: usize) -> bool {
         old_at + 1 < self.old.len()
             && new_at + 1 < self.new.len()
             && self.old.row(old_at + 1) == self.new.row(new_at + 1)
@@ -98,32 +107,21 @@ impl<'a> Matcher<'a> {
 
     /// Where the old list first has a window with the hash of the new list's at `new_at`.
     fn look_up(&mut self, new_at: usize) -> Option<usize> {
-        let positions = self.positions.get_or_insert_with(|| {
-            // Backwards, so that the first of equal windows is the one that stays in the map.
-            let starts = (0..=self.old.len() - self.window).rev();
-            starts.map(|start| (hash(self.old, start, self.window), start)).collect()
-        });
-        positions.get(&hash(self.new, new_at, self.window)).copied()
+        let make_index = || WindowIndex::new(self.old.list(), self.new.list(), self.window);
+        self.index.get_or_insert_with(make_index).look_up(new_at)
     }
-}
-
-/// A hash of `len` items from `start` on.
-fn hash(list: &Records, start: usize, len: usize) -> u64 {
-    let mut hash = 0_u64;
-    for at in start..start + len {
-        hash = hash.rotate_left(17) ^ list.row(at).fingerprint();
-    }
-    hash
 }
 
 #[cfg(test)]
 mod tests {
+    use entity_core::extend::Records;
+
     use super::*;
 
     fn edits(old: &[u32], new: &[u32]) -> Vec<Edit> {
         let [old, new] =
             [old, new].map(|items| Records::of(&items.to_vec()).row(0).lists[0].clone());
-        find(Shape::new(1, 0), old.items(), new.items())
+        find(Shape::new(1, 0), &old, &new)
     }
 
     fn edit(sent: usize, copy_from: usize, copied: usize) -> Edit {

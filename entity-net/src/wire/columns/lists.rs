@@ -3,9 +3,10 @@
 //! First comes the new length, then the [`Edit`]s, and last all the items that they send. Those are
 //! rows of columns, each as its difference from the old item whose place it takes.
 
-use entity_core::extend::{List, Records, Shape};
+use entity_core::extend::{List, ListBuilder, Records, Shape};
 
 use super::Columns;
+use super::cursor::Cursor;
 use super::edits::{self, Edit};
 use crate::wire::allowance::Allowance;
 use crate::wire::bits::{BitReader, BitWriter};
@@ -17,8 +18,8 @@ pub(super) fn write(
     columns: &mut Columns,
     out: &mut BitWriter,
     codec: RowCodec<'_>,
-    old: &Records,
-    new: &Records,
+    old: &List,
+    new: &List,
 ) {
     let edits = edits::find(codec.shape(), old, new);
     out.near(new.len() as u32, old.len() as u32);
@@ -34,7 +35,7 @@ pub(super) fn write(
 pub(super) fn read(
     input: &mut BitReader<'_>,
     codec: RowCodec<'_>,
-    old: &Records,
+    old: &List,
     allowance: &mut Allowance,
 ) -> Decoded<List> {
     let len = input.near(old.len() as u32)? as usize;
@@ -52,7 +53,7 @@ pub(super) fn read(
     }
     allowance.leave_list();
 
-    let list = List::new(apply_edits(codec.shape(), old, &edits, &sent));
+    let list = apply_edits(codec.shape(), old, &edits, &sent);
     // Copied items share their inner lists, so those have cost nothing so far. They will take memory
     // once the list is turned into the game's own value.
     allowed_at_start.check(&list)?;
@@ -109,8 +110,9 @@ fn read_edits(input: &mut BitReader<'_>, old_len: usize, len: usize) -> Decoded<
 }
 
 /// The items of `new` that the edits send.
-fn sent_items(shape: Shape, new: &Records, edits: &[Edit]) -> Records {
+fn sent_items(shape: Shape, new: &List, edits: &[Edit]) -> Records {
     let mut items = Records::new(shape, 0);
+    let mut new = Cursor::new(new);
     let mut new_at = 0;
     for edit in edits {
         for at in new_at..new_at + edit.sent {
@@ -122,8 +124,9 @@ fn sent_items(shape: Shape, new: &Records, edits: &[Edit]) -> Records {
 }
 
 /// For each item that the edits send, the old item in its place, or zeros past the old list's end.
-fn replaced_items(shape: Shape, old: &Records, edits: &[Edit]) -> Records {
+fn replaced_items(shape: Shape, old: &List, edits: &[Edit]) -> Records {
     let mut items = Records::new(shape, 0);
+    let mut old = Cursor::new(old);
     let mut old_at = 0;
     for edit in edits {
         let len_after = items.len() + edit.sent;
@@ -137,18 +140,16 @@ fn replaced_items(shape: Shape, old: &Records, edits: &[Edit]) -> Records {
 }
 
 /// Puts the new list together from the items that were sent and those that are copied.
-fn apply_edits(shape: Shape, old: &Records, edits: &[Edit], sent: &Records) -> Records {
-    let mut items = Records::new(shape, 0);
+fn apply_edits(shape: Shape, old: &List, edits: &[Edit], sent: &Records) -> List {
+    let mut items = ListBuilder::new(shape);
     let mut sent = sent.rows();
     for edit in edits {
         for item in sent.by_ref().take(edit.sent) {
             items.push(item);
         }
-        for at in edit.copy_from..edit.copy_from + edit.copied {
-            items.push(old.row(at));
-        }
+        items.copy(old, edit.copy_from..edit.copy_from + edit.copied);
     }
-    items
+    items.finish()
 }
 
 #[cfg(test)]
@@ -170,7 +171,7 @@ mod tests {
         let codec = Codec::new(&Schema::of::<Vec<T>>(), 0);
         let mut out = BitWriter::default();
         let [old, new] = [old, new].map(list_of);
-        write(&mut Columns::default(), &mut out, codec.root().items(0), old.items(), new.items());
+        write(&mut Columns::default(), &mut out, codec.root().items(0), &old, &new);
         out.as_bytes().to_vec()
     }
 
@@ -180,7 +181,7 @@ mod tests {
         mut limit: Allowance,
     ) -> Decoded<List> {
         let codec = Codec::new(&Schema::of::<Vec<T>>(), 0);
-        read(&mut BitReader::new(bytes), codec.root().items(0), list_of(old).items(), &mut limit)
+        read(&mut BitReader::new(bytes), codec.root().items(0), &list_of(old), &mut limit)
     }
 
     #[test]
@@ -212,6 +213,27 @@ mod tests {
         inserted.insert(500, 1);
         for new in [&inserted[..], &old[1..], &old[..999], &[]] {
             assert!(encode(&old, new).len() <= 12);
+        }
+    }
+
+    #[test]
+    fn a_decoded_list_shares_what_was_copied() {
+        let mut rng = fastrand::Rng::with_seed(2);
+        let codec = Codec::new(&Schema::of::<Vec<u32>>(), 0);
+        let codec = codec.root().items(0);
+        let mut items: Vec<u32> = (0..50_000).map(|_| rng.u32(..)).collect();
+        let mut old = list_of(&items);
+        for _ in 0..20 {
+            items.rotate_left(rng.usize(..50_000));
+            items[rng.usize(..50_000)] = 0;
+            items.extend_from_within(100..110);
+            let mut out = BitWriter::default();
+            write(&mut Columns::default(), &mut out, codec, &old, &list_of(&items));
+            let new = read(&mut BitReader::new(out.as_bytes()), codec, &old, &mut { PLENTY });
+            let new = new.unwrap();
+            assert!(new == list_of(&items));
+            assert!(out.len() < 50 && new.unshared_bytes() < 16_000, "{}", new.unshared_bytes());
+            old = new;
         }
     }
 

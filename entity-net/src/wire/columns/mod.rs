@@ -7,8 +7,10 @@
 //! [`words`] codes a column of words. [`lists`] codes one list, by the [`edits`] that turn its old
 //! items into the new ones. Items are rows themselves, so new ones are again written as columns.
 
+mod cursor;
 mod edits;
 mod lists;
+mod windows;
 mod words;
 
 use entity_core::extend::Records;
@@ -95,7 +97,7 @@ impl Columns {
                 let changed = old != new;
                 out.flag(changed);
                 if changed {
-                    lists::write(self, out, codec.items(list), old.items(), new.items());
+                    lists::write(self, out, codec.items(list), old, new);
                 }
             }
             add_to_tally(tally, word_columns + list, out.bit_len() - start);
@@ -130,7 +132,7 @@ impl Columns {
                 for cell in rows.lists.iter_mut().skip(list).step_by(list_columns) {
                     let changed = input.flag()?;
                     if changed {
-                        *cell = lists::read(input, codec.items(list), cell.items(), allowance)?;
+                        *cell = lists::read(input, codec.items(list), cell, allowance)?;
                     }
                 }
             }
