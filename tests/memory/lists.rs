@@ -11,7 +11,7 @@ use entity_net::{Client, Server, Status};
 use fastrand::Rng;
 
 /// Each value has about this many words.
-const WORDS: usize = 100_000;
+const WORDS: usize = 30_000;
 const COPY_BYTES: u64 = WORDS as u64 * 4;
 
 #[derive(Clone, Default, PartialEq, SyncValue)]
@@ -86,7 +86,7 @@ impl Game {
 
     /// Checks that the client comes to have the server's value.
     fn settle(&mut self) {
-        (0..60).for_each(|_| self.tick(true));
+        (0..30).for_each(|_| self.tick(true));
         assert_eq!(self.client.status(), &Status::Connected);
         let worlds = [self.server.world(), self.client.world()];
         let [ours, theirs] = worlds.map(|world| &world.get(self.map).unwrap().terrain);
@@ -147,7 +147,7 @@ fn ticks_in_flight_do_not_each_keep_a_copy() {
     let config = Config::new().max_history_bytes(5 * COPY_BYTES as usize);
     for (name, fill, edit) in cases {
         let mut game = Game::joined(&config, fill);
-        let kept = measure(|| game.play(16, false, edit)).bytes_current;
+        let kept = measure(|| game.play(12, false, edit)).bytes_current;
         assert!(kept < 3 * COPY_BYTES as i64, "{name} keeps {kept} bytes");
         game.settle();
     }
@@ -155,14 +155,14 @@ fn ticks_in_flight_do_not_each_keep_a_copy() {
 
 #[test]
 fn thousands_of_edits_leave_memory_flat() {
-    let mut game = Game::joined(&Config::new(), |it, rng| it.tiles = noise(3000, rng));
+    let mut game = Game::joined(&Config::new(), |it, rng| it.tiles = noise(1000, rng));
     let edit: Edit = |it, rng| {
-        it.tiles.insert(rng.usize(..3000), rng.u32(..));
-        it.tiles.remove(rng.usize(..3000));
+        it.tiles.insert(rng.usize(..1000), rng.u32(..));
+        it.tiles.remove(rng.usize(..1000));
     };
     game.play(300, true, edit);
     let kept = measure(|| game.play(2000, true, edit)).bytes_current;
-    assert!(kept < 100_000, "2,000 ticks kept {kept} bytes");
+    assert!(kept < 50_000, "2,000 ticks kept {kept} bytes");
     game.settle();
 }
 

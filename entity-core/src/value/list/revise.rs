@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use super::node::{PIECE_BYTES, most_items};
 use super::{List, ListBuilder};
-use crate::value::Records;
+use crate::value::{Records, Row};
 
 /// A landmark is this fraction of a full piece.
 const LANDMARKS_PER_PIECE: usize = 8;
@@ -63,8 +63,9 @@ impl Copied {
     }
 }
 
-/// Some items by which a piece is recognized. They include its first two neighbours that differ,
-/// since a run of equal items, as in a map that is mostly empty, would be found everywhere.
+/// What a piece is recognized by: the items from its first two neighbours that differ, and the
+/// length of the run of equal items that ends there. In a map that is mostly empty, the run is all
+/// that tells one place from another.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Landmark {
     hash: u64,
@@ -192,7 +193,8 @@ impl<'a> Finder<'a> {
     /// The piece whose landmark is at this new item. Of several, the next in the old order is tried.
     fn recognize(&self, at: usize, missed: Place) -> Option<Place> {
         let landmarks = self.landmarks.get_or_init(|| self.make_landmarks());
-        let hash = self.landmark_hash(self.items, at)?;
+        let run = run_length((0..at).rev().map(|at| self.items.row(at)));
+        let hash = self.landmark_hash(self.items, at, run)?;
         let from = |piece| {
             let index = landmarks.partition_point(|it| (it.hash, it.piece) < (hash, piece));
             landmarks.get(index).filter(|it| it.hash == hash)
@@ -208,7 +210,13 @@ impl<'a> Finder<'a> {
     fn make_landmarks(&self) -> Vec<Landmark> {
         let landmarks = self.pieces.iter().enumerate().filter_map(|(piece, it)| {
             let offset = first_difference(it.records)?;
-            Some(Landmark { hash: self.landmark_hash(it.records, offset)?, piece, offset })
+            let earlier =
+                self.pieces[..piece].iter().rev().map(|it| (it.records, it.records.len()));
+            let stretches = [(it.records, offset)].into_iter().chain(earlier);
+            let run = run_length(
+                stretches.flat_map(|(records, end)| (0..end).rev().map(|at| records.row(at))),
+            );
+            Some(Landmark { hash: self.landmark_hash(it.records, offset, run)?, piece, offset })
         });
         let mut landmarks: Vec<_> = landmarks.collect();
         landmarks.sort_unstable();
@@ -216,10 +224,15 @@ impl<'a> Finder<'a> {
     }
 
     /// `None` if the landmark would go past the last row.
-    fn landmark_hash(&self, records: &Records, offset: usize) -> Option<u64> {
+    fn landmark_hash(&self, records: &Records, offset: usize, run: usize) -> Option<u64> {
         let rows = offset - 1..offset + self.landmark_len;
-        (rows.end <= records.len()).then(|| records.span(rows).fingerprint())
+        (rows.end <= records.len()).then(|| records.span(rows).fingerprint() ^ run as u64)
     }
+}
+
+/// How many rows equal the first before one does not.
+fn run_length<'a>(mut rows: impl Iterator<Item = Row<'a>>) -> usize {
+    rows.next().map_or(0, |first| 1 + rows.take_while(|&row| row == first).count())
 }
 
 /// The first row that is unlike the one before it.

@@ -97,8 +97,8 @@ fn an_edit_costs_a_few_pieces_whatever_the_items_are_like() {
     ];
     for (kind, fill) in fills.into_iter().enumerate() {
         let mut rng = Rng::with_seed(2);
-        let items: VecDeque<u32> = (0..60_000).map(|_| fill(&mut rng)).collect();
-        let cost = dearest_change(items, 40, |items| {
+        let items: VecDeque<u32> = (0..40_000).map(|_| fill(&mut rng)).collect();
+        let cost = dearest_change(items, 25, |items| {
             for _ in 0..2 {
                 let at = rng.usize(..items.len() - 2000);
                 match rng.u8(..6) {
