@@ -124,8 +124,9 @@ pub fn entity(options: TokenStream, item: TokenStream) -> TokenStream {
 /// | `#[sync(interpolate)]` | its floats blend between ticks; `= radians` or `= degrees` for angles |
 /// | `#[sync(as = Type)]` | syncs as `Type`, by `Clone` and `From` in both directions |
 /// | `#[sync(press)]` | a `bool` of an input that exactly one step sees |
+/// | `#[sync(skip)]` | not synced; it is `Default::default()` in every value that is received or restored |
 ///
-/// Every field is synced. A type may be generic, and may hold itself in a `Box` or a collection.
+/// Every other field is synced. A type may be generic, and may hold itself in a `Box` or a collection.
 #[proc_macro_derive(SyncValue, attributes(sync))]
 pub fn derive_sync_value(item: TokenStream) -> TokenStream {
     value::expand(item.into()).into()

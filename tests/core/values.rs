@@ -1,9 +1,15 @@
 //! Every type that can be synced survives being stored, and is compared exactly.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
+use std::marker::PhantomData;
+use std::num::NonZero;
+use std::ops::Range;
+use std::sync::Arc;
 use std::time::Duration;
 
 use entity_core::EntityId;
+use entity_core::extend::{Records, Schema};
 use entity_core::prelude::*;
 
 /// Gives a field each value in turn. Its change hook must report each with the one before, and
@@ -96,6 +102,33 @@ fn strings_options_and_boxes() {
 }
 
 #[test]
+fn other_strings_slices_and_ranges() {
+    round_trips! {
+        Box<str>: "".into(), "žluť".into();
+        Arc<str>: "a".into(), "".into(), "bc".into();
+        Cow<'static, str>: Cow::Borrowed("a"), Cow::Owned("b".to_owned());
+        Box<[String]>: [].into(), [String::new()].into(), ["a".to_owned(), "b".to_owned()].into();
+        Range<i64>: 0..0, -1..i64::MAX, Range { start: 5, end: 2 };
+        Range<String>: String::new().."z".to_owned(), "z".to_owned()..String::new();
+    }
+}
+
+#[test]
+fn non_zero_numbers_are_never_read_from_a_zero() {
+    macro_rules! check {
+        ($($ty:ty),*) => {$(
+            round_trips! {
+                (NonZero<$ty>, Option<NonZero<$ty>>): (NonZero::<$ty>::MIN, None),
+                    (NonZero::<$ty>::MAX, NonZero::new(1)), (NonZero::<$ty>::MAX, None);
+            }
+            assert_eq!(Records::of::<$ty>(&0).row(0).read::<NonZero<$ty>>(), None);
+            assert_ne!(Schema::of::<$ty>().signature(), Schema::of::<NonZero<$ty>>().signature());
+        )*};
+    }
+    check!(u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize);
+}
+
+#[test]
 fn short_and_long_arrays() {
     round_trips! {
         [[i8; 2]; 2]: [[0; 2]; 2], [[1, 2], [3, -4]];
@@ -178,6 +211,63 @@ fn derived_structs_and_enums() {
         Pair<Order>: Pair(Order::Hold, Order::Say(String::new(), 2)),
             Pair(Order::Say(String::new(), 2), Order::Hold);
     }
+}
+
+/// Neither a `SyncValue` nor `Default`.
+#[derive(Debug, PartialEq)]
+struct Foreign;
+
+#[derive(SyncValue, Debug, PartialEq)]
+enum Cached<T, C, const N: usize> {
+    Named {
+        #[sync(skip)]
+        label: &'static str,
+        value: T,
+        #[sync(skip)]
+        cache: (Option<C>, [u8; N]),
+    },
+    Tuple(#[sync(skip)] PhantomData<C>, u8, #[sync(skip)] Option<Box<Self>>),
+}
+
+#[test]
+fn a_skipped_field_is_no_change_and_comes_back_as_its_default() {
+    type Value = Cached<u16, Foreign, 2>;
+    let full = Value::Named { label: "a", value: 5, cache: (Some(Foreign), [1, 2]) };
+    let bare = || Value::Named { label: "", value: 5, cache: (None, [0, 0]) };
+    assert_eq!(Records::of(&full), Records::of(&bare()));
+    assert_eq!(Records::of(&full).row(0).read(), Some(bare()));
+    let tuple = Records::of(&Value::Tuple(PhantomData, 3, Some(Box::new(full))));
+    assert_eq!(tuple.row(0).read(), Some(Value::Tuple(PhantomData, 3, None)));
+}
+
+#[test]
+fn keys_that_differ_only_in_a_skipped_field_hide_no_change() {
+    #[derive(SyncValue, PartialEq, Eq, Hash)]
+    struct Key(u8, #[sync(skip)] u8);
+
+    #[entity]
+    struct Ring {
+        #[sync]
+        keys: HashSet<Key>,
+        changes: u32,
+    }
+
+    #[entity]
+    impl Ring {
+        #[on_change(keys)]
+        fn changed(&mut self) {
+            self.changes += 1;
+        }
+    }
+
+    let mut world = World::builder().register::<Ring>().build().unwrap();
+    let ring = world.spawn::<Ring>(|_| ());
+    let changes = [Key(2, 0), Key(1, 1), Key(1, 2), Key(2, 0)].map(|second| {
+        world.get_mut(ring).unwrap().keys = [Key(1, 0), second].into();
+        world.step();
+        world.get(ring).unwrap().changes
+    });
+    assert_eq!(changes, [1, 2, 2, 3]);
 }
 
 #[derive(SyncValue, Debug)]

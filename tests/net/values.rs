@@ -1,7 +1,11 @@
 //! What values cost on the wire, and how exactly they arrive.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::net::Ipv4Addr;
+use std::num::NonZero;
+use std::ops::Range;
+use std::sync::Arc;
 
 use entity_core::prelude::*;
 use entity_net::prelude::*;
@@ -218,4 +222,86 @@ fn a_foreign_type_syncs_by_conversion() {
     sim.server().at(gauge).address = Ipv4Addr::LOCALHOST;
     sim.step();
     assert_eq!(sim.client(client).at(gauge).address, Ipv4Addr::LOCALHOST);
+}
+
+#[derive(Clone, Debug, Default, PartialEq, SyncValue)]
+struct Sundry {
+    texts: (Box<str>, Arc<str>, Cow<'static, str>),
+    #[sync(quantize = 0.5)]
+    levels: Box<[Range<f32>]>,
+    slot: Option<NonZero<u64>>,
+    #[sync(skip)]
+    cache: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, SyncValue)]
+enum Gear {
+    Forward(NonZero<u8>),
+    Reverse(NonZero<i16>),
+}
+
+impl Default for Gear {
+    fn default() -> Self {
+        Self::Forward(NonZero::<u8>::MIN)
+    }
+}
+
+#[entity(input = Gear)]
+struct Cart {
+    #[sync]
+    sundry: Sundry,
+    #[sync]
+    gear: Gear,
+    #[sync(owner_only)]
+    #[init(NonZero::<u32>::MAX)]
+    code: NonZero<u32>,
+    #[sync(interpolate)]
+    reach: Range<f32>,
+}
+
+#[entity]
+impl Cart {
+    fn on_update(&mut self, ctx: &mut Ctx<Self>) {
+        if let Some(gear) = ctx.input() {
+            self.gear = gear;
+        }
+    }
+
+    #[rpc(server)]
+    fn load(&mut self, sundry: Sundry, code: NonZero<u32>) {
+        (self.sundry, self.code) = (sundry, code);
+    }
+}
+
+#[test]
+fn strings_slices_ranges_and_non_zeros_travel_and_skipped_fields_do_not() {
+    let mut sim = Sim::new(|| World::builder().register::<Cart>()).unwrap();
+    let [owner, other] = [(); 2].map(|()| sim.connect(Link::perfect()));
+    let cart = sim.server().spawn::<Cart>(|cart| cart.reach = 1.0..2.5);
+    sim.server().set_owner(cart, owner);
+    sim.steps(20);
+
+    let sundry = |top, cache| Sundry {
+        texts: ("ž".into(), "b".into(), "c".into()),
+        levels: [0.0..top, -1.0..0.0].into(),
+        slot: NonZero::new(1 << 32),
+        cache,
+    };
+    let (code, gear) = (NonZero::new(7).unwrap(), Gear::Reverse(NonZero::new(-2).unwrap()));
+    sim.client(owner).send_rpc(cart, Cart::load_rpc(sundry(1.6, 9), code));
+    sim.client(owner).set_input(cart, gear);
+    sim.steps(20);
+    for (client, code) in [(owner, code), (other, NonZero::<u32>::MAX)] {
+        let copy = sim.client(client).at(cart);
+        assert_eq!((&copy.sundry, copy.gear, copy.code), (&sundry(1.5, 0), gear, code));
+        assert_eq!(copy.reach, 1.0..2.5);
+    }
+
+    sim.server().at(cart).sundry.cache = 4;
+    sim.server().set_owner(cart, other);
+    sim.steps(20);
+    assert_eq!(sim.server().at(cart).sundry.cache, 4);
+    assert_eq!(sim.client(other).at(cart).sundry.cache, 0);
+    let codes = [owner, other].map(|client| sim.client(client).at(cart).code);
+    assert_eq!(codes, [NonZero::<u32>::MAX, code]);
 }

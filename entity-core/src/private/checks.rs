@@ -95,6 +95,12 @@ pub fn default<T: HasDefault>() -> T {
     T::first_value()
 }
 
+/// The value of a field with `#[sync(skip)]`, in a value that is read.
+#[inline]
+pub fn skipped<T: Skippable>() -> T {
+    T::stand_in()
+}
+
 /// The `f` of `#[init(with = f)]`. It takes an `A`, which is checked in a step of its own.
 #[derive(Debug)]
 pub struct Constructor<F, A, T> {
@@ -167,6 +173,25 @@ pub trait HasDefault {
 impl<T: Default> HasDefault for T {
     #[inline]
     fn first_value() -> Self {
+        Self::default()
+    }
+}
+
+/// `Default`
+#[diagnostic::on_unimplemented(
+    message = "this field cannot be skipped, since `{Self}` has no `Default`",
+    label = "a client needs a value to put here",
+    note = "implement `Default` for the type, make the field an `Option`, or remove `skip`"
+)]
+pub trait Skippable {
+    /// `Default::default()`
+    fn stand_in() -> Self;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Default> Skippable for T {
+    #[inline]
+    fn stand_in() -> Self {
         Self::default()
     }
 }

@@ -1,7 +1,9 @@
 //! `SyncValue` for types that hold many items.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::hash::{BuildHasher, Hash};
+use std::sync::Arc;
 
 use super::{Describer, Reader, Shape, SyncValue, Writer};
 
@@ -45,6 +47,7 @@ macro_rules! collections {
 
 collections! {
     "Vec" [T: SyncValue] Vec<T>, T, |items, writer| write_items(items.iter(), writer);
+    "Vec" [T: SyncValue] Box<[T]>, T, |items, writer| write_items(items.iter(), writer);
     "VecDeque" [T: SyncValue] VecDeque<T>, T, |items, writer| write_items(items.iter(), writer);
     "BTreeSet" [T: SyncValue + Ord] BTreeSet<T>, T,
         |items, writer| write_items(items.iter(), writer);
@@ -57,22 +60,28 @@ collections! {
         |map, writer| writer.unordered(map.iter());
 }
 
-impl SyncValue for String {
-    const SYNC_SHAPE: Shape = LIST;
-    const SYNC_QUANTIZES: bool = false;
+macro_rules! strings {
+    ($($ty:ty),*) => {$(
+        impl SyncValue for $ty {
+            const SYNC_SHAPE: Shape = LIST;
+            const SYNC_QUANTIZES: bool = false;
 
-    fn sync_describe(describer: &mut Describer) {
-        describer.list::<u8>("String");
-    }
+            fn sync_describe(describer: &mut Describer) {
+                describer.list::<u8>("String");
+            }
 
-    fn sync_write(text: &Self, writer: &mut Writer<'_>) {
-        write_items(text.as_bytes().iter(), writer);
-    }
+            fn sync_write(text: &Self, writer: &mut Writer<'_>) {
+                write_items(text.as_bytes().iter(), writer);
+            }
 
-    fn sync_read(reader: &mut Reader<'_>) -> Option<Self> {
-        Self::from_utf8(reader.value()?).ok()
-    }
+            fn sync_read(reader: &mut Reader<'_>) -> Option<Self> {
+                String::from_utf8(reader.value()?).ok().map(Self::from)
+            }
+        }
+    )*};
 }
+
+strings!(String, Box<str>, Arc<str>, Cow<'static, str>);
 
 /// A list of one item, so that a type can hold itself.
 impl<T: SyncValue> SyncValue for Box<T> {

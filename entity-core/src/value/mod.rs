@@ -25,10 +25,11 @@ pub use writer::Writer;
 
 /// A value that can be a `#[sync]` field, an RPC argument or an input.
 ///
-/// It is implemented for numbers, `bool`, `char`, `String`, `Duration`, [`EntityRef`], `Option`,
-/// `Result`, `Box`, tuples, arrays, `Vec`, `VecDeque`, maps and sets. Derive it for your own structs and
-/// enums; its methods are private, so it cannot be implemented by hand. A type from another crate
-/// syncs by conversion, with `#[sync(as = OtherType)]`.
+/// It is implemented for numbers and their `NonZero`s, `bool`, `char`, `Duration`, [`EntityRef`],
+/// `String`, `Box<str>`, `Arc<str>`, `Cow<'static, str>`, `Option`, `Result`, `Range`, `Box`, tuples,
+/// arrays, `Vec`, `Box<[T]>`, `VecDeque`, maps and sets. Derive it for your own structs and enums; its
+/// methods are private, so it cannot be implemented by hand. A type from another crate syncs by
+/// conversion, with `#[sync(as = OtherType)]`.
 ///
 /// Floats compare by their bits: a `NaN` that stays is no change, and `0.0` to `-0.0` is one. Boxes
 /// and collections nest at most 256 deep; what lies below that is not synced.

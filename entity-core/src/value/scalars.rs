@@ -1,5 +1,7 @@
 //! `SyncValue` for types of fixed size.
 
+use std::num::NonZero;
+use std::ops::Range;
 use std::time::Duration;
 
 use super::{Describer, LeafKind, Reader, Shape, Style, SyncValue, Writer};
@@ -65,6 +67,52 @@ scalar! {
             let nanos = bits as u32;
             (nanos < 1_000_000_000).then(|| Duration::new((bits >> 32) as u64, nanos))
         };
+}
+
+macro_rules! non_zero {
+    ($($ty:ty),*) => {$(
+        impl SyncValue for NonZero<$ty> {
+            const SYNC_SHAPE: Shape = <$ty>::SYNC_SHAPE;
+
+            fn sync_describe(describer: &mut Describer) {
+                let name = concat!("NonZero<", stringify!($ty), ">");
+                describer.leaf(name, LeafKind::Integer, Self::SYNC_SHAPE.words());
+            }
+
+            #[inline]
+            fn sync_write(value: &Self, writer: &mut Writer<'_>) {
+                writer.value(&value.get());
+            }
+
+            #[inline]
+            fn sync_read(reader: &mut Reader<'_>) -> Option<Self> {
+                Self::new(reader.value()?)
+            }
+        }
+    )*};
+}
+
+non_zero!(u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize);
+
+impl<T: SyncValue> SyncValue for Range<T> {
+    const SYNC_SHAPE: Shape = T::SYNC_SHAPE.times(2);
+    const SYNC_QUANTIZES: bool = T::SYNC_QUANTIZES;
+
+    fn sync_describe(describer: &mut Describer) {
+        describer.field::<T>("start", Style::PLAIN);
+        describer.field::<T>("end", Style::PLAIN);
+    }
+
+    #[inline]
+    fn sync_write(range: &Self, writer: &mut Writer<'_>) {
+        writer.value(&range.start);
+        writer.value(&range.end);
+    }
+
+    #[inline]
+    fn sync_read(reader: &mut Reader<'_>) -> Option<Self> {
+        Some(reader.value()?..reader.value()?)
+    }
 }
 
 impl<T: ?Sized + 'static> SyncValue for EntityRef<T> {

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use proc_macro2::TokenStream;
 use syn::Type;
 
-use super::model::Value;
+use super::model::{Role, Value};
 use crate::syntax::types;
 
 /// The bounds under which `value` is a `SyncValue`, each followed by a comma.
@@ -28,6 +28,17 @@ pub(super) fn bounds(value: &Value) -> TokenStream {
             bounds.push(glue!(#sent: ::core::convert::Into<#held>));
         }
         collect(part.via.as_ref().unwrap_or(held), &parameters, krate, &mut bounds);
+    }
+    // A skipped field may well have a default where its parameters do not, as `PhantomData<T>` has.
+    let constants = value.generics.const_params().map(|it| it.ident.to_string());
+    let generic: Vec<_> =
+        parameters.iter().cloned().chain(constants).chain(["Self".into()]).collect();
+    for field in value.fields() {
+        if let Role::Skipped(ty) = &field.role
+            && types::mentions(ty, &generic)
+        {
+            bounds.push(glue!(#ty: #krate::__private::Skippable));
+        }
     }
     let mut seen = BTreeSet::new();
     bounds.retain(|bound| seen.insert(types::spell(bound)));

@@ -5,7 +5,7 @@ use quote::format_ident;
 use syn::Ident;
 
 use super::bounds::bounds;
-use super::model::{Body, Field, Value};
+use super::model::{Body, Field, Role, Value};
 use crate::checks::Checks;
 use crate::synced::Synced;
 use crate::syntax::{member_name, name_of};
@@ -88,7 +88,15 @@ fn record(
 ) -> (TokenStream, Bodies) {
     let mut bodies = Bodies { shape: glue!(#krate::__private::Shape::EMPTY), ..Bodies::default() };
     let mut pattern = TokenStream::new();
-    for (at, Field { member, value }) in fields.iter().enumerate() {
+    for (at, Field { member, role }) in fields.iter().enumerate() {
+        let value = match role {
+            Role::Synced(value) => value,
+            Role::Skipped(ty) => {
+                pattern.extend(glue!(#member: _,));
+                bodies.read.extend(glue!(#member: #krate::__private::skipped::<#ty>(),));
+                continue;
+            }
+        };
         let wire = value.wire(checks);
         let (name, style) = (member_name(member), value.style(&wire, checks));
         let (sent, method) = (&wire.sent, wire.method("value"));

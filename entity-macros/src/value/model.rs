@@ -1,7 +1,7 @@
 //! A struct or an enum and its attributes, as a synced value.
 
 use proc_macro2::TokenStream;
-use syn::{Attribute, Data, DeriveInput, Fields, Generics, Ident, Member, Meta, parse_quote};
+use syn::{Attribute, Data, DeriveInput, Fields, Generics, Ident, Member, Meta, Type, parse_quote};
 
 use crate::synced::Synced;
 use crate::syntax::{Errors, Grammar, Options, Shape, single};
@@ -9,7 +9,7 @@ use crate::syntax::{Errors, Grammar, Options, Shape, single};
 const CONTAINER: Grammar = Grammar {
     attribute: "`#[sync]` on a type",
     options: &[("as = Type", Shape::Type), ("crate = path::to::entity_core", Shape::Path)],
-    misplaced: &[(&["quantize", "interpolate", "press"], "put it on a field")],
+    misplaced: &[(&["quantize", "interpolate", "press", "skip"], "put it on a field")],
 };
 
 const FIELD: Grammar = Grammar {
@@ -19,14 +19,12 @@ const FIELD: Grammar = Grammar {
         ("interpolate", Shape::FlagOrExpr),
         ("as = Type", Shape::Type),
         ("press", Shape::Flag),
+        ("skip", Shape::Flag),
     ],
-    misplaced: &[
-        (
-            &["owner_only", "others_only", "group", "predict", "rewind"],
-            "a value is sent whole, so put it on the entity's field that holds this value",
-        ),
-        (&["skip"], "a value is sent whole, so keep what is not synced in a field of the entity"),
-    ],
+    misplaced: &[(
+        &["owner_only", "others_only", "group", "predict", "rewind"],
+        "a value is sent whole, so put it on the entity's field that holds this value",
+    )],
 };
 
 pub(super) struct Value<'a> {
@@ -47,7 +45,13 @@ pub(super) enum Body<'a> {
 
 pub(super) struct Field {
     pub(super) member: Member,
-    pub(super) value: Synced,
+    pub(super) role: Role,
+}
+
+pub(super) enum Role {
+    Synced(Box<Synced>),
+    /// `#[sync(skip)]` on a field of this type.
+    Skipped(Box<Type>),
 }
 
 impl<'a> Value<'a> {
@@ -61,13 +65,22 @@ impl<'a> Value<'a> {
 
     /// Everything in it that is synced.
     pub(super) fn parts(&self) -> Vec<&Synced> {
-        let fields: Vec<&Field> = match &self.body {
+        if let Body::Converted(whole) = &self.body {
+            return vec![whole];
+        }
+        let parts = self.fields().into_iter().filter_map(|field| match &field.role {
+            Role::Synced(value) => Some(&**value),
+            Role::Skipped(_) => None,
+        });
+        parts.collect()
+    }
+
+    pub(super) fn fields(&self) -> Vec<&Field> {
+        match &self.body {
             Body::Struct(fields) => fields.iter().collect(),
             Body::Enum(variants) => variants.iter().flat_map(|(_, fields)| fields).collect(),
-            Body::Converted(whole) => return vec![whole],
-            Body::Refused => Vec::new(),
-        };
-        fields.into_iter().map(|field| &field.value).collect()
+            Body::Converted(_) | Body::Refused => Vec::new(),
+        }
     }
 }
 
@@ -116,6 +129,19 @@ fn body<'a>(input: &'a DeriveInput, options: &Options, errors: &mut Errors) -> O
 fn fields(fields: &Fields, in_variant: bool, errors: &mut Errors) -> Option<Vec<Field>> {
     let field = |(field, member): (&syn::Field, Member)| {
         let options = options(&FIELD, &field.attrs, errors);
+        if options.has("skip") {
+            if let Some(option) = options.among(&["quantize", "interpolate", "as", "press"]).next()
+            {
+                let message = format!(
+                    "`{}` has no effect beside `skip`, since the field is not synced; remove one \
+                     of the two",
+                    option.name
+                );
+                errors.at(option, message);
+                return None;
+            }
+            return Some(Field { member, role: Role::Skipped(Box::new(field.ty.clone())) });
+        }
         if let Some(option) = options.among(&["interpolate", "press"]).find(|_| in_variant) {
             let message = format!(
                 "`{}` has no effect inside an enum, whose variant may change from one tick to the \
@@ -126,7 +152,9 @@ fn fields(fields: &Fields, in_variant: bool, errors: &mut Errors) -> Option<Vec<
             return None;
         }
         let value = Synced::new(&field.ty, &options, errors);
-        errors.ok(value.check_owned()).map(|()| Field { member, value })
+        errors
+            .ok(value.check_owned())
+            .map(|()| Field { member, role: Role::Synced(Box::new(value)) })
     };
     fields.iter().zip(fields.members()).map(field).collect()
 }
