@@ -3,6 +3,7 @@
 mod authority;
 mod destroying;
 mod family;
+mod far_views;
 mod joining;
 mod limits;
 mod ownership;

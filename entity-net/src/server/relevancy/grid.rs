@@ -7,9 +7,12 @@ use crate::config::Point;
 /// A square of the grid, by its column and line.
 type Cell = [i32; 2];
 
+/// In `f64`, where no square of a finite `f32` overflows or vanishes. So a point that is not finite
+/// is within no distance of anything.
 #[inline]
-pub(super) fn distance_squared([ax, ay]: Point, [bx, by]: Point) -> f32 {
-    (ax - bx) * (ax - bx) + (ay - by) * (ay - by)
+pub(super) fn distance_squared([ax, ay]: Point, [bx, by]: Point) -> f64 {
+    let (x, y) = (f64::from(ax) - f64::from(bx), f64::from(ay) - f64::from(by));
+    x * x + y * y
 }
 
 /// Which of the grid's lists an entity is in, and where.
@@ -23,7 +26,7 @@ struct Spot {
 #[derive(Debug)]
 pub(super) struct Grid {
     /// How far a search reaches.
-    reach: f32,
+    reach: f64,
     /// Looked into by cell, never iterated.
     cells: HashMap<Cell, u32>,
     lists: Vec<Vec<(u32, Point)>>,
@@ -35,7 +38,7 @@ pub(super) struct Grid {
 }
 
 impl Grid {
-    pub(super) fn new(reach: f32) -> Self {
+    pub(super) fn new(reach: f64) -> Self {
         Self {
             reach,
             cells: HashMap::new(),
@@ -50,7 +53,7 @@ impl Grid {
     fn cell_of(&self, point: Point) -> Cell {
         point.map(|along| {
             // `floor` is a call on baseline x86-64.
-            let cells = f64::from(along) * 2.0 / f64::from(self.reach);
+            let cells = f64::from(along) * 2.0 / self.reach;
             (cells as i32).saturating_sub(i32::from(cells < f64::from(cells as i32)))
         })
     }

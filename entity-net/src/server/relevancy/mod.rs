@@ -57,13 +57,14 @@ impl Relevancy {
         let classes = ClassRules::new(world, config)?;
         let last_looks = Shared::new(Vec::new());
         world.insert_resource(LastLooks { classes: classes.clone(), taken: last_looks.clone() });
-        let radius = config.view_radius.unwrap_or(1.0);
+        let radius = f64::from(config.view_radius.unwrap_or(1.0));
+        let reach = radius + f64::from(config.view_margin);
         Ok(Self {
             is_active: config.has_views(),
             classes,
             last_looks,
-            grid: Grid::new(radius + config.view_margin),
-            radius: Radius::new(radius, config.view_margin),
+            grid: Grid::new(reach),
+            radius: Radius::new(radius, reach),
             moved: Vec::new(),
             followers: BTreeMap::new(),
         })
@@ -218,7 +219,12 @@ impl Relevancy {
 
     /// Whether the client sees an entity. `None` if that depends on its parent.
     #[inline]
-    fn own_answer(&self, client: ClientId, viewer: &Viewer, record: &EntityRecord) -> Option<bool> {
+    fn own_answer(
+        &mut self,
+        client: ClientId,
+        viewer: &Viewer,
+        record: &EntityRecord,
+    ) -> Option<bool> {
         let index = record.id.index();
         if record.owner == Some(client) {
             return Some(true);

@@ -16,25 +16,30 @@ struct Found {
 #[derive(Debug)]
 pub(super) struct Radius {
     /// How near an entity must come to be seen, squared.
-    inner: f32,
+    inner: f64,
     /// How far it must go to be lost, squared.
-    outer: f32,
+    outer: f64,
     /// What died in the last tick. The next holder of its id must not count as having been near.
     departed: Vec<u32>,
     was_near: BitSet,
     found: Vec<Found>,
+    /// What the last search found to be near.
     near: Vec<u32>,
+    /// Whether `was_near` holds `near`, as it does from the first question about the margin until the
+    /// next search. Otherwise it is empty between searches.
+    is_near_marked: bool,
 }
 
 impl Radius {
-    pub(super) fn new(radius: f32, margin: f32) -> Self {
+    pub(super) fn new(radius: f64, reach: f64) -> Self {
         Self {
             inner: radius.powi(2),
-            outer: (radius + margin).powi(2),
+            outer: reach.powi(2),
             departed: Vec::new(),
             was_near: BitSet::default(),
             found: Vec::new(),
             near: Vec::new(),
+            is_near_marked: false,
         }
     }
 
@@ -44,15 +49,29 @@ impl Radius {
     }
 
     /// Whether the viewer has the entity at `point` in range, after [`search`](Self::search).
-    pub(super) fn contains(&self, viewer: &Viewer, index: u32, point: Point) -> bool {
+    pub(super) fn contains(&mut self, viewer: &Viewer, index: u32, point: Point) -> bool {
         let Some(centre) = viewer.centre else { return false };
         let distance = distance_squared(point, centre);
-        distance <= self.inner || (distance <= self.outer && viewer.near.contains(&index))
+        distance <= self.inner || (distance <= self.outer && self.is_near(index))
+    }
+
+    fn is_near(&mut self, index: u32) -> bool {
+        self.mark_near(true);
+        self.was_near.contains(index)
+    }
+
+    fn mark_near(&mut self, is_marked: bool) {
+        if std::mem::replace(&mut self.is_near_marked, is_marked) != is_marked {
+            for &index in &self.near {
+                self.was_near.set(index, is_marked);
+            }
+        }
     }
 
     /// Renews what is near the viewer, and has it check each entity that came or went.
     pub(super) fn search(&mut self, grid: &Grid, viewer: &mut Viewer) {
         let Some(centre) = viewer.centre else { return };
+        self.mark_near(false);
         let count = self.find_within_margin(grid, centre);
         for &index in &viewer.near {
             self.was_near.set(index, true);
