@@ -6,6 +6,7 @@ mod family;
 mod far_views;
 mod joining;
 mod limits;
+mod namesakes;
 mod ownership;
 mod pacing;
 mod panics;

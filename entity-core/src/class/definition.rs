@@ -35,6 +35,7 @@ impl<T: Entity> Definition<T> {
         let info = ClassInfo {
             id: ClassId(0),
             name: "",
+            path: std::any::type_name::<T>(),
             singleton: false,
             local: false,
             predicted: false,

@@ -13,6 +13,8 @@ pub struct ClassInfo {
     pub id: ClassId,
     /// The struct's name.
     pub name: &'static str,
+    /// Its name with its crate and modules, as [`std::any::type_name`] gives it.
+    pub path: &'static str,
     /// Whether it is marked `singleton`.
     pub singleton: bool,
     /// Whether it is marked `local`, and so never replicates.
