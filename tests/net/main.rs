@@ -15,6 +15,7 @@ mod random_games;
 mod rpcs;
 mod scale;
 mod secrets;
+mod senders;
 mod spawning;
 mod values;
 mod views;

@@ -5,7 +5,7 @@ use entity_core::{EntityId, World};
 
 use super::settings::Settings;
 use crate::peer::{ClientId, DisconnectReason};
-use crate::session::{Actor, owner_of, run_request};
+use crate::session::{Actor, owner_of, serve_request};
 use crate::wire::{Malformed, ViewTime};
 
 /// The bytes of memory that one byte on the wire can stand for, unless it spells a repetition.
@@ -68,7 +68,7 @@ impl IncomingRpc {
         *unpacked = unpacked.saturating_add(growth);
 
         let sender = Actor { client, view_time: self.view_time };
-        if !run_request(world, self.entity, self.method, arguments?.row(0), Some(sender)) {
+        if !serve_request(world, self.entity, self.method, arguments?, sender) {
             return Err(Malformed("an RPC's arguments are not of their types").into());
         }
         Ok(())

@@ -16,7 +16,7 @@ pub(crate) use client_side::ClientSide;
 use entity_core::{EntityId, EntityRef, Scope};
 pub(crate) use inputs::{Inputs, MOST_SAMPLES};
 pub(crate) use owners::Owners;
-pub(crate) use rpcs::{Actor, OutgoingRpc, RpcOutbox, run_request};
+pub(crate) use rpcs::{Actor, OutgoingRpc, RpcOutbox, run_request, serve_request};
 pub(crate) use server_side::ServerSide;
 
 use crate::catalog::Catalog;

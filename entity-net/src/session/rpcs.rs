@@ -1,7 +1,7 @@
 //! The RPCs that wait to be sent, and the sender of the one that is running.
 
-use entity_core::extend::{self, Row, RpcTarget};
-use entity_core::{EntityId, Scope};
+use entity_core::extend::{self, Records, Row, RpcTarget};
+use entity_core::{AnyEntity, Ctx, EntityId, Scope, World};
 
 use super::Session;
 use crate::config::Config;
@@ -44,6 +44,8 @@ pub(crate) struct RpcOutbox {
     limits: Option<Limits>,
     waiting: Vec<OutgoingRpc>,
     sender: Option<Actor>,
+    /// Whether the arguments of the request that was served last were malformed.
+    was_malformed: bool,
 }
 
 impl RpcOutbox {
@@ -73,9 +75,26 @@ impl RpcOutbox {
     }
 }
 
+/// Runs a client's RPC, and then the hooks that it causes, which have no sender. False if its
+/// arguments are malformed.
+pub(crate) fn serve_request(
+    world: &mut World,
+    id: EntityId,
+    method: usize,
+    arguments: Records,
+    sender: Actor,
+) -> bool {
+    // Called on the world itself, the RPC would not return before those hooks had run.
+    extend::defer(world, id, move |ctx| {
+        let is_sound = run_request(ctx, id, method, arguments.row(0), Some(sender));
+        Session::of(ctx).rpcs.was_malformed = !is_sound;
+    });
+    !Session::of(world).rpcs.was_malformed
+}
+
 /// Runs an RPC on the server, with `sender` known while it does. False if its arguments are malformed.
 pub(crate) fn run_request(
-    scope: &mut impl Scope,
+    scope: &mut Ctx<'_, dyn AnyEntity>,
     id: EntityId,
     method: usize,
     arguments: Row<'_>,
