@@ -15,6 +15,14 @@ use crate::{EntityId, ParentError};
 pub(crate) struct Family {
     /// By the parent's serial and the child's, so that siblings are in creation order.
     children: BTreeMap<(Serial, Serial), EntityId>,
+    /// How often an entity that has had children has been moved, other than by its removal.
+    subtree_moves: u64,
+}
+
+impl Family {
+    pub(crate) fn subtree_moves(&self) -> u64 {
+        self.subtree_moves
+    }
 }
 
 impl Core {
@@ -37,6 +45,33 @@ impl Core {
         });
         let links = links.into_iter().flatten();
         links.filter_map(|(&(_, serial), &child)| Some((serial, self.place(child)?)))
+    }
+
+    /// Those of `ids` that can be read, in the order in which cascades from the oldest root to the
+    /// youngest would reach them.
+    pub(crate) fn in_family_order(&self, ids: &[EntityId]) -> Vec<EntityId> {
+        // The entities and their ancestors, by the parent's serial and their own, and whether each
+        // was asked for.
+        let mut links = BTreeMap::new();
+        let key =
+            |id| (self.parent(id).map(|it| self.entities.serial(it)), self.entities.serial(id));
+        for place in ids.iter().filter_map(|&id| self.place(id)) {
+            let mut is_new = links.insert(key(place.id), (place.id, true)).is_none();
+            let mut id = place.id;
+            while is_new && let Some(parent) = self.parent(id) {
+                id = parent;
+                is_new = !links.contains_key(&key(id));
+                links.entry(key(id)).or_insert((id, false));
+            }
+        }
+        let below = |parent| links.range((parent, Serial::MIN)..(parent, Serial::MAX)).rev();
+        let mut stack: Vec<_> = below(None).collect();
+        let mut ordered = Vec::new();
+        while let Some((&(_, serial), &(id, is_asked_for))) = stack.pop() {
+            ordered.extend(is_asked_for.then_some(id));
+            stack.extend(below(Some(serial)));
+        }
+        ordered
     }
 
     /// Gives a living entity a parent, or none, unless that is dead or would make a cycle.
@@ -103,6 +138,10 @@ impl Core {
         let old_parent = self.parent(id);
         if let Some(old_parent) = old_parent {
             self.family.children.remove(&(self.entities.serial(old_parent), serial));
+        }
+        let slot = &self.entities[id];
+        if old_parent != parent && slot.has(Flag::Parent) && !slot.state().is_destroyed() {
+            self.family.subtree_moves += 1;
         }
         self.entities.set_parent(id, parent);
         if let Some(parent) = parent {

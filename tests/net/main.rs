@@ -1,9 +1,11 @@
 //! Replication: a server and its clients, which share nothing but packets.
 
 mod authority;
+mod departures;
 mod destroying;
 mod family;
 mod far_views;
+mod inheritance;
 mod joining;
 mod limits;
 mod namesakes;

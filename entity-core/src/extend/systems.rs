@@ -56,9 +56,45 @@ pub fn destroy(world: &mut World, id: EntityId, reason: DestroyReason) {
     }
 }
 
-/// Destroys every entity that is not of a `local` class.
+/// Destroys entities as one cascade, to whose end they all stay readable. They go in the order of
+/// the family tree: the oldest root first, and each entity before its children, oldest first.
+///
+/// `is_due` is asked about each one that is alive when its turn comes. If a hook panics, those whose
+/// turn has not come are left alive.
+pub fn destroy_together(
+    world: &mut World,
+    ids: &[EntityId],
+    reason: DestroyReason,
+    mut is_due: impl FnMut(&World, EntityId) -> bool,
+) {
+    world.core.settle();
+    world.core.defer_removals();
+    let mut deferring = scopeguard::guard(&mut *world, |world| world.core.resume_removals_later());
+    for id in deferring.core.in_family_order(ids) {
+        if deferring.core.living_place(id).is_some() && is_due(&deferring, id) {
+            destroy(&mut deferring, id, reason);
+        }
+    }
+    drop(deferring);
+    world.core.settle();
+}
+
+/// Destroys every entity that is not of a `local` class, as [`destroy_together`] does. Nothing can
+/// be spawned meanwhile.
 pub fn destroy_synced(world: &mut World, reason: DestroyReason) {
-    world.core.destroy_all(reason, |core, id| !core.class_info(core.entities[id].class()).local);
+    world.core.settle();
+    let core = &world.core;
+    let mut ids = core.creation_order::<dyn AnyEntity>();
+    ids.retain(|&id| !core.class_info(core.entities[id].class()).local);
+    world.core.set_clearing(Some(reason));
+    let mut world = scopeguard::guard(world, |world| world.core.set_clearing(None));
+    destroy_together(&mut world, &ids, reason, |_, _| true);
+}
+
+/// A count that grows whenever the parent of an entity that has had children changes. While it
+/// stands still, what was worked out from a parent's ancestors still holds.
+pub fn subtree_moves(scope: &impl Scope) -> u64 {
+    scope.__world().core.family.subtree_moves()
 }
 
 /// Runs the RPC at `index` in [`ClassInfo::rpcs`] on an entity, unless that has had its

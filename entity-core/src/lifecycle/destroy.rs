@@ -73,6 +73,11 @@ impl Core {
         }
     }
 
+    /// Sets why the world is being emptied, or that it no longer is.
+    pub(crate) fn set_clearing(&mut self, reason: Option<DestroyReason>) {
+        self.lifecycle.clearing = Clearing(reason);
+    }
+
     /// Removes an entity that has had no hook yet, as if it had never been spawned.
     pub(crate) fn discard(&mut self, id: EntityId) {
         if let Some(place) = self.living_place(id) {

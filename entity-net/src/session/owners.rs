@@ -1,49 +1,110 @@
 //! Which client owns which entity.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use entity_core::{EntityId, EntityRef, Scope, extend};
 
 use crate::peer::ClientId;
 
+/// So many ancestors are simply asked, which in most games is all of them.
+const SHORT_WALK: usize = 8;
+
+/// The owners that long walks up the family tree have found, so that each link is walked once.
+///
+/// With an entity, it has all of its ancestors up to the one that decides. So a change to an entity
+/// that it does not have makes none of it wrong.
+#[derive(Debug, Default)]
+struct Found {
+    /// By index, so that the dead make way for their successors.
+    owners: BTreeMap<u32, (EntityId, Option<ClientId>)>,
+    /// The world's [`extend::subtree_moves`] when they were found.
+    subtree_moves: u64,
+}
+
+impl Found {
+    fn get(&self, id: EntityId) -> Option<Option<ClientId>> {
+        self.owners.get(&id.index()).filter(|(found, _)| *found == id).map(|&(_, owner)| owner)
+    }
+
+    fn note_new_owner(&mut self, id: EntityId) {
+        if self.get(id).is_some() {
+            self.owners.clear();
+        }
+    }
+}
+
 /// On the server, the entities that were given an owner of their own. On a client, all that have
 /// one, since the server tells it of inherited owners too.
 #[derive(Debug, Default)]
-pub(crate) struct Owners(BTreeMap<EntityId, ClientId>);
+pub(crate) struct Owners {
+    direct: BTreeMap<EntityId, ClientId>,
+    found: RefCell<Found>,
+}
 
 impl Owners {
     /// The entity's own owner.
     #[inline]
     pub(crate) fn direct(&self, id: EntityId) -> Option<ClientId> {
-        self.0.get(&id).copied()
+        self.direct.get(&id).copied()
     }
 
     /// The entity's own owner, or else its nearest ancestor's.
     pub(super) fn inherited(&self, scope: &impl Scope, id: EntityId) -> Option<ClientId> {
-        if self.0.is_empty() {
+        if self.direct.is_empty() {
             return None;
         }
         let mut entity: EntityRef = EntityRef::from_id(extend::current_id(scope, id)?);
-        loop {
+        for _ in 0..SHORT_WALK {
             if let Some(owner) = self.direct(entity.id()) {
                 return Some(owner);
             }
             entity = scope.parent(entity)?;
         }
+        self.inherited_from_afar(scope, entity)
+    }
+
+    /// [`inherited`](Self::inherited) for an entity that has children.
+    fn inherited_from_afar(&self, scope: &impl Scope, entity: EntityRef) -> Option<ClientId> {
+        let mut found = self.found.borrow_mut();
+        let subtree_moves = extend::subtree_moves(scope);
+        if found.subtree_moves != subtree_moves {
+            *found = Found { subtree_moves, ..Found::default() };
+        }
+        let (mut walked, mut owner) = (Vec::new(), None);
+        for ancestor in std::iter::successors(Some(entity), |&it| scope.parent(it)) {
+            if let Some(known) = found.get(ancestor.id()) {
+                owner = known;
+                break;
+            }
+            walked.push(ancestor.id());
+            owner = self.direct(ancestor.id());
+            if owner.is_some() {
+                break;
+            }
+        }
+        found.owners.extend(walked.into_iter().map(|id| (id.index(), (id, owner))));
+        owner
     }
 
     /// The entities that have `client` as their own owner, by id.
     pub(crate) fn owned_by(&self, client: ClientId) -> impl Iterator<Item = EntityId> {
-        self.0.iter().filter(move |&(_, &owner)| owner == client).map(|(&id, _)| id)
+        self.direct.iter().filter(move |&(_, &owner)| owner == client).map(|(&id, _)| id)
     }
 
     /// Gives the old owner.
     pub(crate) fn set(&mut self, id: EntityId, owner: ClientId) -> Option<ClientId> {
-        self.0.insert(id, owner)
+        let old = self.direct.insert(id, owner);
+        if old != Some(owner) {
+            self.found.get_mut().note_new_owner(id);
+        }
+        old
     }
 
     /// Gives the old owner.
     pub(crate) fn clear(&mut self, id: EntityId) -> Option<ClientId> {
-        self.0.remove(&id)
+        let old = self.direct.remove(&id)?;
+        self.found.get_mut().note_new_owner(id);
+        Some(old)
     }
 }
