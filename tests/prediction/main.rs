@@ -3,6 +3,7 @@
 mod clocks;
 mod corrections;
 mod family;
+mod first_references;
 mod game;
 mod handover;
 mod inputs;

@@ -23,7 +23,7 @@ use clock::{LeadClock, LocalTime, scaled};
 use entity_core::{DestroyReason, Frame, Scope, TimeMode, World, WorldBuilder, extend};
 use follower::Follower;
 use inbox::ValuePacket;
-pub(crate) use prediction::spawn_predicted;
+pub(crate) use prediction::{spawn_predicted, use_server_ids};
 use replicas::reason_for;
 pub(crate) use rewind::rewind;
 pub use status::Status;

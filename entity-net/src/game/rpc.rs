@@ -5,6 +5,7 @@ use std::sync::Arc;
 use entity_core::extend::{self, RpcTarget};
 use entity_core::{Entity, EntityId, Rpc, Scope};
 
+use crate::client::use_server_ids;
 use crate::session::{OutgoingRpc, Session, owner_of, run_request, untyped};
 
 /// What a call to [`send_rpc`](crate::NetScope::send_rpc) did. It is fine to ignore, so that one
@@ -27,7 +28,7 @@ pub enum RpcOutcome {
 }
 
 pub(super) fn send<T: Entity>(scope: &mut impl Scope, id: EntityId, rpc: Rpc<T>) -> RpcOutcome {
-    let (name, arguments) = extend::rpc_parts(rpc);
+    let (name, mut arguments) = extend::rpc_parts(rpc);
     let (Some(entity), Some(class)) = (scope.cast::<T>(untyped(id)), extend::class_id::<T>(scope))
     else {
         return RpcOutcome::Gone;
@@ -66,6 +67,7 @@ pub(super) fn send<T: Entity>(scope: &mut impl Scope, id: EntityId, rpc: Rpc<T>)
             extend::warn_once(scope, "send_rpc", class_name, text);
             return RpcOutcome::NotOwner;
         }
+        use_server_ids(scope, &class.info.rpcs[method].arguments, &mut arguments);
     }
 
     let journal_position = extend::journal_len(scope);

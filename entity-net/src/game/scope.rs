@@ -6,6 +6,7 @@ use entity_core::extend::{self, Records};
 use entity_core::{Controlled, Entity, EntityId, EntityRef, Rpc, Scope, SpawnOptions};
 
 use super::rpc::{self, RpcOutcome};
+use crate::client::use_server_ids;
 use crate::peer::ClientId;
 use crate::session::{ServerSide, Session, owner_of, untyped};
 
@@ -155,6 +156,7 @@ pub trait NetScope: Scope {
         } else if !extend::is_replaying(self) {
             // Rounded now, so that the owner predicts with what the server will get.
             let mut value = Records::of(&input);
+            use_server_ids(self, &info.schema, &mut value);
             codec.quantize(value.flat_mut());
             codec.dequantize(value.flat_mut());
             let tick = self.tick();

@@ -94,6 +94,12 @@ impl InputBuffer {
         &self.samples
     }
 
+    /// On a client, every input that it holds, for past ticks and for those to come.
+    pub(crate) fn values_mut(&mut self) -> impl Iterator<Item = &mut Records> {
+        let past = self.samples.iter_mut().map(|sample| &mut sample.value);
+        past.chain(&mut self.next).chain(&mut self.held)
+    }
+
     /// Takes a client's input. Each tick gets one at most, however many are sent.
     pub(crate) fn receive(
         &mut self,

@@ -123,6 +123,7 @@ impl Playback {
             self.apply_event(batch, events.tick, index, event)?;
             self.finish_transit(batch);
         }
+        self.predictions.borrow().finish_confirming(batch.world());
         while let Some(id) = self.confirmed.pop() {
             let tag = self.predictions.borrow().servers_tag(id).cloned();
             if let Some(tag) = tag {
@@ -308,6 +309,7 @@ impl Playback {
             return Err(BAD);
         }
         let arguments = class.rpcs[method].decode(arguments, self.allowance)?;
+        self.predictions.borrow().prepare_for_rpc(world, replica.id);
         if extend::call_rpc(world, replica.id, method, arguments.row(0)) {
             Ok(())
         } else {

@@ -6,16 +6,19 @@ mod entity;
 mod references;
 mod rollback;
 mod spawns;
+mod unconfirmed;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use entity::{Activity, PredictedEntity};
 pub(super) use entity::{Revival, SpawnName};
-use entity_core::extend::{self, Driver};
+use entity_core::extend::{self, Driver, Records, Schema};
 use entity_core::{EntityId, Scope, Tag, World};
+use references::Renaming;
 pub(super) use rollback::Verdict;
 pub(crate) use spawns::spawn_predicted;
+use unconfirmed::Unconfirmed;
 
 use super::replicas::{ALL_FIELDS, Replica, Replicas};
 use crate::catalog::Catalog;
@@ -27,6 +30,11 @@ use crate::shared::Shared;
 pub(super) struct Predictions {
     catalog: Arc<Catalog>,
     entities: BTreeMap<EntityId, PredictedEntity>,
+    unconfirmed: Unconfirmed,
+    /// The confirmed spawns that the server still has, whose first ids the game may yet use.
+    confirmed: Renaming,
+    /// The spawns that the present events have confirmed, whose first ids are still in what was predicted.
+    newly_confirmed: Renaming,
     /// The client's own tick that has begun and not ended. Frame hooks and the server's ticks may
     /// run meanwhile, but see another number.
     open_tick: Option<u64>,
@@ -34,12 +42,18 @@ pub(super) struct Predictions {
 
 impl Predictions {
     pub(super) fn new(catalog: Arc<Catalog>) -> Self {
-        Self { catalog, entities: BTreeMap::new(), open_tick: None }
+        Self {
+            catalog,
+            entities: BTreeMap::new(),
+            unconfirmed: Unconfirmed::default(),
+            confirmed: Renaming::default(),
+            newly_confirmed: Renaming::default(),
+            open_tick: None,
+        }
     }
 
     pub(super) fn clear(&mut self) {
-        self.entities.clear();
-        self.open_tick = None;
+        *self = Self::new(Arc::clone(&self.catalog));
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -78,6 +92,7 @@ impl Predictions {
 
     /// Forgets an entity that the server takes away, and gives it the server's last values.
     pub(super) fn remove(&mut self, world: &mut World, replicas: &mut Replicas, replica: Replica) {
+        self.confirmed.remove(replica.id);
         if self.entities.remove(&replica.id).is_some() {
             set_stepping(world, replicas, replica, false);
         }
@@ -95,12 +110,29 @@ impl Predictions {
                 entity.activity = Activity::Destroyed(tick);
                 continue;
             }
-            entity.save(world, id, &self.catalog[entity.class], tick);
+            let class = &self.catalog[entity.class];
+            entity.save(world, id, class, tick);
+            // A hook may have copied a first reference from a field that is not synced.
+            if let Some(saved) = entity.history.back_mut()
+                && self.confirmed.apply(&class.info.schema, &mut saved.values)
+            {
+                extend::restore(world, id, saved.values.row(0), ALL_FIELDS);
+                // A set or a map may be in another order now.
+                extend::capture(world, id, saved.values.row_mut(0), ALL_FIELDS);
+            }
             if entity.activity == Activity::Reborn {
                 entity.activity = Activity::Stepping;
                 extend::set_predicted(world, id, true);
             }
         }
+    }
+}
+
+/// On a client, gives each confirmed spawn in values that are about to be sent the id that the
+/// server knows it by.
+pub(crate) fn use_server_ids(scope: &impl Scope, schema: &Schema, values: &mut Records) {
+    if let Some(predictions) = scope.resource::<Shared<Predictions>>() {
+        predictions.borrow().confirmed.apply(schema, values);
     }
 }
 

@@ -1,13 +1,10 @@
 //! Predicted spawns: making one, making it again in a replay, and hearing the server's word on it.
 
-use std::sync::Arc;
-
 use entity_core::extend::{self, Batch, Records};
 use entity_core::{Ctx, Entity, EntityId, EntityRef, Scope, SpawnOptions, World};
 
 use super::Predictions;
 use super::entity::{Activity, Birth, PredictedEntity, Revival, SpawnName};
-use super::references::{Renaming, holds_references};
 use crate::catalog::copy_field;
 use crate::client::replicas::{ALL_FIELDS, Replicas};
 use crate::session::{Session, untyped};
@@ -34,7 +31,7 @@ pub(crate) fn spawn_predicted<T: ?Sized + 'static, U: Entity>(
     }
     let shape = predictions.borrow().catalog[class].info.schema.root().shape();
 
-    let from_earlier_run = predictions.borrow().find_spawn(class, name);
+    let from_earlier_run = predictions.borrow().unconfirmed.get(class, name);
     if let Some(id) = from_earlier_run {
         if let Some(mut entity) = extend::construct::<U>(ctx, id) {
             init(&mut entity);
@@ -58,14 +55,19 @@ pub(crate) fn spawn_predicted<T: ?Sized + 'static, U: Entity>(
         birth.initial = extend::values_of(entity, shape);
     });
     if ctx.is_alive(untyped(entity.id())) {
-        predictions.borrow().entities.insert(entity.id(), PredictedEntity::spawned(class, birth));
+        let mut predictions = predictions.borrow();
+        let schema = &predictions.catalog[class].info.schema;
+        predictions.confirmed.apply(schema, &mut birth.initial);
+        predictions.unconfirmed.insert(class, name, entity.id());
+        predictions.entities.insert(entity.id(), PredictedEntity::spawned(class, birth));
     }
     entity
 }
 
 impl Predictions {
     /// Makes the predicted spawn with this name into the server's entity, and gives its
-    /// constructor's values. `None` if the client made no such spawn.
+    /// constructor's values. `None` if the client made no such spawn. Call
+    /// [`finish_confirming`](Self::finish_confirming) after the tick's last event.
     pub(in crate::client) fn confirm(
         &mut self,
         batch: &mut Batch<'_>,
@@ -74,7 +76,7 @@ impl Predictions {
         revival: Revival,
     ) -> Option<Records> {
         let replica = revival.replica;
-        let first_id = self.find_spawn(replica.class(), name)?;
+        let first_id = self.unconfirmed.remove(replica.class(), name)?;
         let mut entity = self.entities.remove(&first_id)?;
         let defaults = entity.birth.take()?.defaults;
         entity.revival = Some(revival);
@@ -84,8 +86,45 @@ impl Predictions {
         Session::of(batch.world()).forget(first_id);
         self.entities.insert(replica.id, entity);
         replicas.set_predicted(replica, true);
-        self.rename(batch.world(), first_id, replica.id);
+        self.rename_spawner(first_id, replica.id);
+        self.confirmed.insert(first_id, replica.id);
+        self.newly_confirmed.insert(first_id, replica.id);
         Some(defaults)
+    }
+
+    /// Does [`finish_confirming`](Self::finish_confirming)'s work early for the fields of an entity
+    /// that is about to get an RPC, so that it can compare them with the arguments.
+    pub(in crate::client) fn prepare_for_rpc(&self, world: &mut World, id: EntityId) {
+        if let Some(entity) = self.entities.get(&id) {
+            let schema = &self.catalog[entity.class].info.schema;
+            self.newly_confirmed.apply_to_entity(world, id, schema);
+        }
+    }
+
+    /// Puts the new ids of a tick's confirmed spawns in what was predicted and in the inputs, so
+    /// that those match the server's. One pass serves them all.
+    pub(in crate::client) fn finish_confirming(&mut self, world: &mut World) {
+        let renaming = std::mem::take(&mut self.newly_confirmed);
+        if renaming.is_empty() {
+            return;
+        }
+        for (&id, entity) in &mut self.entities {
+            let schema = &self.catalog[entity.class].info.schema;
+            let history = entity.history.iter_mut().map(|saved| &mut saved.values);
+            for values in history.chain(entity.birth.as_mut().map(|birth| &mut birth.initial)) {
+                renaming.apply(schema, values);
+            }
+            renaming.apply_to_entity(world, id, schema);
+        }
+        let controlled: Vec<_> = Session::of(world).inputs.iter().map(|(id, _)| id).collect();
+        for id in controlled {
+            if let Some(class) = extend::class_of(world, id).map(|class| class.id.index())
+                && let Some(input) = &self.catalog[class].info.input
+                && let Some(buffer) = Session::of(world).inputs.get_mut(id)
+            {
+                buffer.values_mut().for_each(|value| _ = renaming.apply(&input.schema, value));
+            }
+        }
     }
 
     /// Forgets the spawns up to `tick` that the server has not confirmed, and gives their ids.
@@ -101,27 +140,35 @@ impl Predictions {
     /// Keeps the spawns of a replayed tick whose spawners did not run in it, and so could not make
     /// them again: those that the client has destroyed since, or that were born in that tick.
     pub(super) fn keep_orphans(&mut self, world: &mut World, tick: u64) {
-        while let Some(id) = self.find_orphan(tick) {
-            self.entities.entry(id).and_modify(|entity| entity.rebirth(world, id));
-        }
-    }
-
-    fn find_orphan(&self, tick: u64) -> Option<EntityId> {
         let sat_out = |spawner: &PredictedEntity| match spawner.activity {
             Activity::Destroyed(destroyed) => destroyed >= tick,
             activity => activity == Activity::Reborn,
         };
-        let is_orphan = |birth: &Birth| {
-            birth.name.tick == tick
-                && self.entities.get(&birth.name.key.spawner).is_some_and(sat_out)
-        };
-        let mut unborn = self.entities.iter().filter(|(_, it)| it.activity == Activity::Unborn);
-        unborn.find(|(_, it)| it.birth.as_ref().is_some_and(is_orphan)).map(|(&id, _)| id)
+        let mut spawners: Vec<_> =
+            self.entities.iter().filter(|(_, it)| sat_out(it)).map(|(&id, _)| id).collect();
+        while let Some(spawner) = spawners.pop() {
+            for id in self.unconfirmed.made_by(spawner, tick..=tick) {
+                if let Some(orphan) = self.entities.get_mut(&id)
+                    && orphan.activity == Activity::Unborn
+                {
+                    orphan.rebirth(world, id);
+                    spawners.push(id);
+                }
+            }
+        }
     }
 
     fn take_spawns(&mut self, is_taken: impl Fn(&PredictedEntity) -> bool) -> Vec<EntityId> {
-        let taken = self.entities.extract_if(.., |id, it| id.made_by_client() && is_taken(it));
-        taken.map(|(id, _)| id).collect()
+        let mut taken = Vec::new();
+        for (id, entity) in
+            self.entities.extract_if(.., |id, it| id.made_by_client() && is_taken(it))
+        {
+            if let Some(birth) = entity.birth {
+                self.unconfirmed.remove(entity.class, birth.name);
+            }
+            taken.push(id);
+        }
+        taken
     }
 
     /// Only a step hook of an entity that this client steps may spawn.
@@ -131,23 +178,15 @@ impl Predictions {
             && spawner.is_some_and(|spawner| spawner.activity == Activity::Stepping)
     }
 
-    fn find_spawn(&self, class: usize, name: SpawnName) -> Option<EntityId> {
-        // A client's own ids sort after the server's.
-        let mut unconfirmed = self.entities.iter().rev().take_while(|(id, _)| id.made_by_client());
-        let is_it = |entity: &PredictedEntity| {
-            entity.class == class && entity.birth.as_ref().is_some_and(|birth| birth.name == name)
-        };
-        unconfirmed.find(|(_, entity)| is_it(entity)).map(|(&id, _)| id)
-    }
-
     /// Takes a spawn back to the end of its first tick, but for the fields that `init` now sets otherwise.
-    fn respawn(&mut self, scope: &mut impl Scope, id: EntityId, initial: Records) {
+    fn respawn(&mut self, scope: &mut impl Scope, id: EntityId, mut initial: Records) {
         let Some(entity) = self.entities.get_mut(&id) else { return };
         if entity.activity != Activity::Unborn {
             return;
         }
         entity.rebirth(scope, id);
         let Some(birth) = &mut entity.birth else { return };
+        self.confirmed.apply(&self.catalog[entity.class].info.schema, &mut initial);
         let mut values = initial.clone();
         extend::capture(scope, id, values.row_mut(0), ALL_FIELDS);
         for field in &self.catalog[entity.class].info.fields {
@@ -159,28 +198,15 @@ impl Predictions {
         birth.initial = initial;
     }
 
-    /// Puts a confirmed spawn's new id in what was predicted, so that it matches the server's.
-    fn rename(&mut self, world: &mut World, old: EntityId, new: EntityId) {
-        let catalog = Arc::clone(&self.catalog);
-        let renaming = Renaming::new(old, new);
-        for (&id, entity) in &mut self.entities {
-            if let Some(birth) = &mut entity.birth
-                && birth.name.key.spawner == old
+    /// The server names the spawns of a confirmed spawn by its new id.
+    fn rename_spawner(&mut self, old: EntityId, new: EntityId) {
+        for id in self.unconfirmed.made_by(old, 0..=u64::MAX).collect::<Vec<_>>() {
+            if let Some(entity) = self.entities.get_mut(&id)
+                && let Some(birth) = &mut entity.birth
             {
+                self.unconfirmed.remove(entity.class, birth.name);
                 birth.name.key.spawner = new;
-            }
-            let schema = &catalog[entity.class].info.schema;
-            if !holds_references(schema) {
-                continue;
-            }
-            for saved in &mut entity.history {
-                renaming.apply(schema, &mut saved.values);
-            }
-            let mut present = Records::new(schema.root().shape(), 1);
-            if extend::capture(world, id, present.row_mut(0), ALL_FIELDS).is_some()
-                && renaming.apply(schema, &mut present)
-            {
-                extend::restore(world, id, present.row(0), ALL_FIELDS);
+                self.unconfirmed.insert(entity.class, birth.name, id);
             }
         }
     }
