@@ -1,10 +1,10 @@
 //! Describes a world, and checks the description.
 
-use std::any::{Any, TypeId};
+use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
-use crate::class::{Definition, DyingObserver, RegisteredClass, Registry, short_name};
+use crate::class::{self, DyingObserver, Named, RegisteredClass, Registry, is_part, short_name};
 use crate::resources::Resources;
 use crate::schedule::{Clock, Runner, RunnerSet, Schedule, System};
 use crate::state::{Core, CoreSetup};
@@ -20,9 +20,7 @@ pub trait Plugin {
 
 /// A call of [`WorldBuilder::bind`], which waits until the class's hooks are known.
 struct PendingBinding {
-    entity_type: TypeId,
-    /// For the error if the class is not registered.
-    class_name: &'static str,
+    target: Named,
     hook: String,
     binding: Binding,
 }
@@ -33,6 +31,8 @@ struct PendingBinding {
 #[must_use]
 pub struct WorldBuilder {
     classes: Vec<RegisteredClass>,
+    /// The first part that was registered by mistake.
+    registered_part: Option<&'static str>,
     runners: Vec<(String, f64)>,
     bindings: Vec<PendingBinding>,
     resources: Resources,
@@ -48,6 +48,7 @@ impl Default for WorldBuilder {
     fn default() -> Self {
         Self {
             classes: Vec::new(),
+            registered_part: None,
             runners: BUILT_IN_RUNNERS.map(|(name, hz)| (name.to_owned(), hz)).into(),
             bindings: Vec::new(),
             resources: Resources::default(),
@@ -62,10 +63,14 @@ impl Default for WorldBuilder {
 }
 
 impl WorldBuilder {
-    /// Adds a class. Within a phase, classes run in the order that they are registered.
+    /// Adds a class, with its parts. Within a phase, classes run in the order that they are registered.
     #[doc(alias = "EntityTypesMap")]
     pub fn register<T: Entity>(mut self) -> Self {
-        self.classes.push(Definition::<T>::define());
+        if is_part::<T>() {
+            self.registered_part.get_or_insert(short_name::<T>());
+        } else {
+            self.classes.push(class::define::<T>());
+        }
         self
     }
 
@@ -99,10 +104,12 @@ impl WorldBuilder {
     }
 
     /// Overrides the runner, phase, priority or on/off of `T`'s step or frame hook named `hook`.
+    ///
+    /// If `T` is a part, this applies in every class that holds it. For one class alone, name the
+    /// hook by its path: `bind::<Wolf>("body.on_update", ..)`.
     pub fn bind<T: Entity>(mut self, hook: &str, binding: Binding) -> Self {
         self.bindings.push(PendingBinding {
-            entity_type: TypeId::of::<T>(),
-            class_name: short_name::<T>(),
+            target: Named::of::<T>(),
             hook: hook.to_owned(),
             binding,
         });
@@ -161,6 +168,9 @@ impl WorldBuilder {
     }
 
     pub(crate) fn build_as(self, side: Side) -> Result<World, SetupError> {
+        if let Some(part) = self.registered_part {
+            return Err(SetupError::PartRegistered { part });
+        }
         let clock = self.clock()?;
         let as_registered: Vec<_> = self.classes.iter().map(RegisteredClass::entity_type).collect();
         let registry = Arc::new(Registry::new(self.classes, self.dying_observers)?);
@@ -172,10 +182,8 @@ impl WorldBuilder {
         for system in self.systems {
             schedule.jobs.add_system(system, &clock)?;
         }
-        for PendingBinding { entity_type, class_name, hook, binding } in self.bindings {
-            let class = registry.id_of_type(entity_type);
-            let class = class.ok_or(SetupError::Unregistered { class: class_name })?;
-            schedule.rebind(registry.class(class).info(), &hook, &binding, &clock)?;
+        for PendingBinding { target, hook, binding } in self.bindings {
+            schedule.rebind(&registry.resolve(target)?, &hook, &binding, &clock)?;
         }
         for mistake in schedule.jobs.never_running() {
             if self.strict {

@@ -1,13 +1,13 @@
 //! What a hook is given besides its own entity.
 
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::fmt;
 
 use crate::scope::Sealed;
 use crate::state::Core;
 use crate::storage::{AnyNeighbors, ClassIterMutSource, ClassIterSource, SameType, TypedNeighbors};
 use crate::storage::{WorldMut, WorldRef};
-use crate::value::{FieldMask, Reader, Records, Stash, Writer};
+use crate::value::{FieldMask, Reader, Records, Row, RowMut, Stash, Writer};
 use crate::{ClassId, DestroyReason, Entity, EntityId, EntityRef, Implements, Kind, Subscription};
 
 /// A hook's way to the world and to every other entity. Most of what it does is in
@@ -34,7 +34,8 @@ enum RunningEntity {
 enum TakenCells<'a, T: ?Sized> {
     /// That loop is running this entity.
     ByThisHook(&'a mut dyn TypedNeighbors<T>),
-    /// That loop is running an entity which has borrowed this one, or there is no loop.
+    /// That loop is running the entity that holds this part or has borrowed this entity, or there
+    /// is no loop.
     ByCaller(Option<&'a mut dyn AnyNeighbors>),
 }
 
@@ -72,7 +73,14 @@ impl<'a, T: ?Sized> Ctx<'a, T> {
         }
     }
 
-    /// The entity whose hook this is.
+    /// This context for a method of one of the entity's parts or traits.
+    #[inline(always)]
+    pub(crate) fn seen_as<U: ?Sized>(&mut self) -> Ctx<'_, U> {
+        let taken = TakenCells::ByCaller(self.taken.untyped_mut());
+        Ctx { core: self.core, taken, running: self.running }
+    }
+
+    /// The entity whose hook this is. In a part's hook, it is the entity that holds the part.
     #[inline]
     pub fn me(&self) -> EntityRef<T> {
         EntityRef::from_id(match self.running {
@@ -143,13 +151,13 @@ impl<T: Kind + ?Sized> Ctx<'_, T> {
 }
 
 impl<T: Entity> Ctx<'_, T> {
-    /// This context for a method of a trait that the class implements.
+    /// This context for a method of a trait that the class implements, or of a part that it holds.
     pub fn upcast<D: ?Sized>(&mut self) -> Ctx<'_, D>
     where
         T: Implements<D>,
     {
-        let me = self.me().id();
-        Ctx::new(self.__world_mut(), me)
+        let () = T::IS_HELD;
+        self.seen_as()
     }
 
     /// [`Scope::interpolated`](crate::Scope::interpolated) for the running entity, given as `me`.
@@ -157,10 +165,17 @@ impl<T: Entity> Ctx<'_, T> {
         self.core.interpolation.start(&self.core.registry);
         let Some(place) = self.core.place(self.me().id()) else { return draw(me, self) };
         let class = self.core.registry.class(place.class);
-        let fields: FieldMask =
-            class.info().fields.iter().map(|field| field.interpolated).collect();
+        let Some(member) = class.member(TypeId::of::<T>()) else { return draw(me, self) };
+        let own = &class.info().fields[member.fields.clone()];
+        let Some(first) = own.first() else { return draw(me, self) };
+        // A part's fields begin somewhere within the row of its class.
+        let (words, lists) = (first.words.start.., first.lists.start..);
+        let fields: FieldMask = own.iter().map(|field| field.interpolated).collect();
         let mut shown = Records::new(class.shape(), 1);
-        T::write_fields(me, &mut Writer::storing(shown.row_mut(0)).select(fields.selection()));
+        let row = shown.row_mut(0);
+        let row =
+            RowMut { words: &mut row.words[words.clone()], lists: &mut row.lists[lists.clone()] };
+        T::write_fields(me, &mut Writer::storing(row).select(fields.selection()));
 
         // The real values go back afterwards, even on a panic.
         let mut guard = scopeguard::guard((me, Stash::default()), |(me, mut stash)| {
@@ -168,7 +183,8 @@ impl<T: Entity> Ctx<'_, T> {
         });
         let (me, stash) = &mut *guard;
         if self.core.blend(place, shown.row_mut(0), &mut Vec::new()) {
-            T::read_fields(me, &mut Reader::swapping_out(shown.row(0), &fields, stash));
+            let row = Row { words: &shown.row(0).words[words], lists: &shown.row(0).lists[lists] };
+            T::read_fields(me, &mut Reader::swapping_out(row, &fields, stash));
         }
         draw(me, self)
     }
@@ -189,6 +205,10 @@ impl<T: ?Sized + 'static> Sealed for Ctx<'_, T> {
     #[inline]
     fn __world_mut(&mut self) -> WorldMut<'_> {
         WorldMut { core: self.core, neighbors: self.taken.untyped_mut() }
+    }
+
+    fn __running(&self) -> Option<EntityId> {
+        Some(self.me().id())
     }
 
     fn __iter_source<U: Entity>(&self) -> ClassIterSource<'_, U> {

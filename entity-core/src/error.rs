@@ -75,6 +75,18 @@ pub enum SetupError {
         /// The scale.
         scale: f64,
     },
+    /// A part was registered, in place of the classes that hold it.
+    #[non_exhaustive]
+    PartRegistered {
+        /// The part.
+        part: &'static str,
+    },
+    /// A part was named that no registered class holds.
+    #[non_exhaustive]
+    PartNotHeld {
+        /// The part.
+        part: &'static str,
+    },
 }
 
 impl fmt::Display for SetupError {
@@ -118,6 +130,16 @@ impl fmt::Display for SetupError {
                 f,
                 "`{hook}` never runs, because free stepping is off: add `.free_stepping(true)` to \
                  the world's builder"
+            ),
+            Self::PartRegistered { part } => write!(
+                f,
+                "`{part}` is a part, which comes with the classes that hold it: remove \
+                 `.register::<{part}>()`, and register those"
+            ),
+            Self::PartNotHeld { part } => write!(
+                f,
+                "no registered class holds the part `{part}`: register a class that has it in a \
+                 `#[part]` field"
             ),
             Self::BadTimeScale { scale } => {
                 write!(f, "time cannot be scaled by {scale}: use a finite number, or 0 to pause")
@@ -178,6 +200,12 @@ pub enum SpawnError {
         /// The class.
         class: &'static str,
     },
+    /// The struct is a part, and not a class.
+    #[non_exhaustive]
+    Part {
+        /// The part.
+        part: &'static str,
+    },
 }
 
 impl fmt::Display for SpawnError {
@@ -209,6 +237,11 @@ impl fmt::Display for SpawnError {
                     "no `{class}` is spawned in a replay, since the tick's first run did that"
                 )
             }
+            Self::Part { part } => write!(
+                f,
+                "`{part}` is a part, and cannot be spawned alone: spawn a class that has it in a \
+                 `#[part]` field"
+            ),
             Self::Clearing { class } => write!(
                 f,
                 "no `{class}` is spawned while the world is being emptied: spawn it afterwards"

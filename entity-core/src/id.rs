@@ -109,7 +109,7 @@ impl fmt::Display for EntityId {
 
 /// A reference to an entity: safe to keep for ever, and the same on a server and its clients.
 ///
-/// `T` is a class, or a `dyn Trait` for an `#[entity]` trait; a plain `EntityRef` is any entity.
+/// `T` is a class, a part, or `dyn Trait` for an `#[entity]` trait; a plain `EntityRef` is any entity.
 /// It is eight bytes, even inside an `Option`. Once the entity is gone it resolves to `None`, also
 /// after another entity takes the index.
 #[doc(alias = "EntitySharedReference")]
@@ -142,12 +142,13 @@ impl<T: ?Sized> EntityRef<T> {
         EntityRef::from_id(self.id)
     }
 
-    /// The same entity, as a trait that its class implements.
+    /// The same entity, as a trait that its class implements or a part that it holds.
     #[inline]
     pub fn upcast<D: ?Sized>(self) -> EntityRef<D>
     where
         T: Implements<D>,
     {
+        let () = T::IS_HELD;
         EntityRef::from_id(self.id)
     }
 }

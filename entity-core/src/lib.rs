@@ -39,6 +39,7 @@
 //! | attributes and hooks | [`#[entity]`](macro@entity) |
 //! | spawning, finding and destroying; family, tags, events and resources | [`Scope`], [`Ctx`] |
 //! | runners, phases and time | [`WorldBuilder`], [`World`] |
+//! | deadlines and cooldowns | [`Timer`] |
 //! | what can be synced | [`SyncValue`](trait@SyncValue) |
 //! | adding a network layer or a physics engine | [`extend`] |
 //!
@@ -76,6 +77,7 @@ mod scope;
 mod state;
 mod storage;
 mod tag;
+mod timer;
 mod type_map;
 mod value;
 mod warnings;
@@ -99,6 +101,7 @@ pub use lookup::Lookup;
 pub use schedule::{Binding, ExecutionOrder, Frame, Phase, TimeMode};
 pub use scope::Scope;
 pub use tag::Tag;
+pub use timer::Timer;
 pub use value::SyncValue;
 pub use world::World;
 

@@ -2,8 +2,9 @@
 
 use std::fmt;
 
+use crate::class::is_part;
 use crate::storage::{Slot, WorldRef};
-use crate::{ClassId, Entity, EntityRef};
+use crate::{ClassId, Entity, EntityRef, Kind};
 
 /// Resolves references to one class about twice as fast as [`Scope::get`](crate::Scope::get), by
 /// finding the class once. It comes from [`Scope::lookup`](crate::Scope::lookup).
@@ -27,6 +28,9 @@ impl<'a, T: Entity> Lookup<'a, T> {
     #[inline]
     pub fn get(&self, entity: EntityRef<T>) -> Option<&'a T> {
         let id = entity.id();
+        if is_part::<T>() {
+            return T::kind_find(self.world, id);
+        }
         if let Some(slot) = self.slots.get(id.index() as usize)
             && slot.version() == id.version()
             && Some(slot.class()) == self.class

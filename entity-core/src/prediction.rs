@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 
 use crate::state::Core;
 use crate::storage::{Flag, Place, Serial};
-use crate::{ClassId, EntityId};
+use crate::{ClassId, EntityId, Side};
 
 /// The predicted entities, and the two ids of each confirmed spawn.
 #[derive(Debug, Default)]
@@ -50,6 +50,12 @@ impl Prediction {
 }
 
 impl Core {
+    /// Whether this side steps every entity of the class, and not only the predicted ones.
+    pub(crate) fn steps_whole_class(&self, class: ClassId) -> bool {
+        let info = self.class_info(class);
+        self.side() == Side::Server || info.local || info.update_on_client
+    }
+
     /// Whether this client steps the entity ahead of the server.
     #[inline]
     pub(crate) fn is_predicted(&self, place: Place) -> bool {

@@ -4,14 +4,21 @@
 mod checks;
 #[path = "private/hooks.rs"]
 mod hooks;
+#[path = "private/parts.rs"]
+mod parts;
 #[path = "private/variants.rs"]
 mod variants;
 
 pub use checks::*;
 pub use entity_macros::Entity;
 pub use hooks::*;
+pub use parts::*;
 pub use variants::*;
 
+pub use crate::__if_found as if_found;
 pub use crate::__refuse_stray_hooks as refuse_stray_hooks;
-pub use crate::class::{Definition, FieldOptions, RpcTarget, rpc};
+pub use crate::class::{
+    ClassForm, Definition, FieldOptions, Holds, Lens, PartForm, RpcTarget, Supertraits, rpc,
+};
+pub use crate::events::Sources;
 pub use crate::value::{Blend, Describer, Reader, Shape, Style, Writer};

@@ -22,6 +22,12 @@ pub trait Sealed: Sized {
     #[doc(hidden)]
     fn __world_mut(&mut self) -> WorldMut<'_>;
 
+    /// The entity whose hook is running.
+    #[doc(hidden)]
+    fn __running(&self) -> Option<EntityId> {
+        None
+    }
+
     #[doc(hidden)]
     fn __iter_source<T: Entity>(&self) -> ClassIterSource<'_, T> {
         ClassIterSource::new(self.__world())
@@ -84,7 +90,7 @@ pub trait Scope: Sealed {
     ///
     /// # Panics
     ///
-    /// If `T` is not registered, is a singleton that is alive, or does not fit in the world.
+    /// If `T` is not registered, is a part, is a singleton that is alive, or does not fit in the world.
     /// [`try_spawn`](Self::try_spawn) gives these as errors.
     #[doc(alias = "AddEntity")]
     #[track_caller]
@@ -195,7 +201,7 @@ pub trait Scope: Sealed {
         core(self).living_place(entity.id()).is_some()
     }
 
-    /// The living entities of a class or trait, in creation order, without the running one.
+    /// The living entities of a class, part or trait, in creation order, without the running one.
     #[doc(alias = "GetEntities")]
     fn iter<T: Kind + ?Sized>(&self) -> impl Iterator<Item = (EntityRef<T>, &T)> {
         T::kind_iter(self)

@@ -14,6 +14,7 @@ use crate::resources::Resources;
 use crate::schedule::Clock;
 use crate::storage::{ClassTable, DirtyReader, Entities, Place};
 use crate::tag::Tags;
+use crate::timer::Deadlines;
 use crate::warnings::Warnings;
 use crate::{ClassId, EntityId, Kind, Side};
 
@@ -33,6 +34,7 @@ pub struct Core {
     pub(crate) lifecycle: Lifecycle,
     pub(crate) changes: Changes,
     pub(crate) clock: Clock,
+    pub(crate) deadlines: Deadlines,
     pub(crate) family: Family,
     pub(crate) tags: Tags,
     pub(crate) events: Events,
@@ -66,6 +68,9 @@ impl Core {
             if class.has_change_hooks() {
                 table.track_dirty_for(DirtyReader::ChangeHooks);
             }
+            if !class.timer_hooks().is_empty() {
+                table.track_dirty_for(DirtyReader::Timers);
+            }
             tables.push(table);
         }
         Self {
@@ -75,6 +80,7 @@ impl Core {
             lifecycle: Lifecycle::default(),
             changes: Changes::new(&setup.registry),
             clock: setup.clock,
+            deadlines: Deadlines::new(&setup.registry),
             family: Family::default(),
             tags: Tags::default(),
             events: Events::new(),

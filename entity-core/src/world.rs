@@ -4,7 +4,7 @@ use std::any::Any;
 use std::fmt;
 use std::time::Duration;
 
-use crate::class::short_name;
+use crate::class::Named;
 use crate::schedule::Schedule;
 use crate::scope::Sealed;
 use crate::state::Core;
@@ -72,11 +72,11 @@ impl World {
         self.core.events.listen()
     }
 
-    /// Changes the runner, phase, priority or on/off of `T`'s step or frame hook named `hook`.
+    /// Changes the runner, phase, priority or on/off of `T`'s step or frame hook named `hook`,
+    /// as [`WorldBuilder::bind`] does.
     pub fn bind<T: Entity>(&mut self, hook: &str, binding: Binding) -> Result<(), SetupError> {
-        let class = self.core.registry.id_of::<T>();
-        let class = class.ok_or(SetupError::Unregistered { class: short_name::<T>() })?;
-        self.schedule.rebind(self.core.class_info(class), hook, &binding, &self.core.clock)
+        let targets = self.core.registry.resolve(Named::of::<T>())?;
+        self.schedule.rebind(&targets, hook, &binding, &self.core.clock)
     }
 
     /// Turns a phase on.
@@ -121,7 +121,7 @@ impl World {
         Some(self.core.clock.runners()[self.core.clock.find(runner)?].next_step())
     }
 
-    /// Every step and frame hook, in the order that they run.
+    /// Every step, timer and frame hook, in the order that they run.
     pub fn execution_order(&self) -> ExecutionOrder {
         ExecutionOrder::new(&self.schedule.jobs, &self.core.clock)
     }

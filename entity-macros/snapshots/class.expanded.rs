@@ -13,13 +13,16 @@ const _: () = {
         "`quantize` rounds floats, and `f32` holds none; remove it, since whole numbers are sent exactly"
     );
     impl Entity for Turret {
+        type Form = private::ClassForm;
         fn construct(identity: Identity) -> Self {
             Self {
                 yaw: private::default::<__Checked0>(),
                 shells: 6,
             }
         }
-        fn define_class(class: &mut private::Definition<Self>) {
+        fn define_class(
+            class: &mut private::Definition<'_, Self, impl private::Lens<Self>>,
+        ) {
             use private::Fallback as _;
             class.name("Turret");
             class.singleton();

@@ -17,7 +17,14 @@ const _: () = {
     type __Checked1 = private::Checked<u8, { private::syncs::<u8>() }>;
     impl private::OneEntityImplPerClass for Turret {
         const NAMED: &'static [&'static str] = &["on_constructed"];
-        fn define(class: &mut private::Definition<__Checked0>) {
+        const RPCS: &'static [&'static str] = &["fire"];
+        fn define(
+            class: &mut private::Definition<
+                '_,
+                __Checked0,
+                impl private::Lens<__Checked0>,
+            >,
+        ) {
             class.on_constructed(|entity, ctx| Self::on_constructed(entity, ctx));
             class
                 .step(

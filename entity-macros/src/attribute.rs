@@ -60,13 +60,21 @@ fn dispatch(options: TokenStream, item: Item, errors: &mut Errors) -> syn::Resul
     match keyword {
         Keyword::Data => {
             // An attribute sees the fields that `#[cfg]` is about to remove. A derive does not.
-            let krate = class::OPTIONS.parse(options.clone(), &mut Errors::default()).crate_path();
+            let parsed = class::OPTIONS.parse(options.clone(), &mut Errors::default());
+            let krate = parsed.crate_path();
             let derive = quote!(#[derive(#krate::__private::Entity)] #[__entity(#options)]);
             // It comes after the user's attribute macros, and before any attribute that it declares.
             let (ours, theirs): (Vec<_>, Vec<_>) = attrs.iter().partition(|attribute| {
-                ["init", "sync", "rollback"].iter().any(|name| attribute.path().is_ident(name))
+                ["init", "sync", "rollback", "part"].iter().any(|it| attribute.path().is_ident(it))
             });
-            Ok(quote!(#(#theirs)* #derive #(#ours)* #rest))
+            let rest = class::refuse_elided(rest, &krate);
+            let item = quote!(#(#theirs)* #derive #(#ours)* #rest);
+            // With a wrong path there would be no derive, and each of its attributes an error.
+            Ok(if parsed.has("crate") {
+                quote!(#krate::__private::if_found! { #item })
+            } else {
+                item
+            })
         }
         Keyword::Impl => hooks::expand(options, quote!(#(#attrs)* #rest), errors),
         Keyword::Trait => kind::expand(options, &quote!(#(#attrs)* #rest), errors),

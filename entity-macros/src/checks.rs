@@ -4,8 +4,9 @@
 //! names the type by an alias, `Checked<T, { check::<T>() }>`, which is `T` if the check compiles.
 //! If not, the check gives the error, and the compiler stays quiet wherever the alias is used.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Delimiter, Ident, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident};
+use syn::spanned::Spanned;
 use syn::{Generics, Type, parse_quote};
 
 use crate::syntax::types;
@@ -129,4 +130,41 @@ pub(crate) fn assertion(condition: &TokenStream, at: impl ToTokens, message: &st
         quote::quote_spanned!(last=> (#condition, #message)),
     );
     glue!(#name #arguments)
+}
+
+/// An item that warns at `name`. Stable Rust lets a macro warn only by using something deprecated.
+pub(crate) fn warning(name: &Ident, message: &str) -> TokenStream {
+    let mut declared = name.clone();
+    declared.set_span(proc_macro2::Span::call_site());
+    glue! {
+        const _: () = {
+            #[deprecated(note = #message)]
+            const fn #declared() {}
+            #name();
+        };
+    }
+}
+
+/// Lets generated code use what `item` deprecates. Nothing if no attribute in it speaks of that,
+/// since a crate that forbids the lint cannot allow it.
+pub(crate) fn allow_deprecated(item: impl ToTokens) -> Option<TokenStream> {
+    let is_about_it = |pair: &[TokenTree]| match pair {
+        [TokenTree::Punct(hash), TokenTree::Group(attribute)] => {
+            hash.as_char() == '#'
+                && attribute.delimiter() == Delimiter::Bracket
+                && types::mentions(attribute.stream(), &["deprecated"])
+                && !types::mentions(attribute.stream(), &["forbid"])
+        }
+        _ => false,
+    };
+    types::flatten(item).windows(2).any(is_about_it).then(|| glue!(#[allow(deprecated)]))
+}
+
+/// Shows `tokens` at the place of `at`, and leaves what they resolve to alone.
+pub(crate) fn respan(tokens: &TokenStream, at: impl Spanned) -> TokenStream {
+    let moved = tokens.clone().into_iter().map(|mut token| {
+        token.set_span(token.span().located_at(at.span()));
+        token
+    });
+    moved.collect()
 }

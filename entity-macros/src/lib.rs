@@ -44,6 +44,7 @@ use proc_macro::TokenStream;
 ///
 /// | option | meaning |
 /// |---|---|
+/// | `part` | not a class, but fields and hooks that classes share by holding it |
 /// | `singleton` | a world holds one at most |
 /// | `local` | never replicated; may be registered on one side only |
 /// | `implements(A, B)` | reachable as `dyn A` and `dyn B`, which are `#[entity]` traits |
@@ -56,6 +57,7 @@ use proc_macro::TokenStream;
 /// |---|---|
 /// | `#[init(expr)]` | its first value, in place of `Default::default()` |
 /// | `#[init(with = f)]` | its first value is `f(identity)` |
+/// | `#[part]` | holds an `#[entity(part)]`, whose fields and hooks become the class's |
 /// | `#[rollback]` | not synced, but restored when a predicted entity rolls back |
 /// | `#[sync]`, `#[sync(..)]` | replicated from the server to its clients |
 ///
@@ -77,6 +79,8 @@ use proc_macro::TokenStream;
 /// | `on_free_pre_update`, `on_free_post_update` | `ts: f32` |
 /// | any method with `#[phase(Export, runner = "capture", priority = -1, enabled = false)]` | `ts: f32` |
 /// | any method with `#[on_change(field)]` | `change: Change<FieldType>` |
+/// | any method with `#[on_timer(field)]`, for a `Timer` | |
+/// | any method with `#[on_event]`, or `#[on_event(all)]` | `event: &EventType`, which it must take |
 /// | any method with `#[rpc(all)]`, or `owner`, `others` or `server` | up to 12 `SyncValue`s |
 ///
 /// For an RPC `explode`, the macro adds `explode_rpc`, which packs the arguments to be sent.
@@ -84,7 +88,7 @@ use proc_macro::TokenStream;
 /// # On a trait
 ///
 /// `EntityRef<dyn Trait>` then works with `get`, `with` and `iter`, for every class that lists the
-/// trait in `implements(..)`.
+/// trait, or an `#[entity]` trait that extends it, in `implements(..)`.
 #[doc(alias(
     "EntityLogic",
     "UpdateOnClient",
@@ -134,7 +138,7 @@ pub fn derive_sync_value(item: TokenStream) -> TokenStream {
 
 /// The second half of `#[entity]` on a struct.
 #[doc(hidden)]
-#[proc_macro_derive(Entity, attributes(__entity, init, sync, rollback, on_change))]
+#[proc_macro_derive(Entity, attributes(__entity, init, sync, rollback, part, on_change, on_timer))]
 pub fn derive_entity(item: TokenStream) -> TokenStream {
     class::expand(item.into()).into()
 }

@@ -51,10 +51,15 @@ impl Synced {
     }
 
     pub(crate) fn wire(&self, checks: &mut Checks) -> Wire {
+        self.wire_as(&self.ty, checks)
+    }
+
+    /// [`wire`](Self::wire), where `ty` is another name for the field's type.
+    pub(crate) fn wire_as(&self, ty: &Type, checks: &mut Checks) -> Wire {
         let check = if self.press { "is_bool" } else { "syncs" };
-        let sent = checks.alias(self.via.as_ref().unwrap_or(&self.ty), check, None);
+        let sent = checks.alias(self.via.as_ref().unwrap_or(ty), check, None);
         let held = match self.via {
-            Some(_) => checks.alias(&self.ty, "converts", Some(&sent)),
+            Some(_) => checks.alias(ty, "converts", Some(&sent)),
             None => sent.clone(),
         };
         Wire { held, sent, converted: self.via.is_some() }

@@ -46,7 +46,8 @@ impl fmt::Display for LinkStats {
 pub struct Traffic(Vec<(&'static str, &'static str, u64)>);
 
 impl Traffic {
-    /// Each class's name, field's name and bytes, the most bytes first.
+    /// Each class's name, field's name and bytes, the most bytes first. A part's field is named by
+    /// its path, such as `body.health`.
     pub fn iter(&self) -> impl Iterator<Item = (&'static str, &'static str, u64)> {
         self.0.iter().copied()
     }

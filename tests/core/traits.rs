@@ -139,3 +139,44 @@ fn a_trait_can_subscribe_for_its_entity() {
     world.broadcast(3_u8);
     assert_eq!(world.get(barrel).unwrap().health, 1);
 }
+
+#[test]
+fn a_trait_brings_its_entity_supertraits_at_any_depth() {
+    #[entity]
+    trait Placed {
+        fn x(&mut self) -> &mut i32;
+    }
+
+    trait Plain {}
+
+    #[entity]
+    trait Living: Placed + Plain + std::fmt::Debug + Send {}
+
+    #[entity]
+    trait Hunting
+    where
+        Self: Living,
+    {
+    }
+
+    #[entity(implements(Hunting))]
+    #[derive(Debug)]
+    struct Wolf(i32);
+
+    impl Placed for Wolf {
+        fn x(&mut self) -> &mut i32 {
+            &mut self.0
+        }
+    }
+    impl Plain for Wolf {}
+    impl Living for Wolf {}
+    impl Hunting for Wolf {}
+
+    let mut world = World::builder().register::<Wolf>().build().unwrap();
+    let wolf = world.spawn::<Wolf>(|_| ());
+    world.iter_mut::<dyn Placed>().for_each(|(_, it)| *it.x() += 1);
+    let placed = world.cast::<dyn Placed>(wolf).unwrap();
+    world.with(placed, |it, _| *it.x() += 1);
+    let living: Vec<_> = world.iter::<dyn Living>().map(|(_, it)| format!("{it:?}")).collect();
+    assert_eq!(living, ["Wolf(2)"]);
+}

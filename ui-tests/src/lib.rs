@@ -126,3 +126,51 @@ impl Damageable for Player {
         self.health = self.health.saturating_sub(damage);
     }
 }
+
+/// A part with a private part inside, for other crates' classes to hold.
+#[entity(part)]
+#[derive(Debug)]
+pub struct Fuse {
+    /// When it ends.
+    #[sync]
+    pub timer: engine::Timer,
+    #[part]
+    spark: Spark,
+}
+
+#[entity]
+impl Fuse {
+    #[on_timer(timer)]
+    const fn burn(&mut self) {
+        self.spark.count += 1;
+    }
+
+    #[on_event(all)]
+    fn damp(&mut self, _: &Ping) {
+        self.timer.stop();
+    }
+
+    /// Does nothing any more.
+    #[deprecated = "fuses light themselves"]
+    #[rpc(all)]
+    pub const fn light(&self) {}
+}
+
+#[entity(part)]
+#[derive(Debug)]
+struct Spark {
+    #[sync]
+    count: u8,
+    #[deprecated = "use `count`"]
+    #[sync]
+    flashes: u8,
+}
+
+/// A part that holds nothing.
+#[entity(part)]
+#[derive(Debug)]
+pub struct Casing;
+
+/// What can be hurt and mended.
+#[entity]
+pub trait Repairable: Damageable + std::fmt::Debug {}

@@ -57,7 +57,7 @@ impl ChangeHook {
     pub(crate) fn new<T: Entity, V: 'static>(
         field: usize,
         read: ReadField<V>,
-        hook: fn(&mut T, &mut Ctx<'_, T>, Change<V>),
+        hook: impl Fn(&mut T, &mut Ctx<'_, T>, Change<V>) + Send + Sync + 'static,
     ) -> Self {
         let run = Arc::new(move |core: &mut Core, place: Place| {
             let Some(snapshots) = &core.changes.by_class[place.class.index()] else { return };

@@ -6,107 +6,153 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use super::cast::Casts;
+use super::hooks::FieldOf;
+use super::lens::{Field, Holds, Lens, Whole};
+use super::part::{Member, MemberFields};
 use super::{AnyEntity, Audience, ClassId, ClassInfo, Entity, FieldInfo, FieldOptions, InputInfo};
-use super::{LifeHook, RegisteredClass, RpcInfo, RpcTarget, StepHook, StepLoop};
+use super::{Kind, LifeHook, RegisteredClass, RpcInfo, RpcTarget, StepHook, StepLoop};
 use crate::changes::{Change, ChangeHook, ReadField};
+use crate::events::{DeclaredHandler, Sources};
 use crate::schedule::{Binding, Moment};
 use crate::storage::{self, Column, WorldMut};
+use crate::timer::{TimerHook, TimerSite};
 use crate::value::{Describer, Schema, Style, SyncValue};
-use crate::{Ctx, EntityRef, Phase};
+use crate::{Ctx, EntityRef, Phase, Timer};
 
-/// Collects the fields and hooks of the class `T`. Fields come before the hooks that name them.
-pub struct Definition<T> {
+/// A class whose generated code, and that of its parts, is still running.
+struct Draft {
     class: RegisteredClass,
     describer: Describer,
     /// For each synced field, the [`ReadField`] of its type.
     readers: Vec<Box<dyn Any>>,
-    entity: PhantomData<fn() -> T>,
 }
 
-impl<T> fmt::Debug for Definition<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Definition").field(&self.class.info.name).finish()
-    }
+/// Runs the generated code of the class `T`. It gets its id when the world is built.
+pub(crate) fn define<T: Entity>() -> RegisteredClass {
+    let info = ClassInfo {
+        id: ClassId(0),
+        name: "",
+        path: std::any::type_name::<T>(),
+        singleton: false,
+        local: false,
+        predicted: false,
+        update_on_client: false,
+        schema: Schema::of::<()>(),
+        fields: Vec::new(),
+        rpcs: Vec::new(),
+        input: None,
+    };
+    let class = RegisteredClass {
+        info,
+        type_id: TypeId::of::<T>(),
+        members: Vec::new(),
+        life_hooks: Default::default(),
+        timer_hooks: Vec::new(),
+        handlers: Vec::new(),
+        syncs_timers: false,
+        step_hooks: Vec::new(),
+        change_hooks: Vec::new(),
+        rpcs: Vec::new(),
+        rollback_fields: Vec::new(),
+        casts: Casts::default(),
+        new_column: || Box::new(Column::<T>::default()),
+        lend: |world, place, borrower| {
+            storage::lend(world, place, |entity: &mut T, world| borrower(entity, world));
+        },
+        create: |core, class, id| core.create::<T>(class, id, |_| ()),
+    };
+    let mut draft = Draft { class, describer: Describer::new(), readers: Vec::new() };
+    let whole = Whole::<T>(PhantomData);
+    draft.class.casts.add::<T, dyn AnyEntity>(whole, |entity| entity, |entity| entity);
+    let name = draft.add_member(whole, "").name;
+
+    let Draft { mut class, describer, .. } = draft;
+    class.info.name = name;
+    class.info.schema = describer.finish();
+    class.syncs_timers = Timer::may_be_in(&class.info.schema);
+    class.life_hooks[LifeHook::Destroy as usize].reverse();
+    class
 }
 
-impl<T: Entity> Definition<T> {
-    /// Runs the generated code of `T`. The class gets its id when the world is built.
-    pub(crate) fn define() -> RegisteredClass {
-        let info = ClassInfo {
-            id: ClassId(0),
-            name: "",
-            path: std::any::type_name::<T>(),
-            singleton: false,
-            local: false,
-            predicted: false,
-            update_on_client: false,
-            schema: Schema::of::<()>(),
-            fields: Vec::new(),
-            rpcs: Vec::new(),
-            input: None,
-        };
-        let class = RegisteredClass {
-            info,
-            type_id: TypeId::of::<T>(),
-            life_hooks: Default::default(),
-            step_hooks: Vec::new(),
-            change_hooks: Vec::new(),
-            rpcs: Vec::new(),
-            rollback_fields: Vec::new(),
-            casts: Casts::default(),
-            new_column: || Box::new(Column::<T>::default()),
-            lend: |world, place, borrower| {
-                storage::lend(world, place, |entity: &mut T, world| borrower(entity, world));
-            },
-            create: |core, class, id| core.create::<T>(class, id, |_| ()),
-        };
-        let mut definition =
-            Self { class, describer: Describer::new(), readers: Vec::new(), entity: PhantomData };
-        definition.implements::<dyn AnyEntity>(|entity| entity, |entity| entity);
+impl Draft {
+    /// Runs the generated code of the class itself, or of the part at `path`.
+    fn add_member<T: Entity>(&mut self, lens: impl Lens<T>, path: &'static str) -> Member {
+        let first_field = self.class.info.fields.len();
+        let member = Member { type_id: TypeId::of::<T>(), name: "", path };
+        let mut definition = Definition { draft: self, lens, member, target: PhantomData };
         T::define_class(&mut definition);
 
-        let Self { mut class, describer, .. } = definition;
-        class.info.schema = describer.finish();
-        class
+        let member = definition.member;
+        let fields = first_field..self.class.info.fields.len();
+        self.class.members.push(MemberFields { member, fields });
+        member
     }
+}
 
+/// Collects the fields and hooks of `T`, which is a class or one of its parts. Fields and parts
+/// come before hooks, which is why a part's hooks run before those of what holds it.
+pub struct Definition<'a, T, L> {
+    draft: &'a mut Draft,
+    /// Leads from the class to `T`.
+    lens: L,
+    member: Member,
+    target: PhantomData<fn() -> T>,
+}
+
+impl<T, L> fmt::Debug for Definition<'_, T, L> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Definition").field(&self.member.name).finish()
+    }
+}
+
+impl<T: Entity, L: Lens<T>> Definition<'_, T, L> {
     /// The struct's name.
     pub fn name(&mut self, name: &'static str) {
-        self.class.info.name = name;
+        self.member.name = name;
     }
 
     /// `singleton`
     pub fn singleton(&mut self) {
-        self.class.info.singleton = true;
+        self.draft.class.info.singleton = true;
     }
 
     /// `local`
     pub fn local(&mut self) {
-        self.class.info.local = true;
+        self.draft.class.info.local = true;
     }
 
     /// `predicted`, or `input = I` on a class that is not local.
     pub fn predicted(&mut self) {
-        self.class.info.predicted = true;
+        self.draft.class.info.predicted = true;
     }
 
     /// `update_on_client`
     pub fn update_on_client(&mut self) {
-        self.class.info.update_on_client = true;
+        self.draft.class.info.update_on_client = true;
     }
 
     /// `input = I`
     pub fn input<I: SyncValue>(&mut self) {
-        self.class.info.input = Some(InputInfo { schema: Schema::of::<I>() });
+        self.draft.class.info.input = Some(InputInfo { schema: Schema::of::<I>() });
     }
 
     /// `implements(Trait)`, where `D` is `dyn Trait`.
-    pub fn implements<D: ?Sized + 'static>(
+    pub fn implements<D: Kind + ?Sized>(
         &mut self,
         as_ref: fn(&T) -> &D,
         as_mut: fn(&mut T) -> &mut D,
     ) {
-        self.class.casts.add(as_ref, as_mut);
+        self.draft.class.casts.add(self.lens, as_ref, as_mut);
+    }
+
+    /// A `#[part]` field.
+    pub fn part<P: Entity>(&mut self, name: &'static str)
+    where
+        T: Holds<P>,
+    {
+        let lens = Field::<T, L> { outer: self.lens, holder: PhantomData };
+        self.draft.class.casts.add::<P, P>(lens, |part| part, |part| part);
+        self.draft.add_member(lens, self.member.qualify(name));
     }
 
     /// The next synced field.
@@ -121,13 +167,14 @@ impl<T: Entity> Definition<T> {
         style: Style,
         options: FieldOptions,
     ) {
-        self.readers.push(Box::<ReadField<F>>::new(|reader| reader.value_as::<F, V>()));
-        let schema = self.describer.schema();
+        let name = self.member.qualify(name);
+        self.draft.readers.push(Box::<ReadField<F>>::new(|reader| reader.value_as::<F, V>()));
+        let schema = self.draft.describer.schema();
         let (start, text) = (schema.root().shape(), schema.signature().len());
-        self.describer.field::<V>(name, style);
-        let schema = self.describer.schema();
+        self.draft.describer.field::<V>(name, style);
+        let schema = self.draft.describer.schema();
         let root = schema.root();
-        self.class.info.fields.push(FieldInfo {
+        self.draft.class.info.fields.push(FieldInfo {
             name,
             signature: schema.signature()[text..].trim_start().to_owned(),
             words: start.words()..root.leaves.len(),
@@ -142,7 +189,7 @@ impl<T: Entity> Definition<T> {
 
     /// A `#[rollback]` field.
     pub fn rollback<V: Clone + Send + 'static>(&mut self, field: fn(&mut T) -> &mut V) {
-        self.class.rollback_fields.push(Box::new(field));
+        self.draft.class.rollback_fields.push(Box::new(FieldOf { lens: self.lens, field }));
     }
 
     /// `on_constructed` or `on_create`
@@ -217,11 +264,50 @@ impl<T: Entity> Definition<T> {
         _accessor: fn(&T) -> &V,
         hook: fn(&mut T, &mut Ctx<'_, T>, Change<V>),
     ) {
-        let field = self.class.info.fields.iter().position(|info| info.name == field);
-        let field = field.expect("the macro checks that a change hook names a synced field");
-        let read = self.readers[field].downcast_ref::<ReadField<V>>();
+        let field = self
+            .synced_field(field)
+            .expect("the macro checks that a change hook names a synced field");
+        let read = self.draft.readers[field].downcast_ref::<ReadField<V>>();
         let read = *read.expect("the accessor has the type of the field");
-        self.class.change_hooks.push(ChangeHook::new(field, read, hook));
+        let lens = self.lens;
+        let hook = ChangeHook::new(field, read, move |entity, ctx, change| {
+            lens.run(entity, ctx, |entity, ctx| hook(entity, ctx, change));
+        });
+        self.draft.class.change_hooks.push(hook);
+    }
+
+    /// `#[on_timer(field)]` on the method `name`.
+    pub fn on_timer(
+        &mut self,
+        name: &'static str,
+        field: &'static str,
+        get: impl Fn(&T) -> &Timer + Send + Sync + 'static,
+        get_mut: fn(&mut T) -> &mut Timer,
+        hook: fn(&mut T, &mut Ctx<'_, T>),
+    ) {
+        let (lens, owner) = (self.lens, self.member);
+        let field = self.synced_field(field).map(|index| &self.draft.class.info.fields[index]);
+        let site = TimerSite { name: owner.qualify(name), owner, field };
+        let hook = TimerHook::new(
+            site,
+            move |entity| *get(lens.get(entity)),
+            move |entity, ctx, next| {
+                lens.run(entity, ctx, |entity, ctx| {
+                    *get_mut(entity) = next;
+                    hook(entity, ctx);
+                });
+            },
+        );
+        self.draft.class.timer_hooks.push(hook);
+    }
+
+    /// `#[on_event]`, or `#[on_event(all)]`.
+    pub fn on_event<E: Any>(&mut self, sources: Sources, hook: fn(&mut T, &mut Ctx<'_, T>, &E)) {
+        let lens = self.lens;
+        let handler = DeclaredHandler::new(sources, move |entity, ctx, event: &E| {
+            lens.run(entity, ctx, |entity, ctx| hook(entity, ctx, event));
+        });
+        self.draft.class.handlers.push(handler);
     }
 
     /// An `#[rpc]` method whose arguments are the tuple `A`.
@@ -231,12 +317,21 @@ impl<T: Entity> Definition<T> {
         target: RpcTarget,
         method: fn(&mut T, &mut Ctx<'_, T>, A),
     ) {
-        self.class.info.rpcs.push(RpcInfo { name, target, arguments: Schema::of::<A>() });
-        self.class.rpcs.push(Arc::new(move |world, place, arguments| {
+        let (lens, name) = (self.lens, self.member.qualify(name));
+        self.draft.class.info.rpcs.push(RpcInfo { name, target, arguments: Schema::of::<A>() });
+        self.draft.class.rpcs.push(Arc::new(move |world, place, arguments| {
             let Some(arguments) = arguments.read() else { return false };
-            storage::lend_with_ctx(world, place, |entity, ctx| method(entity, ctx, arguments));
+            storage::lend_with_ctx(world, place, |entity, ctx| {
+                lens.run(entity, ctx, |entity, ctx| method(entity, ctx, arguments));
+            });
             true
         }));
+    }
+
+    /// The index of the field that `T` calls `name`, if that is synced.
+    fn synced_field(&self, name: &str) -> Option<usize> {
+        let mut fields = self.draft.class.info.fields.iter();
+        fields.position(|field| self.member.localize(field.name) == Some(name))
     }
 
     fn scheduled(
@@ -246,9 +341,12 @@ impl<T: Entity> Definition<T> {
         binding: Binding,
         hook: impl Fn(&mut T, &mut Ctx<'_, T>) + Send + Sync + 'static,
     ) {
-        let run: StepLoop =
-            Arc::new(move |core, class, cells| storage::run_step_hook(core, class, cells, &hook));
-        self.class.step_hooks.push(StepHook { name, moment, binding, run });
+        let (lens, owner) = (self.lens, self.member);
+        let run: StepLoop = Arc::new(move |core, class, cells| {
+            storage::run_step_hook(core, class, cells, &|entity, ctx| lens.run(entity, ctx, &hook))
+        });
+        let name = owner.qualify(name);
+        self.draft.class.step_hooks.push(StepHook { name, owner, moment, binding, run });
     }
 
     fn family_hook(&mut self, which: LifeHook, hook: fn(&mut T, &mut Ctx<'_, T>, EntityRef)) {
@@ -264,10 +362,11 @@ impl<T: Entity> Definition<T> {
         which: LifeHook,
         hook: impl Fn(&mut T, &mut Ctx<'_, T>, Option<EntityRef>) + Send + Sync + 'static,
     ) {
-        self.class.life_hooks[which as usize] = Some(Arc::new(move |core, place, other| {
+        let lens = self.lens;
+        self.draft.class.life_hooks[which as usize].push(Arc::new(move |core, place, other| {
             let other = other.map(EntityRef::from_id);
             storage::lend_with_ctx(WorldMut::new(core), place, |entity, ctx| {
-                hook(entity, ctx, other)
+                lens.run(entity, ctx, |entity, ctx| hook(entity, ctx, other));
             });
         }));
     }

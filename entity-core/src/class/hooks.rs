@@ -6,7 +6,7 @@ use std::any::Any;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{ClassId, Entity};
+use super::{ClassId, Lens, Member};
 use crate::EntityId;
 use crate::schedule::{Binding, Moment};
 use crate::state::Core;
@@ -38,7 +38,9 @@ pub(crate) type StepLoop = Arc<dyn Fn(&mut Core, ClassId, Range<usize>) -> usize
 
 /// A step or frame hook, as its class declares it.
 pub(crate) struct StepHook {
+    /// With the path of its part, if it has one.
     pub(crate) name: &'static str,
+    pub(crate) owner: Member,
     pub(crate) moment: Moment,
     pub(crate) binding: Binding,
     pub(crate) run: StepLoop,
@@ -57,15 +59,20 @@ pub(crate) trait RollbackField: Send + Sync {
     fn restore(&self, entity: &mut dyn Any, saved: &SavedField);
 }
 
-/// A field is known by the function that reaches it.
-impl<T: Entity, V: Clone + Send + 'static> RollbackField for fn(&mut T) -> &mut V {
+/// A field is known by the way to its struct, and the function that reaches it from there.
+pub(super) struct FieldOf<L, T, V> {
+    pub(super) lens: L,
+    pub(super) field: fn(&mut T) -> &mut V,
+}
+
+impl<L: Lens<T>, T, V: Clone + Send + 'static> RollbackField for FieldOf<L, T, V> {
     fn save(&self, entity: &mut dyn Any) -> Option<SavedField> {
-        Some(Box::new(self(entity.downcast_mut()?).clone()))
+        Some(Box::new((self.field)(self.lens.get_mut(entity.downcast_mut()?)).clone()))
     }
 
     fn restore(&self, entity: &mut dyn Any, saved: &SavedField) {
         if let (Some(entity), Some(saved)) = (entity.downcast_mut(), saved.downcast_ref()) {
-            self(entity).clone_from(saved);
+            (self.field)(self.lens.get_mut(entity)).clone_from(saved);
         }
     }
 }

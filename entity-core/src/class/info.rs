@@ -25,9 +25,9 @@ pub struct ClassInfo {
     pub update_on_client: bool,
     /// The synced fields, flattened one after another.
     pub schema: Schema,
-    /// The synced fields, in the struct's order.
+    /// The synced fields, in the struct's order, with those of a part where the part is.
     pub fields: Vec<FieldInfo>,
-    /// The `#[rpc]` methods, in the `impl`'s order.
+    /// The `#[rpc]` methods, in the `impl`'s order, after those of its parts.
     pub rpcs: Vec<RpcInfo>,
     /// Its input, if it takes one.
     pub input: Option<InputInfo>,
@@ -49,7 +49,7 @@ pub enum Audience {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct FieldInfo {
-    /// The field's name.
+    /// The field's name. In a part it is a path, such as `body.health`.
     pub name: &'static str,
     /// Its name and type as text; see [`Schema::signature`].
     pub signature: String,
@@ -95,7 +95,7 @@ pub enum RpcTarget {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct RpcInfo {
-    /// The method's name.
+    /// The method's name. In a part it is a path, such as `body.hurt`.
     pub name: &'static str,
     /// Where it runs.
     pub target: RpcTarget,

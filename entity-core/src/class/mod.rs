@@ -1,39 +1,58 @@
 //! Entity classes: the traits that `#[entity]` implements, and what a world learns from them.
 
+mod by_cast;
 mod cast;
 mod definition;
 mod field_options;
+mod form;
 mod hooks;
 mod info;
 mod kind;
+mod lens;
+mod part;
 mod registry;
 mod rpc;
 
 use std::any::Any;
 
+pub use cast::Supertraits;
 pub use definition::Definition;
+pub(crate) use definition::define;
 pub use field_options::FieldOptions;
+pub(crate) use form::is_part;
+pub use form::{ClassForm, Form, PartForm};
 pub(crate) use hooks::{LifeHook, RollbackField, SavedField, StepHook, StepLoop};
 pub use info::{Audience, ClassInfo, FieldInfo, InputInfo, RpcInfo, RpcTarget};
 pub use kind::Kind;
-pub(crate) use registry::{DyingObserver, RegisteredClass, Registry, short_name};
+pub(crate) use kind::visit_class;
+pub use lens::{Holds, Lens};
+pub(crate) use part::Member;
+pub(crate) use registry::{DyingObserver, Named, RegisteredClass, Registry, short_name};
 pub use rpc::{Rpc, rpc};
 
 use crate::EntityId;
 use crate::value::{Reader, SyncValue, Writer};
 
-/// An entity class. Put [`#[entity]`](macro@crate::entity) on a struct to implement it.
+/// An entity class, or a part of classes. Put [`#[entity]`](macro@crate::entity) on a struct to
+/// implement it.
+///
+/// A part stands for every class that holds it, wherever entities are found or configured. It
+/// cannot be registered or spawned.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an entity class",
     label = "not an entity class",
-    note = "add `#[entity]` to the definition of the struct `{Self}`"
+    note = "if `{Self}` is a struct of yours, add `#[entity]` to its definition",
+    note = "to name many classes at once, give them an `#[entity(part)]` and name that; a \
+            `dyn Trait` only finds entities"
 )]
 pub trait Entity: Sized + Send + 'static {
     /// The constructor, generated from `#[init]` and `Default`. It cannot see the world.
     fn construct(identity: Identity) -> Self;
 
     #[doc(hidden)]
-    fn define_class(class: &mut Definition<Self>);
+    type Form: Form;
+    #[doc(hidden)]
+    fn define_class(class: &mut Definition<'_, Self, impl Lens<Self>>);
     #[doc(hidden)]
     fn write_fields(entity: &Self, writer: &mut Writer<'_>);
     #[doc(hidden)]
@@ -81,13 +100,19 @@ pub trait Controlled: Entity {
     type Input: SyncValue;
 }
 
-/// A class marked `#[entity(implements(Trait))]`, where `D` is `dyn Trait`.
+/// A class marked `#[entity(implements(Trait))]`, where `D` is `dyn Trait`, or one that holds the
+/// part `D`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not declared to implement `{D}`",
     label = "cannot be seen as `{D}`",
-    note = "list the trait on the struct: `#[entity(implements(YourTrait))]`"
+    note = "list the trait on the struct: `#[entity(implements(YourTrait))]`",
+    note = "for a part, hold it in a field marked `#[part]`"
 )]
-pub trait Implements<D: ?Sized>: Entity {}
+pub trait Implements<D: ?Sized>: Entity {
+    /// Does not compile if `D` is a part that is not among the class's nested ones.
+    #[doc(hidden)]
+    const IS_HELD: () = ();
+}
 
 impl<T: Entity> Implements<dyn AnyEntity> for T {}
 

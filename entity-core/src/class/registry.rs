@@ -5,10 +5,13 @@ use std::sync::Arc;
 
 use super::cast::Casts;
 use super::hooks::{LifeHook, LifeHookFn, RollbackField, RpcFn, StepHook};
-use super::{AnyEntity, ClassId, ClassInfo, Entity};
+use super::part::{Member, MemberFields};
+use super::{AnyEntity, ClassId, ClassInfo, Entity, is_part};
 use crate::changes::ChangeHook;
+use crate::events::DeclaredHandler;
 use crate::state::Core;
 use crate::storage::{AnyColumn, Place, WorldMut};
+use crate::timer::TimerHook;
 use crate::type_map::TypeMap;
 use crate::value::Shape;
 use crate::{Ctx, EntityId, SetupError};
@@ -27,7 +30,14 @@ type CreateFn = fn(&mut Core, ClassId, EntityId);
 pub(crate) struct RegisteredClass {
     pub(super) info: ClassInfo,
     pub(super) type_id: TypeId,
-    pub(super) life_hooks: [Option<LifeHookFn>; LifeHook::COUNT],
+    /// Its parts at every depth, and last the class itself.
+    pub(super) members: Vec<MemberFields>,
+    /// Of each hook, those of the class and its parts in the order that they run.
+    pub(super) life_hooks: [Vec<LifeHookFn>; LifeHook::COUNT],
+    pub(super) timer_hooks: Vec<TimerHook>,
+    pub(super) handlers: Vec<DeclaredHandler>,
+    /// Whether a `Timer` may be among its synced values, at any depth.
+    pub(super) syncs_timers: bool,
     pub(super) step_hooks: Vec<StepHook>,
     pub(super) change_hooks: Vec<ChangeHook>,
     /// In the order of [`ClassInfo::rpcs`].
@@ -56,13 +66,34 @@ impl RegisteredClass {
     }
 
     #[inline]
-    pub(crate) fn life_hook(&self, hook: LifeHook) -> Option<&LifeHookFn> {
-        self.life_hooks[hook as usize].as_ref()
+    pub(crate) fn life_hooks(&self, hook: LifeHook) -> &[LifeHookFn] {
+        &self.life_hooks[hook as usize]
     }
 
     #[inline]
     pub(crate) fn has_hook(&self, hook: LifeHook) -> bool {
-        self.life_hook(hook).is_some()
+        !self.life_hooks(hook).is_empty()
+    }
+
+    /// The class itself or its part of this type, if it has one.
+    pub(crate) fn member(&self, type_id: TypeId) -> Option<&MemberFields> {
+        self.members.iter().find(|held| held.member.type_id == type_id)
+    }
+
+    /// As they are written.
+    pub(crate) fn timer_hooks(&self) -> &[TimerHook] {
+        &self.timer_hooks
+    }
+
+    /// The `#[on_event]` methods, as they are written.
+    #[inline]
+    pub(crate) fn handlers(&self) -> &[DeclaredHandler] {
+        &self.handlers
+    }
+
+    #[inline]
+    pub(crate) fn syncs_timers(&self) -> bool {
+        self.syncs_timers
     }
 
     /// The step and frame hooks, as they are written.
@@ -149,9 +180,36 @@ impl Registry {
         self.ids.get(&entity_type).copied()
     }
 
+    /// The classes that `named` stands for, each with where it has that struct. There is at least one.
+    pub(crate) fn resolve(&self, named: Named) -> Result<Vec<(ClassId, Member)>, SetupError> {
+        let classes = self.classes.iter();
+        let found: Vec<_> = classes
+            .filter_map(|class| Some((class.info.id, class.member(named.type_id)?.member)))
+            .collect();
+        match (found.is_empty(), named.is_part) {
+            (false, _) => Ok(found),
+            (true, false) => Err(SetupError::Unregistered { class: named.name }),
+            (true, true) => Err(SetupError::PartNotHeld { part: named.name }),
+        }
+    }
+
     #[inline]
     pub(crate) fn dying_observers(&self) -> &[DyingObserver] {
         &self.dying_observers
+    }
+}
+
+/// A class or a part that a setting names, which the world may or may not have.
+#[derive(Clone, Copy)]
+pub(crate) struct Named {
+    type_id: TypeId,
+    name: &'static str,
+    is_part: bool,
+}
+
+impl Named {
+    pub(crate) fn of<T: Entity>() -> Self {
+        Self { type_id: TypeId::of::<T>(), name: short_name::<T>(), is_part: is_part::<T>() }
     }
 }
 

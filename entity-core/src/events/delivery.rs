@@ -75,7 +75,7 @@ impl Core {
             });
         let (core, delivery, recipient) = &mut *running;
         if let Some(event) = delivery.envelope.event() {
-            (recipient.handler)(core, recipient.place, event);
+            recipient.handler.run(core, recipient.place, event);
         }
     }
 

@@ -1,6 +1,7 @@
 //! Events of any type, from an entity or from the world, to entities and to the main loop.
 
 mod channel;
+mod declared;
 mod delivery;
 mod listener;
 mod subscriptions;
@@ -8,6 +9,8 @@ mod subscriptions;
 use std::any::Any;
 
 use channel::{ChannelId, Channels};
+pub(crate) use declared::DeclaredHandler;
+pub use declared::Sources;
 pub(crate) use delivery::Delivery;
 pub use listener::Listener;
 pub use subscriptions::Subscription;
@@ -66,18 +69,29 @@ impl Core {
         source: Option<EntityId>,
         mut handler: impl FnMut(&mut T, &mut Ctx<'_, T>, &E) + Send + 'static,
     ) -> Subscription {
+        let handler = Handler::Closure(Box::new(move |core, place, event| {
+            if let Some(event) = event.downcast_ref() {
+                T::kind_with(WorldMut::new(core), place, |entity, ctx| handler(entity, ctx, event));
+            }
+        }));
+        let channel = self.events.channels.id_of::<E>();
+        self.add_subscription(subscriber, source, channel, handler)
+    }
+
+    fn add_subscription(
+        &mut self,
+        subscriber: EntityId,
+        source: Option<EntityId>,
+        channel: ChannelId,
+        handler: Handler,
+    ) -> Subscription {
         let Some(Place { id, .. }) = self.place(subscriber) else { return Subscription::ended() };
-        let mut topic = Topic { source: None, channel: self.events.channels.id_of::<E>() };
+        let mut topic = Topic { source: None, channel };
         if let Some(source) = source {
             let Some(source) = self.place(source) else { return Subscription::ended() };
             self.entities.set_flag(source.id, Flag::EventSource);
             topic.source = Some(self.entities.serial(source.id));
         }
-        let handler: Handler = Box::new(move |core, place, event| {
-            if let Some(event) = event.downcast_ref() {
-                T::kind_with(WorldMut::new(core), place, |entity, ctx| handler(entity, ctx, event));
-            }
-        });
         self.entities.set_flag(id, Flag::Subscriber);
         let subscriber = Subscriber { id, serial: self.entities.serial(id) };
         self.events.subscriptions.insert(subscriber, topic, handler)

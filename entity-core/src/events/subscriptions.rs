@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::Arc;
 
 use slotmap::{DefaultKey, Key, SlotMap};
 
@@ -24,8 +25,29 @@ impl Subscription {
     }
 }
 
-/// Hands an event to the subscriber at a place.
-pub(super) type Handler = Box<dyn FnMut(&mut Core, Place, &dyn Any) + Send>;
+/// A handler that all entities of a class share.
+pub(super) type SharedHandler = Arc<dyn Fn(&mut Core, Place, &dyn Any) + Send + Sync>;
+
+/// A handler that may have state of its own.
+type OwnHandler = Box<dyn FnMut(&mut Core, Place, &dyn Any) + Send>;
+
+/// What a subscription runs.
+pub(super) enum Handler {
+    /// An `#[on_event]` method.
+    Declared(SharedHandler),
+    /// What was given to `subscribe`.
+    Closure(OwnHandler),
+}
+
+impl Handler {
+    /// Hands an event to the subscriber at a place.
+    pub(super) fn run(&mut self, core: &mut Core, place: Place, event: &dyn Any) {
+        match self {
+            Self::Declared(method) => method(core, place, event),
+            Self::Closure(closure) => closure(core, place, event),
+        }
+    }
+}
 
 /// A subscription's number in the order that they were made, which is the order that handlers run
 /// in. A slot map's keys have no such order.
@@ -164,7 +186,7 @@ mod tests {
 
     fn subscribe(subscriptions: &mut Subscriptions) -> Subscription {
         let subscriber = Subscriber { id: EntityId::NOBODY, serial: Serial::MIN };
-        subscriptions.insert(subscriber, TO_ALL, Box::new(|_, _, _| ()))
+        subscriptions.insert(subscriber, TO_ALL, Handler::Closure(Box::new(|_, _, _| ())))
     }
 
     #[test]

@@ -4,9 +4,10 @@
 //! |---|---|
 //! | run code at a runner and phase, or as entities die | [`add_system`], [`on_dying`] |
 //! | act on what game code asks for | [`before_constructed`], [`defer`], [`destroy`], [`call_rpc`] |
+//! | take a part wherever a class is named | [`classes_of`], [`visit_class`], [`rpc_index`] |
 //! | run code around each tick | [`Driver`], [`step`], [`advance`] |
 //! | learn what happened, in order, and hold ids back | [`keep_journal`], [`take_journal`], [`changed`], [`release`] |
-//! | follow another world | [`build_client`], [`Batch`], [`apply`], [`set_sampler`] |
+//! | follow another world | [`build_client`], [`Batch`], [`apply`], [`follow_tick`], [`set_sampler`] |
 //! | snapshot and restore | [`capture`], [`restore`], [`save_rollback`], [`overlay`] |
 //! | step a subset ahead, and again | [`set_predicted`], [`spawn_predicted`], [`replay`], [`set_tick`] |
 //!

@@ -5,7 +5,7 @@ use std::any::Any;
 use super::{Driver, Records, Row, RowMut};
 use crate::lifecycle::FamilyHooks;
 use crate::scope::edit_and_settle;
-use crate::value::FieldSelection;
+use crate::storage::WorldMut;
 use crate::{ClassId, Entity, EntityId, EntityRef, Scope, SetupError, Side, SpawnOptions, Tag};
 use crate::{World, WorldBuilder};
 
@@ -105,14 +105,21 @@ impl Drop for Batch<'_> {
     }
 }
 
+/// Tells a client that it is about to show the server's `tick`, whether or not that changed anything.
+///
+/// The [`Timer`](crate::Timer)s that came from the server count down by these calls, and those that
+/// are due run their hooks here, as they did on the server before that tick's other hooks.
+pub fn follow_tick(world: &mut World, tick: u64) {
+    world.follow_tick(tick);
+}
+
 /// Gives an entity the server's values: the selected fields are set, and its change hooks compare
 /// them all. False if the entity is gone or the row is malformed.
 #[inline]
 pub fn apply(world: &mut World, id: EntityId, row: Row<'_>, fields: &[bool]) -> bool {
     let Some(place) = world.core.place(id) else { return false };
     world.core.set_values_for_change_hooks(place, row);
-    let cell = world.core.entities.table_mut(place.class).cell_mut(place.cell);
-    cell.and_then(|cell| cell.read_row(row, FieldSelection::from_argument(fields))).is_some()
+    super::snapshot::read_fields(WorldMut::new(&mut world.core), place, row, fields).is_some()
 }
 
 /// [`apply`] for all fields of many entities of one class: each of `ids` gets the row at its place,
@@ -135,6 +142,7 @@ pub fn apply_all(
             }
         }
     }
+    core.deadlines.forget(class);
     let (slots, tables) = core.entities.slots_and_tables_mut();
     let new_id = |id| core.prediction.server_id_of(id);
     tables[class.index()].read_rows(slots, &new_id, ids, rows).is_some()

@@ -5,8 +5,9 @@ use std::fmt;
 
 use super::{FieldInfo, Records, Row, RowMut, Shape};
 use crate::class::{RollbackField, SavedField};
-use crate::storage::WorldMut;
-use crate::value::{FieldSelection, Writer};
+use crate::storage::{DirtyReader, Place, WorldMut};
+use crate::timer::read_as_own;
+use crate::value::{FieldMask, FieldSelection, Writer};
 use crate::{Entity, EntityId, Identity, Scope};
 
 /// Writes an entity's selected synced fields over `row`, and tells whether that changed it. `None`
@@ -23,8 +24,33 @@ pub fn capture(scope: &impl Scope, id: EntityId, row: RowMut<'_>, fields: &[bool
 #[inline]
 pub fn restore(scope: &mut impl Scope, id: EntityId, row: Row<'_>, fields: &[bool]) -> bool {
     let world = scope.__world_mut();
-    let cell = world.core.place(id).and_then(|place| world.cell(place));
-    cell.and_then(|cell| cell.read_row(row, FieldSelection::from_argument(fields))).is_some()
+    world.core.place(id).and_then(|place| read_fields(world, place, row, fields)).is_some()
+}
+
+/// Sets an entity's selected fields, and puts the timers among them on the right clock.
+#[inline]
+pub(super) fn read_fields(
+    mut world: WorldMut<'_>,
+    place: Place,
+    row: Row<'_>,
+    fields: &[bool],
+) -> Option<()> {
+    world.reborrow().cell(place)?.read_row(row, FieldSelection::from_argument(fields))?;
+    if !world.core.registry.class(place.class).syncs_timers() {
+        return Some(());
+    }
+    world.core.entities.table_mut(place.class).mark_dirty_for(DirtyReader::Timers, place.cell);
+    if !place.id.made_by_client() && !world.core.is_predicted(place) {
+        return Some(());
+    }
+    let is_selected = |index| fields.get(index) != Some(&false);
+    let all = world.core.class_info(place.class).fields.iter().enumerate();
+    let predicted = all.map(|(index, field)| field.predicted && is_selected(index));
+    if !predicted.clone().any(|is_predicted| is_predicted) {
+        return Some(());
+    }
+    let predicted: FieldMask = predicted.collect();
+    read_as_own(|| world.cell(place)?.read_row(row, predicted.selection()))
 }
 
 /// Runs the constructor of a `T` at `id`, without adding it to the world. `None` if `T` is not registered.
@@ -64,6 +90,10 @@ pub fn restore_rollback(scope: &mut impl Scope, id: EntityId, saved: &RollbackFi
         for (field, saved) in fields.iter().zip(&saved.0) {
             field.restore(entity, saved);
         }
+    }
+    let core = scope.__world_mut().core;
+    if let Some(place) = core.place(id) {
+        core.entities.table_mut(place.class).mark_dirty_for(DirtyReader::Timers, place.cell);
     }
 }
 

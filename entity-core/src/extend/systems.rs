@@ -1,14 +1,16 @@
 //! Running an extension's code inside a world.
 
+use std::any::TypeId;
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::{ClassInfo, Driver, Row};
+use crate::class::Named;
 use crate::lifecycle::Task;
 use crate::schedule::System;
 use crate::scope::edit_and_settle;
 use crate::{AnyEntity, Binding, ClassId, Ctx, DestroyReason, Entity, EntityId, Frame, Phase, Rpc};
-use crate::{Scope, SpawnOptions, World, WorldBuilder};
+use crate::{Scope, SetupError, SpawnOptions, World, WorldBuilder};
 
 /// Runs `system` with the step's `ts` in a phase, after the hooks of the same priority. It appears
 /// in the execution order under `name`, and is left out of replays. It must not step the world.
@@ -135,7 +137,27 @@ pub fn classes(scope: &impl Scope) -> impl ExactSizeIterator<Item = &ClassInfo> 
     scope.__world().core.registry.classes().iter().map(|class| class.info())
 }
 
-/// The class `T`, if it is registered.
+/// The classes that `T` stands for, by id: itself if it is a class, and if it is a part, all that
+/// hold it. If there are none, the error says what to register.
+pub fn classes_of<T: Entity>(scope: &impl Scope) -> Result<Vec<ClassId>, SetupError> {
+    let found = scope.__world().core.registry.resolve(Named::of::<T>())?;
+    Ok(found.into_iter().map(|(class, _)| class).collect())
+}
+
+/// Visits the living entities of one class, oldest first, and none that `visit` spawns.
+pub fn visit_class<S: Scope>(scope: &mut S, class: ClassId, visit: impl FnMut(&mut S, EntityId)) {
+    crate::class::visit_class(scope, class, visit);
+}
+
+/// Where the RPC that `T` calls `name` is in the [`ClassInfo::rpcs`] of `class`, which is `T` or
+/// holds it as a part.
+pub fn rpc_index<T: Entity>(scope: &impl Scope, class: ClassId, name: &str) -> Option<usize> {
+    let class = scope.__world().core.registry.classes().get(class.index())?;
+    let member = class.member(TypeId::of::<T>())?.member;
+    class.info().rpcs.iter().position(|rpc| member.localize(rpc.name) == Some(name))
+}
+
+/// The class `T`, if it is registered. A part never is; see [`classes_of`].
 pub fn class_id<T: Entity>(scope: &impl Scope) -> Option<ClassId> {
     scope.__world().core.registry.id_of::<T>()
 }

@@ -30,7 +30,11 @@ impl Core {
     /// With no hook to run and no task to wait for, the new entity is constructed at once.
     #[inline(always)]
     pub(super) fn queue_on_constructed(&mut self, id: EntityId, class: ClassId) {
-        if self.tasks.is_empty() && !self.registry.class(class).has_hook(LifeHook::Constructed) {
+        let class = self.registry.class(class);
+        if self.tasks.is_empty()
+            && !class.has_hook(LifeHook::Constructed)
+            && class.handlers().is_empty()
+        {
             self.entities.set_state(id, CreationState::Constructed);
             self.record_construction(id);
         } else {
@@ -53,6 +57,9 @@ impl Core {
         };
         self.entities.set_state(place.id, next_state);
         self.record_construction(place.id);
+        if hook == LifeHook::Constructed {
+            self.subscribe_declared_handlers(place);
+        }
         self.run_life_hook(place, hook, None);
         true
     }

@@ -6,7 +6,7 @@ use scopeguard::ScopeGuard;
 
 use super::FamilyHooks;
 use super::tasks::Callback;
-use crate::class::short_name;
+use crate::class::{is_part, short_name};
 use crate::journal::EntryKind;
 use crate::state::Core;
 use crate::storage::{Place, WorldMut};
@@ -56,6 +56,9 @@ impl fmt::Debug for SpawnOptions {
 impl Core {
     #[inline]
     pub(crate) fn class_to_spawn<T: Entity>(&self) -> Result<ClassId, SpawnError> {
+        if is_part::<T>() {
+            return Err(SpawnError::Part { part: short_name::<T>() });
+        }
         let class = self.registry.id_of::<T>();
         class.ok_or_else(|| SpawnError::Unregistered { class: short_name::<T>() })
     }

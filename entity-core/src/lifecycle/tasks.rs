@@ -23,6 +23,8 @@ pub(crate) enum Task {
     Construct(EntityId),
     /// Runs a family hook of the entity, unless it has run.
     FamilyHook(EntityId, FamilyHookTicket),
+    /// Runs the next of the hooks that an entity's class and its parts have for one occasion.
+    LifeHook(EntityId, LifeHookCall),
     /// Takes one step of the entity's destruction.
     Destroy(EntityId, DestroyStep),
     /// Drops the entities whose `on_destroy` has run.
@@ -33,6 +35,15 @@ pub(crate) enum Task {
     EndSubscriptionsTo(Serial),
     /// Runs an extension's code as if it were a hook of the entity.
     Call(EntityId, Callback),
+}
+
+/// One of the hooks that a class and its parts have for one occasion.
+#[derive(Clone, Copy)]
+pub(crate) struct LifeHookCall {
+    hook: LifeHook,
+    /// Which of them, in the order that they run.
+    index: usize,
+    other: Option<EntityId>,
 }
 
 /// The tasks that wait. One that takes several steps finishes before the next in line begins.
@@ -105,6 +116,11 @@ impl Core {
                     self.construct_towards(id, CreationState::Constructed);
                 }
                 Task::FamilyHook(id, ticket) => self.run_family_hook(id, ticket),
+                Task::LifeHook(id, call) => {
+                    if let Some(place) = self.place(id) {
+                        self.call_life_hook(place, call);
+                    }
+                }
                 Task::Destroy(id, step) => self.run_destroy_step(id, step),
                 Task::RemoveDestroyed => self.remove_destroyed(),
                 Task::Deliver(delivery) => self.deliver(delivery),
@@ -115,11 +131,21 @@ impl Core {
         self.clock.set_replaying(false);
     }
 
-    /// Runs a hook now, if the entity's class has it. `other` is a family hook's second entity.
+    /// Runs a hook now, if the entity's class has it. Where parts have it too, the first runs now
+    /// and the rest are the next tasks. `other` is a family hook's second entity.
     #[inline]
     pub(super) fn run_life_hook(&mut self, place: Place, hook: LifeHook, other: Option<EntityId>) {
-        if let Some(hook) = self.registry.class(place.class).life_hook(hook) {
-            Arc::clone(hook)(self, place, other);
+        if self.registry.class(place.class).has_hook(hook) {
+            self.call_life_hook(place, LifeHookCall { hook, index: 0, other });
         }
+    }
+
+    fn call_life_hook(&mut self, place: Place, call: LifeHookCall) {
+        let hooks = self.registry.class(place.class).life_hooks(call.hook);
+        let next = LifeHookCall { index: call.index + 1, ..call };
+        if next.index < hooks.len() {
+            self.tasks.push_next(Task::LifeHook(place.id, next));
+        }
+        Arc::clone(&hooks[call.index])(self, place, call.other);
     }
 }

@@ -2,12 +2,22 @@
 //!
 //! A check is a `const fn` that does nothing: what matters is whether a call of it compiles.
 
-use super::Definition;
-use crate::{Controlled, Entity, Identity, Kind, SyncValue};
+use super::{Definition, Lens};
+use crate::{Controlled, Entity, Identity, Kind, SyncValue, Timer};
 
 /// `T`, once `CHECK` has been evaluated. If that fails, the compiler has given its error, and it
 /// says no more about any code that uses this alias.
 pub type Checked<T, const CHECK: bool> = <T as After<CHECK>>::Type;
+
+/// Stands for a type that is at fault. `ERROR` does not compile, so this passes for any type.
+pub type Refused<const ERROR: bool> = Checked<(), ERROR>;
+
+/// Gives back its items. If the path to it is wrong, they raise no errors of their own.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __if_found {
+    ($($items:tt)*) => { $($items)* };
+}
 
 /// See [`Checked`].
 pub trait After<const CHECK: bool> {
@@ -141,9 +151,24 @@ pub fn refused<T>() -> T {
 }
 
 /// `input = I`, which takes `I` from the `Controlled` impl so that only that one can be at fault.
-pub fn define_input<T: Controlled>(class: &mut Definition<T>) {
+pub fn define_input<T: Controlled>(class: &mut Definition<'_, T, impl Lens<T>>) {
     class.input::<T::Input>();
 }
+
+/// The field that `#[on_timer]` names.
+pub const fn timer<T: IsTimer>(_: &T) {}
+
+/// `Timer`
+#[diagnostic::on_unimplemented(
+    message = "`#[on_timer]` needs a `Timer`, and this field is `{Self}`",
+    label = "make this field an `entity_core::Timer`",
+    note = "a `Timer` can be stopped, so it needs no `Option`; one inside another value has no \
+            hook, so ask it `is_running` in `on_update`"
+)]
+pub trait IsTimer {}
+
+#[diagnostic::do_not_recommend]
+impl IsTimer for Timer {}
 
 /// `Send`
 #[diagnostic::on_unimplemented(

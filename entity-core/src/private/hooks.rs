@@ -2,8 +2,8 @@
 
 use std::marker::PhantomData;
 
-use super::{Definition, lists};
-use crate::Entity;
+use super::{Definition, Groups, Lens, Part, PartTree, Supertraits, lists};
+use crate::{Entity, Kind};
 
 /// What the struct says, for the checks of its `#[entity] impl`.
 pub trait Class {
@@ -11,6 +11,12 @@ pub trait Class {
     const LOCAL: bool;
     /// The names of its synced fields.
     const SYNCED: &'static [&'static str] = &[];
+    /// It and its parts, if it is a part or has any.
+    const TREE: &'static PartTree = &PartTree { key: "", parts: &[] };
+    /// The `#[sync(group)]`s of it and its parts.
+    const GROUPS: Groups = Groups::NONE;
+    /// Whether it is a part that has a synced field or an RPC, or holds one that has.
+    const REPLICATES: bool = false;
     /// Whether the struct is at fault, so that nothing is known of its fields.
     const REFUSED: bool = false;
     /// Fails to compile at each field that is not `Send`.
@@ -28,8 +34,11 @@ pub trait OneEntityImplPerClass: Sized {
     /// The hooks that it declares by name.
     const NAMED: &'static [&'static str];
 
+    /// Its RPCs.
+    const RPCS: &'static [&'static str] = &[];
+
     /// Registers its hooks.
-    fn define(class: &mut Definition<Self>);
+    fn define(class: &mut Definition<'_, Self, impl Lens<Self>>);
 }
 
 /// Asks about `T`. An inherent item answers if its bounds hold, and otherwise [`Fallback`] does.
@@ -41,6 +50,35 @@ impl<T: Entity> Probe<T> {
     pub const IS_CLASS: bool = true;
 }
 
+impl<T: Part> Probe<T> {
+    /// Whether `T` is a part.
+    pub const IS_PART: bool = true;
+}
+
+impl<S: Kind + ?Sized> Probe<S> {
+    /// Makes a class that is a `D` an `S` too.
+    pub fn add_supertrait<D: ?Sized + 'static>(
+        of: &mut Supertraits<'_, D>,
+        by_ref: fn(&D) -> &S,
+        by_mut: fn(&mut D) -> &mut S,
+    ) {
+        of.add(by_ref, by_mut);
+    }
+}
+
+/// The answer of a [`Probe`] for a supertrait that is not an `#[entity]` trait.
+pub trait PlainSupertrait<S: ?Sized> {
+    /// Adds nothing.
+    fn add_supertrait<D: ?Sized>(
+        _: &mut Supertraits<'_, D>,
+        _: fn(&D) -> &S,
+        _: fn(&mut D) -> &mut S,
+    ) {
+    }
+}
+
+impl<S: ?Sized> PlainSupertrait<S> for Probe<S> {}
+
 impl<T: Send> Probe<T> {
     /// Whether `T` is `Send`.
     pub const IS_SEND: bool = true;
@@ -49,9 +87,11 @@ impl<T: Send> Probe<T> {
 impl<T: OneEntityImplPerClass> Probe<T> {
     /// The hooks that `T` declares by name.
     pub const NAMED_HOOKS: &'static [&'static str] = T::NAMED;
+    /// Whether `T` has any RPC.
+    pub const HAS_RPCS: bool = !T::RPCS.is_empty();
 
     /// Registers the hooks of `T`.
-    pub fn define_hooks(class: &mut Definition<T>) {
+    pub fn define_hooks(class: &mut Definition<'_, T, impl Lens<T>>) {
         T::define(class);
     }
 }
@@ -60,11 +100,15 @@ impl<T: OneEntityImplPerClass> Probe<T> {
 pub trait Fallback {
     /// It is not.
     const IS_CLASS: bool = false;
+    /// It is not.
+    const IS_PART: bool = false;
+    /// It has not.
+    const HAS_RPCS: bool = false;
     /// None.
     const NAMED_HOOKS: &'static [&'static str] = &[];
 
     /// Registers nothing.
-    fn define_hooks<T>(_: &mut Definition<T>) {}
+    fn define_hooks<T, L>(_: &mut Definition<'_, T, L>) {}
 }
 
 impl<T: ?Sized> Fallback for Probe<T> {}

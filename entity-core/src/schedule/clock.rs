@@ -3,6 +3,13 @@
 use super::runner::{Runner, RunnerSet, TICK_RUNNER};
 use crate::SetupError;
 
+/// The time that one check of timers covers: from just after the check before it, to its own.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Window {
+    pub(crate) first: u64,
+    pub(crate) last: u64,
+}
+
 /// The simulated time, each runner's progress, and what a hook is told about its step.
 #[derive(Debug)]
 pub(crate) struct Clock {
@@ -15,6 +22,12 @@ pub(crate) struct Clock {
     step_count: u64,
     replaying: bool,
     frame_end_requested: bool,
+    /// Whether the running hook is part of a runner's step.
+    in_step: bool,
+    /// The earliest deadline that no tick has checked yet.
+    first_unchecked: u64,
+    /// On a client, when the last of the server's ticks that it shows fell.
+    followed: Option<u64>,
 }
 
 impl Clock {
@@ -29,6 +42,9 @@ impl Clock {
             step_count: 0,
             replaying: false,
             frame_end_requested: false,
+            in_step: false,
+            first_unchecked: 0,
+            followed: None,
         }
     }
 
@@ -69,6 +85,41 @@ impl Clock {
     #[inline]
     pub(crate) fn set_replaying(&mut self, replaying: bool) {
         self.replaying = replaying;
+    }
+
+    /// Whether the running hook is part of a runner's step.
+    pub(crate) fn is_in_step(&self) -> bool {
+        self.in_step
+    }
+
+    /// The earliest deadline that no tick has checked yet.
+    #[inline]
+    pub(crate) fn first_unchecked(&self) -> u64 {
+        self.first_unchecked
+    }
+
+    /// On a client, when the last of the server's ticks that it shows fell.
+    pub(crate) fn followed(&self) -> Option<u64> {
+        self.followed
+    }
+
+    /// Counts the deadlines up to the present as checked.
+    pub(crate) fn mark_checked(&mut self) {
+        self.first_unchecked = self.now.saturating_add(1);
+    }
+
+    /// The deadlines that fall to `tick`, if no tick before it is skipped.
+    pub(crate) fn window_of(&self, tick: u64) -> Window {
+        let runner = self.tick_runner();
+        let first = tick.checked_sub(1).map_or(0, |last| runner.time_of(last).saturating_add(1));
+        Window { first, last: runner.time_of(tick) }
+    }
+
+    /// Notes that a server's `tick` is shown. Gives the time that this passes, if any.
+    pub(super) fn follow_tick(&mut self, tick: u64) -> Option<Window> {
+        let Window { first, last } = self.window_of(tick);
+        let first = self.followed.replace(last).map_or(first, |shown| shown.saturating_add(1));
+        (first <= last).then_some(Window { first, last })
     }
 
     /// Whether a hook has asked for its step to be the frame's last.
@@ -151,6 +202,7 @@ impl Clock {
         for runner in &mut self.runners {
             runner.jump_to(time);
         }
+        self.first_unchecked = self.window_of(self.tick_runner().next_step()).first;
         self.show_next_tick();
     }
 
@@ -162,6 +214,7 @@ impl Clock {
         self.step_count = self.tick;
         self.show_step_length(self.tick_runner().step_seconds());
         self.replaying = false;
+        self.in_step = false;
     }
 
     /// For what runs inside the tick that began last, but in no runner's step.
@@ -178,6 +231,7 @@ impl Clock {
 
     /// For the hooks of the step that a runner took last.
     pub(super) fn show_step_of(&mut self, runner: usize) {
+        self.in_step = true;
         self.step_count = self.runners[runner].next_step() - 1;
         self.show_step_length(self.runners[runner].step_seconds());
     }

@@ -5,7 +5,7 @@ use std::fmt;
 use super::job::Job;
 use super::{Clock, JobList, Moment};
 
-/// Every step and frame hook in the order that they run. It prints as a table.
+/// Every step, timer and frame hook in the order that they run. It prints as a table.
 #[derive(Clone, Debug)]
 pub struct ExecutionOrder(Vec<[String; 5]>);
 
@@ -19,10 +19,10 @@ impl ExecutionOrder {
 
 fn line(job: &Job, jobs: &JobList, clock: &Clock) -> [String; 5] {
     let runner = &clock.runners()[job.runner()];
+    let runner = format!("{} {} Hz", runner.name(), runner.hz());
     let (when, runner) = match job.moment() {
-        Moment::Step(phase) => {
-            (format!("{phase:?}"), format!("{} {} Hz", runner.name(), runner.hz()))
-        }
+        Moment::Timers => ("timers".to_owned(), runner),
+        Moment::Step(phase) => (format!("{phase:?}"), runner),
         Moment::FrameStart => ("frame start".to_owned(), "every frame".to_owned()),
         Moment::FrameEnd => ("frame end".to_owned(), "every frame".to_owned()),
     };

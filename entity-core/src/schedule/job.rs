@@ -2,7 +2,7 @@
 
 use super::runner::TICK_RUNNER;
 use super::{Binding, Clock, Moment, Phase};
-use crate::class::{ClassInfo, StepHook, StepLoop};
+use crate::class::{ClassInfo, Member, RegisteredClass, StepHook, StepLoop};
 use crate::{ClassId, SetupError, World};
 
 /// An extension's code, which gets the world and the step's `ts`.
@@ -20,14 +20,24 @@ pub(crate) struct System {
 pub(super) enum Work {
     /// A step or frame hook, for the entities of a class.
     Hook { class: ClassId, run: StepLoop },
+    /// The timer hook at an index among those of a class.
+    Timer { class: ClassId, index: usize },
     /// `None` while it runs.
     System(Option<SystemFn>),
+}
+
+/// Where a hook comes from.
+#[derive(Clone, Copy)]
+struct Origin {
+    class: &'static str,
+    /// The class itself, or its part that has the hook.
+    owner: Member,
 }
 
 /// A hook of one class, or an extension's system, with when it runs.
 pub(super) struct Job {
     /// `None` for a system.
-    class_name: Option<&'static str>,
+    origin: Option<Origin>,
     name: &'static str,
     work: Work,
     moment: Moment,
@@ -42,24 +52,37 @@ impl Job {
     /// A hook's job, before any binding applies.
     pub(super) fn for_hook(class: &ClassInfo, hook: &StepHook, rank: usize) -> Self {
         let work = Work::Hook { class: class.id, run: hook.run.clone() };
-        Self { class_name: Some(class.name), ..Self::new(hook.name, work, hook.moment, rank) }
+        let origin = Some(Origin { class: class.name, owner: hook.owner });
+        Self { origin, ..Self::new(hook.name, work, hook.moment, rank) }
+    }
+
+    /// The job of a class's timer hook at `index`.
+    pub(super) fn for_timer(class: &RegisteredClass, index: usize, rank: usize) -> Self {
+        let (info, hook) = (class.info(), &class.timer_hooks()[index]);
+        let work = Work::Timer { class: info.id, index };
+        let origin = Some(Origin { class: info.name, owner: hook.owner() });
+        Self { origin, ..Self::new(hook.name(), work, Moment::Timers, rank) }
     }
 
     /// A job with no class, before any binding applies.
     pub(super) fn new(name: &'static str, work: Work, moment: Moment, rank: usize) -> Self {
         let runner = TICK_RUNNER;
-        Self { class_name: None, name, work, moment, runner, priority: 0, enabled: true, rank }
+        Self { origin: None, name, work, moment, runner, priority: 0, enabled: true, rank }
     }
 
-    /// The name of the method or the system.
+    /// The name of the method, after the path of its part if it has one, or of the system.
     pub(super) fn name(&self) -> &'static str {
         self.name
     }
 
-    /// `Class::hook`, or a system's name.
+    /// `Class::hook`, `Part::hook in Class.field`, or a system's name.
     pub(super) fn label(&self) -> String {
-        match self.class_name {
-            Some(class) => format!("{class}::{}", self.name),
+        match self.origin {
+            Some(Origin { class, owner }) if owner.is_part() => {
+                let method = owner.localize(self.name).unwrap_or(self.name);
+                format!("{}::{method} in {class}.{}", owner.name, owner.path)
+            }
+            Some(Origin { class, .. }) => format!("{class}::{}", self.name),
             None => self.name.to_owned(),
         }
     }
@@ -76,11 +99,11 @@ impl Job {
         self.moment
     }
 
-    /// `None` for a frame hook.
+    /// `None` for a frame or timer hook.
     pub(super) fn phase(&self) -> Option<Phase> {
         match self.moment {
             Moment::Step(phase) => Some(phase),
-            Moment::FrameStart | Moment::FrameEnd => None,
+            Moment::FrameStart | Moment::Timers | Moment::FrameEnd => None,
         }
     }
 
@@ -120,7 +143,7 @@ impl Job {
     pub(super) fn take_system(&mut self) -> Option<SystemFn> {
         match &mut self.work {
             Work::System(system) => system.take(),
-            Work::Hook { .. } => None,
+            Work::Hook { .. } | Work::Timer { .. } => None,
         }
     }
 
@@ -130,7 +153,7 @@ impl Job {
 
     #[cfg(feature = "tracing")]
     pub(super) fn enter_span(&self) -> tracing::span::EnteredSpan {
-        let class = self.class_name.unwrap_or("");
+        let class = self.origin.map_or("", |origin| origin.class);
         tracing::info_span!(target: super::SPAN_TARGET, "hook", class, hook = self.name).entered()
     }
 }

@@ -12,15 +12,15 @@ mod stepping;
 use std::borrow::Cow;
 use std::time::Duration;
 
-pub(crate) use clock::Clock;
+pub(crate) use clock::{Clock, Window};
 pub use execution_order::ExecutionOrder;
 pub(crate) use job::System;
 use order::JobList;
 use pacing::Pacing;
 pub(crate) use runner::{Runner, RunnerSet};
 
-use crate::class::ClassInfo;
-use crate::{SetupError, World};
+use crate::class::Member;
+use crate::{ClassId, SetupError, World};
 
 /// A fixed target, so that users' filters do not depend on how modules are arranged.
 #[cfg(feature = "tracing")]
@@ -38,16 +38,19 @@ pub(crate) struct Schedule {
 }
 
 impl Schedule {
-    /// Applies a binding to the hook of `class` that is named `hook`.
+    /// Applies a binding to the hook named `hook` of each class, or of its part.
     pub(crate) fn rebind(
         &mut self,
-        class: &ClassInfo,
+        targets: &[(ClassId, Member)],
         hook: &str,
         binding: &Binding,
         clock: &Clock,
     ) -> Result<(), SetupError> {
         self.assert_between_steps();
-        self.jobs.rebind(class, hook, binding, clock)
+        for (class, member) in targets {
+            self.jobs.rebind(*class, member, hook, binding, clock)?;
+        }
+        Ok(())
     }
 
     fn assert_between_steps(&self) {
@@ -92,6 +95,8 @@ pub enum Phase {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Moment {
     FrameStart,
+    /// In each tick, before its phases.
+    Timers,
     Step(Phase),
     FrameEnd,
 }

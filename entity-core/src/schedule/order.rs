@@ -3,8 +3,8 @@
 use super::job::{Job, System, Work};
 use super::runner::{RunnerSet, TICK_RUNNER};
 use super::{Binding, Clock, Moment, Phase};
-use crate::SetupError;
-use crate::class::{ClassInfo, RegisteredClass};
+use crate::class::{Member, RegisteredClass};
+use crate::{ClassId, SetupError};
 
 /// The jobs in the order that they run, and the switches that turn whole moments on and off.
 pub(crate) struct JobList {
@@ -33,12 +33,15 @@ impl JobList {
         self.free_stepping = on;
     }
 
-    /// Adds a class's step and frame hooks. Of equal jobs, the one that was added first runs first.
+    /// Adds a class's hooks. Of equal jobs, the one that was added first runs first.
     pub(crate) fn add_class(
         &mut self,
         class: &RegisteredClass,
         clock: &Clock,
     ) -> Result<(), SetupError> {
+        for index in 0..class.timer_hooks().len() {
+            self.insert_in_order(Job::for_timer(class, index, self.jobs.len()));
+        }
         for hook in class.step_hooks() {
             self.add(Job::for_hook(class.info(), hook, self.jobs.len()), &hook.binding, clock)?;
         }
@@ -62,20 +65,20 @@ impl JobList {
         self.jobs.insert(index, job);
     }
 
-    /// Applies a binding to the hook of `class` that is named `hook`. There is one at most, since
-    /// the macro lets a method run in one phase only.
+    /// Applies a binding to the hook that `member` of `class` calls `hook`. There is one at most,
+    /// since the macro lets a method run in one phase only.
     pub(super) fn rebind(
         &mut self,
-        class: &ClassInfo,
+        class: ClassId,
+        member: &Member,
         hook: &str,
         binding: &Binding,
         clock: &Clock,
     ) -> Result<(), SetupError> {
-        let found = self.jobs.iter().position(|job| job.is_hook_of(class.id) && job.name() == hook);
-        let Some(index) = found else {
-            let known = self.jobs.iter().filter(|job| job.is_hook_of(class.id)).map(Job::name);
-            let (hook, known) = (hook.to_owned(), known.collect());
-            return Err(SetupError::UnknownHook { class: class.name, hook, known });
+        let name = |job: &Job| member.localize(job.name()).filter(|_| job.is_hook_of(class));
+        let Some(index) = self.jobs.iter().position(|job| name(job) == Some(hook)) else {
+            let (hook, known) = (hook.to_owned(), self.jobs.iter().filter_map(name).collect());
+            return Err(SetupError::UnknownHook { class: member.name, hook, known });
         };
         self.jobs[index].bind(binding, clock)?;
         let job = self.jobs.remove(index);
@@ -94,6 +97,7 @@ impl JobList {
     pub(super) fn is_on(&self, moment: Moment) -> bool {
         match moment {
             Moment::Step(phase) => self.phases[phase as usize],
+            Moment::Timers => true,
             Moment::FrameStart | Moment::FrameEnd => self.free_stepping,
         }
     }

@@ -8,7 +8,7 @@ use super::{Driver, Moment};
 use crate::class::StepLoop;
 use crate::state::Core;
 use crate::storage::Serial;
-use crate::{ClassId, Side, World};
+use crate::{ClassId, World};
 
 /// Why the timeline is being walked.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -125,6 +125,9 @@ impl<'a> Stepper<'a> {
         }
         self.snapshot_for_interpolation(due);
         self.world.core.entities.mark_steppable();
+        if due.contains(TICK_RUNNER) {
+            self.world.core.begin_timer_checks();
+        }
 
         // The jobs are sorted by phase, so the steps of several runners are interleaved.
         #[cfg(feature = "tracing")]
@@ -132,7 +135,8 @@ impl<'a> Stepper<'a> {
         for index in 0..self.world.schedule.jobs.all().len() {
             let jobs = &self.world.schedule.jobs;
             let job = &jobs.all()[index];
-            if job.phase().is_some() && due.contains(job.runner()) && jobs.runs(job) {
+            let is_stepped = matches!(job.moment(), Moment::Timers | Moment::Step(_));
+            if is_stepped && due.contains(job.runner()) && jobs.runs(job) {
                 #[cfg(feature = "tracing")]
                 let _span = {
                     phase_span.move_to(job.phase());
@@ -151,20 +155,15 @@ impl<'a> Stepper<'a> {
         core.clock.show_step_of(job.runner());
         let replaying = self.pass == Pass::Replay;
         match job.work() {
-            Work::Hook { class, run } if !replaying && steps_whole_class(core, *class) => {
+            Work::Hook { class, run } if !replaying && core.steps_whole_class(*class) => {
                 run_for_all(core, *class, run);
             }
             Work::Hook { class, run } => run_for_predicted(core, *class, run, replaying),
+            Work::Timer { class, index } => core.run_own_timers(*class, *index, replaying),
             Work::System(_) if replaying => {}
             Work::System(_) => run_system(self.world, index),
         }
     }
-}
-
-/// Whether this side steps every entity of the class, and not only the predicted ones.
-fn steps_whole_class(core: &Core, class: ClassId) -> bool {
-    let info = core.class_info(class);
-    core.side() == Side::Server || info.local || info.update_on_client
 }
 
 /// Runs a hook for each entity of a class, and after each the hooks that it caused.

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::job::Work;
 use super::stepper::{Pass, Stepper};
 use super::{Driver, Frame, Moment, TimeMode};
 use crate::World;
@@ -68,6 +69,21 @@ impl World {
         self.schedule.tick_open = false;
         let clock = &mut self.core.clock;
         clock.jump_to(clock.tick_runner().time_of(tick));
+    }
+
+    /// Moves the time of the timers that follow a server to its `tick`, and runs those that are due.
+    pub(crate) fn follow_tick(&mut self, tick: u64) {
+        self.core.end_batch();
+        let Some(window) = self.core.clock.follow_tick(tick) else { return };
+        let mut core = scopeguard::guard(&mut self.core, |core| core.clock.show_next_tick());
+        core.clock.show_tick(tick);
+        for job in self.schedule.jobs.all() {
+            if let Work::Timer { class, index } = *job.work() {
+                #[cfg(feature = "tracing")]
+                let _span = job.enter_span();
+                core.run_followed_timers(class, index, window);
+            }
+        }
     }
 
     fn run_frame_hooks(&mut self, moment: Moment, frame_length: Option<Duration>) {

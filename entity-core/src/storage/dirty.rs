@@ -12,10 +12,12 @@ pub(crate) enum DirtyReader {
     ChangeHooks,
     /// The extension that calls [`changed`](crate::extend::changed).
     Extension,
+    /// The `#[on_timer]` hooks, which remember their earliest deadlines.
+    Timers,
 }
 
 impl DirtyReader {
-    const COUNT: usize = 2;
+    const COUNT: usize = 3;
 }
 
 /// The dirty cells of one column, for one reader.
@@ -82,6 +84,15 @@ impl DirtyCells {
         for set in self.by_reader.iter_mut().flatten() {
             set.all = true;
         }
+    }
+
+    /// Whether every cell is known to be dirty for `reader`. If so, this empties its set.
+    pub(super) fn take_all(&mut self, reader: DirtyReader) -> bool {
+        let is_all = self.by_reader[reader as usize].as_ref().is_some_and(|set| set.all);
+        if is_all {
+            self.drain(reader, 0, |_| ());
+        }
+        is_all
     }
 
     /// Visits a reader's dirty cells in order, in a column of `len` cells, and empties its set.

@@ -132,6 +132,12 @@ impl ClassTable {
         self.dirty.mark_all();
     }
 
+    /// Whether the whole column has become dirty since `reader` last asked. If so, this counts as
+    /// having asked.
+    pub(crate) fn take_all_dirty(&mut self, reader: DirtyReader) -> bool {
+        self.dirty.take_all(reader)
+    }
+
     /// Visits the living entities that have become dirty since `reader` last asked, oldest first.
     pub(crate) fn drain_dirty_ids(&mut self, reader: DirtyReader, mut visit: impl FnMut(EntityId)) {
         self.dirty.drain(reader, self.occupants.len(), |cell| {

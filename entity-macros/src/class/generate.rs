@@ -7,8 +7,9 @@ use syn::{Expr, Generics, Path, Type};
 
 use super::init::Init;
 use super::model::{Class, Field, Sync};
+use super::parts;
 use super::send::{self, SendCheck};
-use crate::checks::{Checks, assertion, assume_storable};
+use crate::checks::{Checks, assertion, assume_storable, respan};
 use crate::syntax::{Opt, member_name, name_of, types};
 
 /// The bodies of the four methods of `Entity`.
@@ -29,11 +30,14 @@ pub(super) fn class(class: &Class) -> TokenStream {
     }
     let Bodies { construct, define, write, read } = bodies;
     let SendCheck { bound, fields: sent } = send::check(class, &mut checks);
-    let private = &checks.private;
+    parts::check(class, &mut checks);
+    let (part_facts, part_impls) =
+        (parts::facts(class, &mut checks), parts::impls(class, &mut checks));
+    let (private, form) = (&checks.private, form(class));
     let markers = markers(class, &Generics::default());
     let synced = class.fields.iter().filter(|field| field.sync.is_some());
     let synced = synced.map(|field| member_name(&field.member));
-    let synced = glue!(const SYNCED: &'static [&'static str] = &[#(#synced),*]; #sent);
+    let synced = glue!(const SYNCED: &'static [&'static str] = &[#(#synced),*]; #sent #part_facts);
     let facts = facts(class, &Generics::default(), &synced);
     let stray_hooks = respan(&glue!(#private::refuse_stray_hooks!(#ident);), ident);
 
@@ -41,10 +45,13 @@ pub(super) fn class(class: &Class) -> TokenStream {
         const _: () = {
             #checks
             impl #krate::Entity for #ident #bound {
+                type Form = #private::#form;
                 fn construct(identity: #krate::Identity) -> Self {
                     Self { #construct }
                 }
-                fn define_class(class: &mut #private::Definition<Self>) {
+                fn define_class(
+                    class: &mut #private::Definition<'_, Self, impl #private::Lens<Self>>,
+                ) {
                     use #private::Fallback as _;
                     #define
                     #private::Probe::<Self>::define_hooks(class);
@@ -64,6 +71,7 @@ pub(super) fn class(class: &Class) -> TokenStream {
             }
             #markers
             #facts
+            #part_impls
             #stray_hooks
         };
     }
@@ -82,12 +90,18 @@ pub(super) fn stand_in(class: &Class, generics: &Generics) -> TokenStream {
         ),
     );
     let (parameters, arguments, bounds) = generics.split_for_impl();
+    let (private, form) = (glue!(#krate::__private), form(class));
+    let part = class
+        .is_part()
+        .then(|| glue!(impl #parameters #private::Part for #ident #arguments #bounds {}));
     glue! {
+        #part
         impl #parameters #krate::Entity for #ident #arguments #bounds {
+            type Form = #private::#form;
             fn construct(_: #krate::Identity) -> Self {
                 #krate::__private::refused()
             }
-            fn define_class(_: &mut #krate::__private::Definition<Self>) {}
+            fn define_class(_: &mut #private::Definition<'_, Self, impl #private::Lens<Self>>) {}
             fn write_fields(_: &Self, _: &mut #krate::__private::Writer<'_>) {}
             fn read_fields(
                 _: &mut Self,
@@ -101,11 +115,15 @@ pub(super) fn stand_in(class: &Class, generics: &Generics) -> TokenStream {
     }
 }
 
+fn form(class: &Class) -> TokenStream {
+    if class.is_part() { glue!(PartForm) } else { glue!(ClassForm) }
+}
+
 /// What the checks of the `#[entity] impl` need to know.
 fn facts(class: &Class, generics: &Generics, fields: &TokenStream) -> TokenStream {
     let (ident, krate) = (class.ident, class.options.crate_path());
     let (parameters, arguments, bounds) = generics.split_for_impl();
-    let local = class.options.has("local");
+    let local = class.options.has("local") && !class.is_part();
     glue! {
         impl #parameters #krate::__private::Class for #ident #arguments #bounds {
             const LOCAL: bool = #local;
@@ -175,9 +193,20 @@ fn add_field(field: &Field, bodies: &mut Bodies, checks: &mut Checks) {
     let Field { member, ty, .. } = field;
     let private = checks.private.clone();
     let mut held = ty.to_token_stream();
+    let is_unmarked = field.part.is_none() && !matches!(field.init, Init::Broken);
+    let no_part = if is_unmarked { parts::refuse_unmarked(ty, checks) } else { None };
+    if let Some(no_part) = &no_part {
+        held.clone_from(no_part);
+    }
 
-    if let Some(sync @ Sync { value: Some(value), .. }) = &field.sync {
-        let wire = value.wire(checks);
+    if field.part.is_some() {
+        held = parts::checked_type(field, checks);
+        let name = member_name(member);
+        bodies.define.extend(glue!(class.part::<#held>(#name);));
+        bodies.write.extend(glue!(#private::write_part::<#held>(&entity.#member, writer);));
+        bodies.read.extend(glue!(#private::read_part::<#held>(&mut entity.#member, reader)?;));
+    } else if let Some(sync @ Sync { value: Some(value), .. }) = &field.sync {
+        let wire = value.wire_as(&Type::Verbatim(held), checks);
         let (name, method) = (member_name(member), wire.method("field"));
         let (style, options) = (value.style(&wire, checks), field_options(sync, &private));
         bodies.define.extend(glue!(class.#method(#name, #style, #options);));
@@ -185,15 +214,16 @@ fn add_field(field: &Field, bodies: &mut Bodies, checks: &mut Checks) {
         bodies.read.extend(glue!(reader.#method(&mut entity.#member)?;));
         held = wire.held;
     } else if field.rollback.is_some() && field.sync.is_none() {
-        let saved = checks.alias(ty, "rolls_back", None);
+        let saved = checks.alias(&Type::Verbatim(held.clone()), "rolls_back", None);
         bodies.define.extend(glue!(class.rollback::<#saved>(|entity| &mut entity.#member);));
     }
 
-    if field.sync.is_none() {
+    if field.sync.is_none() && field.part.is_none() {
         refuse_borrowed_entity(ty, checks);
     }
 
     let value = match &field.init {
+        Init::Default if field.part.is_some() => glue!(#private::construct_part::<#held>(identity)),
         Init::Default => {
             // An alias stands where the type does, so that the error is still shown there.
             let held = if field.sync.is_some() { respan(&held, ty) } else { held };
@@ -237,13 +267,4 @@ fn field_options(sync: &Sync, private: &TokenStream) -> TokenStream {
     let group = sync.group.iter();
     let unpredicted = sync.unpredicted.as_ref().map(|_| glue!(.unpredicted()));
     glue!(#private::FieldOptions::PLAIN #(.#flags())* #(.group(#group))* #unpredicted)
-}
-
-/// Shows `tokens` at the place of `at`, and leaves what they resolve to alone.
-fn respan(tokens: &TokenStream, at: impl Spanned) -> TokenStream {
-    let moved = tokens.clone().into_iter().map(|mut token| {
-        token.set_span(token.span().located_at(at.span()));
-        token
-    });
-    moved.collect()
 }

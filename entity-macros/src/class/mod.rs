@@ -1,8 +1,10 @@
 //! `#[entity]` on a struct. It arrives as a derive, after `#[cfg]` has done its work.
 
+mod borrows;
 mod generate;
 mod init;
 mod model;
+mod parts;
 mod send;
 mod validate;
 
@@ -11,8 +13,10 @@ use quote::quote;
 use syn::parse::{ParseStream, Parser};
 use syn::{Attribute, DeriveInput, Generics, Ident, Token, Visibility};
 
+pub(crate) use borrows::refuse_elided;
 pub(crate) use model::{CLASS_ONLY, OPTIONS};
 
+use crate::checks::allow_deprecated;
 use crate::syntax::Errors;
 use model::Class;
 
@@ -34,7 +38,8 @@ pub(crate) fn expand(item: TokenStream) -> TokenStream {
             if errors.is_empty() {
                 validate::options(&class, &mut errors);
             }
-            generate::class(&class)
+            let (allow, generated) = (allow_deprecated(&input), generate::class(&class));
+            quote!(#allow #generated)
         }
         None => generate::stand_in(&class, &input.generics),
     };

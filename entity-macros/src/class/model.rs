@@ -4,15 +4,16 @@ use syn::{Data, DeriveInput, Fields, Ident, Lit, Member, Meta, Type};
 
 use super::init::Init;
 use crate::synced::Synced;
-use crate::syntax::{Errors, Grammar, Opt, Options, Shape, member_name, single};
+use crate::syntax::{Errors, Grammar, Opt, Options, Shape, member_name, single, types};
 
 /// The options that only a struct takes.
 pub(crate) const CLASS_ONLY: &[&str] =
-    &["singleton", "local", "implements", "input", "predicted", "update_on_client"];
+    &["part", "singleton", "local", "implements", "input", "predicted", "update_on_client"];
 
 pub(crate) const OPTIONS: Grammar = Grammar {
     attribute: "`#[entity]`",
     options: &[
+        ("part", Shape::Flag),
         ("singleton", Shape::Flag),
         ("local", Shape::Flag),
         ("implements(TraitA, TraitB)", Shape::Paths),
@@ -23,6 +24,10 @@ pub(crate) const OPTIONS: Grammar = Grammar {
     ],
     misplaced: &[
         (&["sync", "synced", "replicated"], "put `#[sync]` on each field that clients should see"),
+        (
+            &["base", "extends", "parts"],
+            "mark what is shared `#[entity(part)]`, and hold it in a field with `#[part]`",
+        ),
         (&["phase", "runner", "priority"], "put `#[phase(..)]` on a method"),
     ],
 };
@@ -60,6 +65,7 @@ pub(super) struct Field<'a> {
     pub(super) init: Init,
     pub(super) sync: Option<Sync<'a>>,
     pub(super) rollback: Option<&'a syn::Attribute>,
+    pub(super) part: Option<&'a syn::Attribute>,
 }
 
 /// A field's `#[sync(..)]`.
@@ -84,6 +90,10 @@ impl<'a> Class<'a> {
             if is("init") || is("rollback") || is("sync") && matches!(attribute.meta, Meta::Path(_))
             {
                 errors.at(attribute, "this attribute goes on each field that it is meant for");
+            } else if is("part") {
+                let message = "`#[part]` goes on the field that holds a part; to make this struct \
+                               one, write `#[entity(part)]`";
+                errors.at(attribute, message);
             }
         }
         let fields = match &input.data {
@@ -91,10 +101,32 @@ impl<'a> Class<'a> {
             _ => &Fields::Unit,
         };
         let names: Vec<_> = fields.members().map(|member| member_name(&member)).collect();
-        let fields = (fields.iter().zip(fields.members()))
-            .map(|(field, member)| Field::parse(field, member, &names, errors))
-            .collect();
-        Self { ident: &input.ident, options, fields }
+        let mut class = Self { ident: &input.ident, options, fields: Vec::new() };
+        for (field, member) in fields.iter().zip(fields.members()) {
+            let mut field = Field::parse(field, member, &names, errors);
+            let is_twin = |other: &&Field| types::spell(other.ty) == types::spell(field.ty);
+            if let Some(twin) = class.parts().find(is_twin).filter(|_| field.part.is_some()) {
+                let message = format!(
+                    "a class holds a given part once, and `{}` is a `{}` already; remove one, or \
+                     make each a child entity",
+                    member_name(&twin.member),
+                    types::spell(field.ty)
+                );
+                errors.at(field.ty, message);
+                (field.part, field.init) = (None, Init::Broken);
+            }
+            class.fields.push(field);
+        }
+        class
+    }
+
+    pub(super) fn is_part(&self) -> bool {
+        self.options.has("part")
+    }
+
+    /// The fields with `#[part]`.
+    pub(super) fn parts(&self) -> impl Iterator<Item = &Field<'a>> {
+        self.fields.iter().filter(|field| field.part.is_some())
     }
 
     pub(super) fn is_predicted(&self) -> bool {
@@ -110,25 +142,39 @@ impl<'a> Field<'a> {
             let init = init.and_then(|init| init.check_reach(ty, names).map(|()| init));
             errors.ok(init).unwrap_or(Init::Broken)
         });
-        let sync = single(&field.attrs, "sync", errors).map(|sync| Sync::parse(sync, ty, errors));
-        if sync.as_ref().is_some_and(|sync| sync.value.is_none()) {
+        let part = single(&field.attrs, "part", errors);
+        let mut sync = single(&field.attrs, "sync", errors);
+        let mut rollback = single(&field.attrs, "rollback", errors);
+        for attribute in part.iter().chain(&rollback).filter(|it| !matches!(it.meta, Meta::Path(_)))
+        {
+            let name = types::spell(attribute.path());
+            errors.at(attribute, format!("`#[{name}]` takes no options"));
+        }
+        if part.is_some() {
+            for attribute in sync.take().into_iter().chain(rollback.take()) {
+                let message = format!(
+                    "a part's own fields say what is synced and rolled back; remove `#[{}]` here, \
+                     and put it on those",
+                    types::spell(attribute.path())
+                );
+                errors.at(attribute, message);
+            }
+        }
+        let sync = sync.map(|sync| Sync::parse(sync, ty, errors));
+        if types::is_error(ty) || sync.as_ref().is_some_and(|sync| sync.value.is_none()) {
             init = Init::Broken;
         }
-        let rollback = single(&field.attrs, "rollback", errors);
-        if let Some(attribute) = rollback.filter(|it| !matches!(it.meta, Meta::Path(_))) {
-            errors.at(attribute, "`#[rollback]` takes no options");
+        for hook in ["on_change", "on_timer"] {
+            if let Some(attribute) = single(&field.attrs, hook, errors) {
+                let message = format!(
+                    "`#[{hook}]` goes on a method of the `#[entity] impl`, and names the field: \
+                     `#[{hook}({})]`",
+                    member_name(&member)
+                );
+                errors.at(attribute, message);
+            }
         }
-        if let Some(attribute) = single(&field.attrs, "on_change", errors) {
-            let name = member_name(&member);
-            errors.at(
-                attribute,
-                format!(
-                    "`#[on_change]` goes on a method of the `#[entity] impl`, and names the field: \
-                     `#[on_change({name})]`"
-                ),
-            );
-        }
-        Self { member, ty, init, sync, rollback }
+        Self { member, ty, init, sync, rollback, part }
     }
 }
 
@@ -136,7 +182,8 @@ impl<'a> Sync<'a> {
     fn parse(attribute: &'a syn::Attribute, ty: &Type, errors: &mut Errors) -> Self {
         let options = SYNC.parse_meta(&attribute.meta, errors);
         let value = Synced::new(ty, &options, errors);
-        let value = errors.ok(value.check_owned()).map(|()| value);
+        let value =
+            errors.ok(value.check_owned()).filter(|()| !types::is_error(ty)).map(|()| value);
         let group = options.get("group").and_then(|option| match option.literal() {
             Some(Lit::Str(name)) if !name.value().is_empty() => Some(name.value()),
             _ => {

@@ -46,13 +46,16 @@ pub(super) fn check(class: &Class, checks: &mut Checks) -> SendCheck {
 }
 
 fn is_suspect(field: &Field) -> bool {
+    if field.part.is_some() || types::is_error(field.ty) {
+        return false;
+    }
     match &field.sync {
         Some(sync) if !sync.options.has("as") => types::mentions(field.ty, &["Rc", "Weak"]),
         _ => types::find_reference(field.ty).is_none() && !is_plain(field.ty),
     }
 }
 
-fn is_plain(ty: &Type) -> bool {
+pub(super) fn is_plain(ty: &Type) -> bool {
     let is_holder = match types::last_segment(ty) {
         Some(segment) if segment.ident == "EntityRef" => return true,
         Some(segment) => PLAIN.split_whitespace().any(|name| segment.ident == name),

@@ -48,7 +48,9 @@ pub(super) fn shape(input: &DeriveInput) -> syn::Result<()> {
 }
 
 pub(super) fn options(class: &Class, errors: &mut Errors) {
-    if class.options.has("local") {
+    if class.is_part() {
+        part(class, errors);
+    } else if class.options.has("local") {
         local(class, errors);
     }
     traits(class, errors);
@@ -63,6 +65,20 @@ pub(super) fn options(class: &Class, errors: &mut Errors) {
                  neither for everyone",
             );
         }
+    }
+}
+
+fn part(class: &Class, errors: &mut Errors) {
+    let of_classes = ["singleton", "local", "input", "predicted", "update_on_client"];
+    for option in class.options.among(&of_classes) {
+        errors.at(
+            option,
+            format!(
+                "`{}` is for a whole class, and `{}` is a part; move it to the classes that hold it",
+                option.name,
+                name_of(class.ident)
+            ),
+        );
     }
 }
 
@@ -139,6 +155,8 @@ fn prediction(class: &Class, field: &Field, errors: &mut Errors) {
             "`#[rollback]` is for fields that are not synced: a synced field of a predicted class \
              rolls back already; remove it",
         ),
+        // A part cannot know whether the classes that hold it are predicted.
+        _ if class.is_part() => {}
         _ if class.is_predicted() || class.options.has("predicted") => {}
         (Some(rollback), None) => errors.at(rollback, needs_prediction("#[rollback]")),
         (None, Some(sync)) => {

@@ -7,10 +7,10 @@ use syn::{FnArg, Member, Pat, Type};
 
 use super::items::{Block, Method};
 use super::markers::Schedule;
-use super::model::{Finding, Hook, Role};
+use super::model::{self, Finding, Hook, Role};
 use super::names;
-use super::signature::{Parameter, Payload};
-use crate::checks::{Checks, assertion, assume_storable};
+use super::signature::{self, Parameter, Payload};
+use crate::checks::{Checks, allow_deprecated, assertion, assume_storable, respan, warning};
 use crate::syntax::{member_name, name_of, types};
 
 struct Generator<'a> {
@@ -28,6 +28,7 @@ pub(super) fn hooks(block: &Block, findings: &[Finding], krate: &TokenStream) ->
     let mut generator = Generator { krate, self_ty, class: class.clone(), checks };
 
     let (mut define, mut packers, mut errors) = (quote!(), quote!(), quote!());
+    let mut rpcs = Vec::new();
     for Finding { conditions, outcome } in findings {
         let cfg = quote!(#(#[cfg(#conditions)])*);
         generator.checks.set_conditions(cfg.clone());
@@ -36,6 +37,8 @@ pub(super) fn hooks(block: &Block, findings: &[Finding], krate: &TokenStream) ->
                 let registration = generator.registration(hook);
                 define.extend(quote!(#cfg #registration));
                 if let Role::Rpc(_) = hook.role {
+                    let name = name_of(&hook.method.sig.ident);
+                    rpcs.push(quote!(#cfg #name));
                     let packer = generator.packer(hook);
                     packers.extend(quote!(#cfg #packer));
                 }
@@ -57,19 +60,30 @@ pub(super) fn hooks(block: &Block, findings: &[Finding], krate: &TokenStream) ->
         let name = name_of(ident);
         names::timing(&name).map(|_| quote!(#(#[cfg(#conditions)])* #name))
     });
-    let checks = generator.checks;
+    let rpcs =
+        (!rpcs.is_empty()).then(|| glue!(const RPCS: &'static [&'static str] = &[#(#rpcs),*];));
+    let warnings = model::never_called(block).map(|(method, message)| {
+        let (conditions, warning) = (&method.conditions, warning(&method.sig.ident, &message));
+        quote!(#(#[cfg(#conditions)])* #warning)
+    });
+    let (checks, allow) = (generator.checks, allow_deprecated(&block.stripped));
     glue! {
+        #allow
         const _: () = {
             #checks
             impl #private::OneEntityImplPerClass for #self_ty {
                 const NAMED: &'static [&'static str] = &[#(#named),*];
-                fn define(class: &mut #private::Definition<#class>) {
+                #rpcs
+                fn define(
+                    class: &mut #private::Definition<'_, #class, impl #private::Lens<#class>>,
+                ) {
                     #define
                 }
             }
             #packers
         };
         #errors
+        #(#warnings)*
     }
 }
 
@@ -110,6 +124,16 @@ impl Generator<'_> {
                 let (class, name) = (self.watched(field), member_name(field));
                 glue!(class.on_change(#name, |entity: &#class| &entity.#field, #closure);)
             }
+            Role::Timer(field) => {
+                let (class, field_name) = (self.timed(field), member_name(field));
+                let get = glue!(|entity: &#class| &entity.#field);
+                let get_mut = glue!(|entity: &mut #class| &mut entity.#field);
+                glue!(class.on_timer(#name, #field_name, #get, #get_mut, #closure);)
+            }
+            Role::Event(sources) => {
+                let event = self.checks.outside(signature::event_type(&hook.parameters));
+                glue!(class.on_event::<#event>(#private::Sources::#sources, #closure);)
+            }
             Role::Rpc(target) => {
                 let class = &self.class;
                 let message = format!(
@@ -130,7 +154,7 @@ impl Generator<'_> {
         let (class, private, name) = (&self.class, &self.checks.private, member_name(field));
         let message = format!(
             "`{name}` is not synced, and `#[on_change]` watches only synced fields; put `#[sync]` \
-             on that field of `{}`",
+             on that field of `{}`, or for a part, watch its fields in its own `#[entity] impl`",
             types::spell(self.self_ty)
         );
         let is_synced = glue!(#private::is_synced::<#class>(#name));
@@ -140,6 +164,15 @@ impl Generator<'_> {
             #is_synced;
             true
         };
+        self.checks.guard(&class.clone(), &check)
+    }
+
+    /// The class, by a name that holds only if it has this field and that is a `Timer`.
+    fn timed(&mut self, field: &Member) -> TokenStream {
+        let (class, private) = (&self.class, &self.checks.private);
+        let call = respan(&glue!(#private::timer), field);
+        let argument = respan(&glue!(&entity.#field), field);
+        let check = glue!(let _ = |entity: &#class| #call(#argument); true);
         self.checks.guard(&class.clone(), &check)
     }
 
@@ -155,13 +188,17 @@ impl Generator<'_> {
         let payload = match hook.payload {
             Payload::StepLength => glue!(ts),
             Payload::Change => glue!(change),
+            Payload::Event => glue!(event),
             _ => glue!(other),
         };
         let arguments = hook.parameters.iter().map(|parameter| {
             let (conditions, ty) = (parameter.conditions(), &*parameter.syntax.ty);
             let value = match (parameter.is_ctx, hook.payload) {
-                (true, _) => self.pass(&glue!(ctx), ty, is_usual_ctx(ty)),
+                (true, _) => {
+                    self.pass(&glue!(ctx), ty, is_usual_ctx(ty) || signature::is_bare_ctx(ty))
+                }
                 (false, Payload::RpcArguments) => rpc_arguments.next().into_token_stream(),
+                (false, Payload::Event) => payload.clone(),
                 (false, kind) => self.pass(&payload, ty, kind.is_spelled(ty)),
             };
             quote!(#(#conditions)* #value)
@@ -199,8 +236,10 @@ impl Generator<'_> {
         let (names, tuple) = (rpc_names(hook), self.rpc_tuple(hook));
         let types = rpc_parameters(hook).map(|parameter| &parameter.syntax.ty);
         let (krate, private) = (self.krate, &self.checks.private);
+        let deprecation = &hook.method.deprecation;
         glue! {
             #[doc = #doc]
+            #deprecation
             #vis fn #packer(#(#names: #types),*) -> #krate::Rpc<Self> {
                 #private::rpc::<Self, #tuple>(#name, &(#(#names,)*))
             }

@@ -11,10 +11,11 @@ use syn::punctuated::Punctuated;
 use syn::{Attribute, Error, Generics, Ident, Meta, Signature, Token, Type, Visibility, token};
 
 use super::names::{self, Timing};
+use super::signature;
 use crate::syntax::{name_of, types};
 
 /// The attributes that `#[entity]` takes off the items of an `impl`.
-const OURS: [&str; 3] = ["phase", "on_change", "rpc"];
+const OURS: [&str; 5] = ["phase", "on_change", "on_timer", "on_event", "rpc"];
 
 /// An `impl` block.
 pub(super) struct Block {
@@ -37,6 +38,10 @@ pub(super) struct Method {
     pub(super) markers: Vec<Marker>,
     pub(super) vis: Visibility,
     pub(super) sig: Signature,
+    pub(super) has_body: bool,
+    has_inline: bool,
+    /// Its `#[deprecated]`, under the `cfg_attr`s that it stands in.
+    pub(super) deprecation: TokenStream,
 }
 
 /// One of our attributes.
@@ -48,8 +53,8 @@ pub(super) struct Marker {
 
 impl Method {
     /// The method up to its body, with the attributes that being a hook calls for.
-    fn header(&self, has_inline: bool, body: Option<&TokenTree>) -> TokenStream {
-        let Self { vis, sig, markers, .. } = self;
+    fn header(&self, body: Option<&TokenTree>) -> TokenStream {
+        let Self { vis, sig, markers, has_inline, .. } = self;
         let timing = names::timing(&name_of(&sig.ident));
         let is_hot = matches!(timing, Some(Timing::Step(_) | Timing::Frame))
             || markers.iter().any(|marker| marker.is("phase"));
@@ -61,6 +66,7 @@ impl Method {
             .then(|| glue!(#[allow(clippy::unused_self)]));
         let takes_values = sig.inputs.len() > 1 && markers.iter().any(|it| !it.is("phase"));
         let by_value = takes_values.then(|| glue!(#[allow(clippy::needless_pass_by_value)]));
+        let sig = if is_hook { signature::without_echoes(sig) } else { sig.clone() };
         quote!(#inline #unused_self #by_value #vis #sig)
     }
 }
@@ -87,8 +93,7 @@ impl Parse for Block {
         let body;
         let braces = syn::braced!(body in input);
 
-        let mut items = Items::default();
-        items.read(&body)?;
+        let items = Items::read(&body, &Method::header)?;
         let bounds = &generics.where_clause;
         let mut stripped = quote! {
             #(#attrs)* #unsafety #impl_token #generics #implemented #for_token #self_ty #bounds
@@ -99,39 +104,47 @@ impl Parse for Block {
     }
 }
 
+/// What is between the braces of an `impl` or a trait.
 #[derive(Default)]
-struct Items {
-    tokens: TokenStream,
-    methods: Vec<Method>,
+pub(super) struct Items {
+    /// All of it but our attributes.
+    pub(super) tokens: TokenStream,
+    pub(super) methods: Vec<Method>,
     half_typed: Vec<Ident>,
-    strays: Vec<Marker>,
+    pub(super) strays: Vec<Marker>,
 }
 
+/// Writes a method up to its body, which it is shown.
+type Header<'a> = &'a dyn Fn(&Method, Option<&TokenTree>) -> TokenStream;
+
 impl Items {
-    fn read(&mut self, input: ParseStream) -> syn::Result<()> {
+    pub(super) fn read(input: ParseStream, header: Header<'_>) -> syn::Result<Self> {
+        let mut items = Self::default();
         while !input.is_empty() {
             let mut sorted = Sorted::default();
             for mut attribute in attempt(input, Attribute::parse_outer).unwrap_or_default() {
                 if let Some(meta) = sorted.sift(attribute.meta.clone(), &[]) {
                     attribute.meta = meta;
-                    attribute.to_tokens(&mut self.tokens);
+                    attribute.to_tokens(&mut items.tokens);
                 }
             }
-            let Sorted { conditions, markers, has_inline } = sorted;
+            let Sorted { conditions, markers, has_inline, deprecation } = sorted;
             if let Some((vis, sig)) = attempt(input, method_header) {
-                let method = Method { conditions, markers, vis, sig };
+                let has_body = input.peek(token::Brace);
+                let method =
+                    Method { conditions, markers, vis, sig, has_body, has_inline, deprecation };
                 let body: Option<TokenTree> = input.fork().parse()?;
-                self.tokens.extend(method.header(has_inline, body.as_ref()));
-                self.methods.push(method);
+                items.tokens.extend(header(&method, body.as_ref()));
+                items.methods.push(method);
             } else if let Ok(name) = method_name(&input.fork()) {
-                self.half_typed.push(name);
+                items.half_typed.push(name);
             } else {
-                self.strays.extend(markers);
+                items.strays.extend(markers);
             }
             // A method's body, or one more token of something that is not a method.
-            self.tokens.extend(input.parse::<Option<TokenTree>>()?);
+            items.tokens.extend(input.parse::<Option<TokenTree>>()?);
         }
-        Ok(())
+        Ok(items)
     }
 }
 
@@ -164,6 +177,7 @@ struct Sorted {
     conditions: Vec<TokenStream>,
     markers: Vec<Marker>,
     has_inline: bool,
+    deprecation: TokenStream,
 }
 
 impl Sorted {
@@ -175,6 +189,9 @@ impl Sorted {
             return None;
         }
         self.has_inline |= meta.path().is_ident("inline");
+        if meta.path().is_ident("deprecated") {
+            self.deprecation.extend(quote!(#[cfg_attr(all(#(#under),*), #meta)]));
+        }
         let Meta::List(mut list) = meta else { return Some(meta) };
         if list.path.is_ident("cfg") {
             let predicate = &list.tokens;

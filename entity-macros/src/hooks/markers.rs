@@ -1,11 +1,12 @@
-//! Reads `#[phase]`, `#[on_change]` and `#[rpc]`.
+//! Reads `#[phase]`, `#[on_change]`, `#[on_timer]`, `#[on_event]` and `#[rpc]`.
 
 use proc_macro2::Span;
+use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
 use syn::{Error, Expr, Ident, Lit, Member, Meta, Token};
 
 use super::names::{PHASES, Timing};
-use crate::syntax::{Errors, Grammar, Opt, Options, Shape, name_of, one_of};
+use crate::syntax::{Errors, Grammar, Opt, Options, Shape, member_name, name_of, one_of, types};
 
 const PHASE: Grammar = Grammar {
     attribute: "`#[phase]`",
@@ -42,6 +43,12 @@ const RPC: Grammar = Grammar {
         ("server", Shape::Flag),
     ],
     misplaced: &[],
+};
+
+const ON_EVENT: Grammar = Grammar {
+    attribute: "`#[on_event]`",
+    options: &[("all", Shape::Flag)],
+    misplaced: &[(&["own", "self", "me"], "write just `#[on_event]` for the entity's own events")],
 };
 
 /// When a step or frame hook runs.
@@ -108,15 +115,53 @@ fn check_binding(option: &Opt) -> syn::Result<()> {
     Err(Error::new_spanned(option.expr(), message))
 }
 
-/// The fields of `#[on_change(a, b)]`.
-pub(super) fn on_change(meta: &Meta) -> syn::Result<Vec<Member>> {
-    let list = meta.require_list();
-    match list.and_then(|list| list.parse_args_with(Punctuated::<_, Token![,]>::parse_terminated)) {
-        Ok(fields) if !fields.is_empty() => Ok(fields.into_iter().collect()),
-        _ => {
-            Err(Error::new_spanned(meta, "name the synced field to watch: `#[on_change(health)]`"))
+/// The fields of `#[on_change(a, b)]` or `#[on_timer(a, b)]`.
+pub(super) fn fields(meta: &Meta) -> syn::Result<Vec<Member>> {
+    let path =
+        |input: ParseStream| Punctuated::<Member, Token![.]>::parse_separated_nonempty(input);
+    let list = |input: ParseStream| input.parse_terminated(path, Token![,]);
+    let attribute = types::spell(meta.path());
+    let paths = match meta.require_list().and_then(|meta| meta.parse_args_with(list)) {
+        Ok(paths) if !paths.is_empty() => paths,
+        _ if attribute == "on_timer" => {
+            return Err(Error::new_spanned(meta, "name the `Timer` field: `#[on_timer(fuse)]`"));
         }
+        _ => {
+            let message = "name the synced field to watch: `#[on_change(health)]`";
+            return Err(Error::new_spanned(meta, message));
+        }
+    };
+    if let Some(path) = paths.iter().find(|path| path.len() > 1) {
+        let (outer, inner) = (member_name(&path[0]), member_name(&path[path.len() - 1]));
+        let otherwise = match attribute.as_str() {
+            "on_timer" => "move the timer to a field of its own".to_owned(),
+            _ => format!("watch all of it with `#[on_change({outer})]`"),
+        };
+        let message = format!(
+            "`#[{attribute}]` names a field of this struct itself; if `{outer}` is a part, put \
+             `#[{attribute}({inner})]` in the part's `#[entity] impl`, and otherwise {otherwise}"
+        );
+        return Err(Error::new_spanned(path, message));
     }
+    Ok(paths.into_iter().flatten().collect())
+}
+
+/// The variant of `Sources` that `#[on_event]` or `#[on_event(all)]` asks for.
+pub(super) fn on_event(meta: &Meta) -> syn::Result<Ident> {
+    if let Meta::List(list) = meta
+        && let Ok(path) = list.parse_args::<syn::Path>()
+        && path.segments.last().is_some_and(|it| name_of(&it.ident).starts_with(char::is_uppercase))
+        && !path.is_ident("All")
+    {
+        let message = format!(
+            "the event's type comes from the method's parameter; write `#[on_event]`, and take \
+             `event: &{}`",
+            types::spell(&path)
+        );
+        return Err(Error::new_spanned(path, message));
+    }
+    let sources = if options(&ON_EVENT, meta)?.has("all") { "All" } else { "Own" };
+    Ok(Ident::new(sources, Span::call_site()))
 }
 
 /// The variant of `RpcTarget` that `#[rpc(..)]` names.

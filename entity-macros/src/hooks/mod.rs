@@ -6,12 +6,14 @@ mod markers;
 mod model;
 mod names;
 mod signature;
+mod traits;
 
 use proc_macro2::TokenStream;
 use quote::quote;
 
 use crate::syntax::{Errors, Grammar, Shape};
 use items::Block;
+pub(crate) use traits::check_trait;
 
 const OPTIONS: Grammar = Grammar {
     attribute: "`#[entity]` on an `impl`",

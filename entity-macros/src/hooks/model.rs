@@ -16,6 +16,9 @@ pub(super) enum Role {
     Named,
     Scheduled(Schedule),
     Change(Member),
+    Timer(Member),
+    /// With its variant of `Sources`.
+    Event(Ident),
     /// With its variant of `RpcTarget`.
     Rpc(Ident),
 }
@@ -52,7 +55,54 @@ pub(super) fn findings(block: &Block) -> Vec<Finding<'_>> {
         conditions: stray.conditions.clone(),
         outcome: Err(Error::new_spanned(&stray.meta, "this attribute goes on a method")),
     }));
+    let shared = shared_timers(&findings);
+    findings.extend(shared);
     findings
+}
+
+/// An error for each timer that has a hook already, since the first would stop it.
+fn shared_timers<'a>(findings: &[Finding<'a>]) -> Vec<Finding<'a>> {
+    let mut earlier: Vec<(&Finding, &Hook, String)> = Vec::new();
+    let mut errors = Vec::new();
+    for finding in findings {
+        let Ok(hook @ Hook { role: Role::Timer(field), .. }) = &finding.outcome else { continue };
+        let name = member_name(field);
+        if let Some((first, first_hook, _)) = earlier.iter().find(|(.., other)| *other == name) {
+            let message = format!(
+                "a timer has one hook, and that of `{name}` is `{}`; call this method from there",
+                name_of(&first_hook.method.sig.ident)
+            );
+            errors.push(Finding {
+                conditions: [&first.conditions[..], &finding.conditions].concat(),
+                outcome: Err(Error::new_spanned(field, message)),
+            });
+        }
+        earlier.push((finding, hook, name));
+    }
+    errors
+}
+
+/// The methods that are named as if the world called them, and that nothing in the block calls,
+/// each with what to do about it. They are not refused, since other code may call them.
+pub(super) fn never_called(block: &Block) -> impl Iterator<Item = (&Method, String)> {
+    block.methods.iter().filter(|method| method.markers.is_empty()).filter_map(|method| {
+        let name = name_of(&method.sig.ident);
+        let advice = names::advice(&name)?;
+        let message = format!(
+            "`{name}` is not a hook, so the world never calls it; {advice}. If it is an ordinary \
+             method, move it to an `impl` without `#[entity]`"
+        );
+        (near_miss(method, block).is_none() && !is_called(&name, block))
+            .then_some((method, message))
+    })
+}
+
+/// A method that the block calls is no forgotten hook.
+fn is_called(name: &str, block: &Block) -> bool {
+    types::flatten(&block.stripped).windows(2).any(|pair| match pair {
+        [TokenTree::Punct(_), TokenTree::Ident(ident)] => name_of(ident) == name,
+        _ => false,
+    })
 }
 
 type Roles = Vec<(Vec<TokenStream>, syn::Result<(Role, Payload)>)>;
@@ -61,7 +111,11 @@ fn roles(method: &Method, block: &Block) -> Roles {
     let name = name_of(&method.sig.ident);
     let timing = names::timing(&name);
     let mut roles = Roles::new();
+    let is_scheduled = matches!(timing, Some(Timing::Step(_) | Timing::Frame));
+    let is_misplaced = |it: &Marker| it.conditions.is_empty() && !(is_scheduled && it.is("phase"));
     match timing {
+        // The attribute is refused below, and the signature may be the one that goes with it.
+        Some(_) if method.markers.iter().any(is_misplaced) => {}
         Some(Timing::Life) => roles.push((vec![], Ok((Role::Named, Payload::None)))),
         Some(Timing::Family(other)) => roles.push((vec![], Ok((Role::Named, other)))),
         Some(Timing::Step(_) | Timing::Frame) => {
@@ -109,13 +163,13 @@ fn marker_roles(marker: &Marker, earlier: &[Marker], name: &str, roles: &mut Rol
         return add(&[], Err(Error::new_spanned(meta, message)));
     }
     let alike = earlier.iter().filter(|other| other.is(&attribute));
-    if marker.is("on_change") {
-        let fields = match markers::on_change(meta) {
+    if marker.is("on_change") || marker.is("on_timer") {
+        let fields = match markers::fields(meta) {
             Ok(fields) => fields,
             Err(error) => return add(&[], Err(error)),
         };
         let always = alike.filter(|other| other.conditions.is_empty());
-        let watched = always.flat_map(|other| markers::on_change(&other.meta)).flatten();
+        let watched = always.flat_map(|other| markers::fields(&other.meta)).flatten();
         let mut watched: Vec<_> = watched.map(|field| member_name(&field)).collect();
         for field in fields {
             let name = member_name(&field);
@@ -125,7 +179,12 @@ fn marker_roles(marker: &Marker, earlier: &[Marker], name: &str, roles: &mut Rol
                     Err(Error::new_spanned(field, format!("`{name}` is named twice; remove one"))),
                 );
             } else {
-                add(&[], Ok((Role::Change(field), Payload::Change)));
+                let role = if marker.is("on_timer") {
+                    (Role::Timer(field), Payload::None)
+                } else {
+                    (Role::Change(field), Payload::Change)
+                };
+                add(&[], Ok(role));
                 watched.push(name);
             }
         }
@@ -141,6 +200,8 @@ fn marker_roles(marker: &Marker, earlier: &[Marker], name: &str, roles: &mut Rol
     let role = if marker.is("phase") {
         markers::phase(meta, timing)
             .map(|schedule| (Role::Scheduled(schedule), Payload::StepLength))
+    } else if marker.is("on_event") {
+        markers::on_event(meta).map(|sources| (Role::Event(sources), Payload::Event))
     } else {
         markers::rpc(meta).map(|target| (Role::Rpc(target), Payload::RpcArguments))
     };
@@ -160,14 +221,9 @@ fn near_miss(method: &Method, block: &Block) -> Option<Error> {
             (is_private && fits).then_some(hook)?
         }
     };
-    // A method that the block calls is no forgotten hook.
-    let is_called = types::flatten(&block.stripped).windows(2).any(|pair| match pair {
-        [TokenTree::Punct(_), TokenTree::Ident(ident)] => name_of(ident) == name,
-        _ => false,
-    });
     let message = format!(
         "`{name}` is not a hook, so the world would never call it; did you mean `{hook}`? If it is \
          an ordinary method, move it to an `impl` without `#[entity]`"
     );
-    (!is_called).then(|| Error::new_spanned(&method.sig.ident, message))
+    (!is_called(&name, block)).then(|| Error::new_spanned(&method.sig.ident, message))
 }

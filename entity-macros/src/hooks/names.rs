@@ -53,6 +53,15 @@ const FOREIGN: [(&str, &str); 16] = [
     ("freeupdate", "on_free_post_update"),
 ];
 
+/// What other engines call the handlers of contacts, folded and without `on`, and our events.
+const CONTACTS: [(&[&str], &str); 5] = [
+    (&["collisionbegin", "collisionenter"], "CollisionBegin"),
+    (&["collisionend", "collisionexit"], "CollisionEnd"),
+    (&["triggerbegin", "triggerenter"], "TriggerBegin"),
+    (&["triggerend", "triggerexit"], "TriggerEnd"),
+    (&["jointbreak"], "JointBreak"),
+];
+
 /// Real words that are one slip away from a hook's name.
 const OTHER_WORDS: [&str; 4] = ["on_crate", "on_child_moved", "no_update", "no_destroy"];
 
@@ -88,6 +97,16 @@ pub(super) fn near_miss(name: &str) -> Option<NearMiss> {
     // A plain verb, such as `spawn` or `destroy`, is too common a name to suspect.
     let is_suspect = name.contains('_') || ["update", "awake", "start"].contains(&name);
     is_suspect.then_some(NearMiss::Possible(hook))
+}
+
+/// What to write in place of a method that other engines would call by this name.
+pub(super) fn advice(name: &str) -> Option<String> {
+    let stem = fold(name.strip_prefix("on_")?);
+    if let Some((_, event)) = CONTACTS.iter().find(|(words, _)| words.contains(&stem.as_str())) {
+        return Some(format!("put `#[on_event]` on it, and take `event: &{event}`"));
+    }
+    let mut foreign = FOREIGN.iter().chain(&[("tick", "on_update")]);
+    foreign.find(|(word, _)| *word == stem).map(|(_, hook)| format!("name it `{hook}`"))
 }
 
 /// Whether a short word of `hook` has become one with other letters, as in `on_pose_update`. That

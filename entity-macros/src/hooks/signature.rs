@@ -2,7 +2,7 @@
 
 use quote::ToTokens;
 use syn::{Attribute, Error, FnArg, GenericParam, PatType, Receiver, ReceiverKind, ReturnType};
-use syn::{Safety, Signature, Type};
+use syn::{GenericArgument, PathArguments, Safety, Signature, Type, parse_quote};
 
 use crate::syntax::{name_of, types};
 
@@ -18,6 +18,7 @@ pub(super) enum Payload {
     OldParent,
     Child,
     Change,
+    Event,
     RpcArguments,
 }
 
@@ -37,6 +38,7 @@ impl Payload {
             Self::OldParent => Some("old_parent: Option<EntityRef>"),
             Self::Child => Some("child: EntityRef"),
             Self::Change => Some("change: Change<FieldType>"),
+            Self::Event => Some("event: &EventType"),
         }
     }
 
@@ -71,7 +73,81 @@ pub(super) fn parameters(sig: &Signature, payload: Payload) -> syn::Result<Vec<P
         check_parameter(&parameter, alike.count(), payload, &name)?;
         parameters.push(parameter);
     }
+    if payload == Payload::Event {
+        check_event(sig, &parameters, &name)?;
+    }
     Ok(parameters)
+}
+
+/// The `E` of a handler's `event: &E`.
+pub(super) fn event_type<'a>(parameters: &[Parameter<'a>]) -> Option<&'a Type> {
+    let event = parameters.iter().find(|parameter| !parameter.is_ctx)?;
+    match types::bare(&event.syntax.ty) {
+        Type::Reference(reference) if reference.mutability.is_none() => Some(&reference.elem),
+        _ => None,
+    }
+}
+
+fn check_event(sig: &Signature, parameters: &[Parameter], name: &str) -> syn::Result<()> {
+    let Some(event) = parameters.iter().find(|parameter| !parameter.is_ctx) else {
+        let message = format!(
+            "`{name}` does not say which event it handles; add a parameter of that type, as in \
+             `event: &TriggerBegin`"
+        );
+        return refuse(&sig.ident, message);
+    };
+    if let Some(condition) = event.conditions().next() {
+        return refuse(condition, "a handler's event cannot have a `#[cfg]`; put it on the method");
+    }
+    let ty = &*event.syntax.ty;
+    let named = match types::bare(ty) {
+        Type::Reference(reference) => &reference.elem,
+        _ => ty,
+    };
+    if types::is_named(named, &["str"])
+        || matches!(types::bare(named), Type::TraitObject(_) | Type::Slice(_))
+    {
+        let message = "an event is found by the exact type that was emitted; name that type, such \
+                       as a struct of your own";
+        return refuse(named, message);
+    }
+    if event_type(parameters).is_none() {
+        let named = types::spell(named);
+        return refuse(ty, format!("every handler reads the same event; write `&{named}`"));
+    }
+    Ok(())
+}
+
+/// A hook's signature, mended where the compiler would repeat our error in its own words.
+pub(super) fn without_echoes(sig: &Signature) -> Signature {
+    let mut sig = sig.clone();
+    for input in &mut sig.inputs {
+        let FnArg::Typed(input) = input else { continue };
+        let target = match &mut *input.ty {
+            Type::Reference(reference) => &mut *reference.elem,
+            other => other,
+        };
+        let Type::Path(path) = target else { continue };
+        let Some(ctx) = path.path.segments.last_mut().filter(|it| it.ident == "Ctx") else {
+            continue;
+        };
+        // Only an `async fn` must spell the lifetime out.
+        if let PathArguments::AngleBracketed(arguments) = &mut ctx.arguments
+            && sig.asyncness.is_some()
+            && !matches!(arguments.args.first(), Some(GenericArgument::Lifetime(_)))
+        {
+            arguments.args.insert(0, parse_quote!('_));
+        }
+    }
+    sig
+}
+
+/// Whether the type is `&mut Ctx` with no class, which the compiler reports well unless it is an
+/// alias of the user's.
+pub(super) fn is_bare_ctx(ty: &Type) -> bool {
+    types::parts(ty)
+        .first()
+        .is_some_and(|it| types::is_named(it, &["Ctx"]) && types::parts(it).is_empty())
 }
 
 fn refuse<T>(tokens: impl ToTokens, message: impl std::fmt::Display) -> syn::Result<T> {
@@ -158,7 +234,7 @@ fn asks_for_ctx(ty: &Type, payload: Payload) -> syn::Result<bool> {
             false => refuse(ty, "a hook borrows its `Ctx` mutably; write `&mut Ctx<Self>`"),
         };
     }
-    let is_data = payload == Payload::RpcArguments
+    let is_data = matches!(payload, Payload::RpcArguments | Payload::Event)
         && !["Ctx", "Context"].iter().any(|word| types::spell(target).contains(word));
     Ok(mutable && !is_data)
 }

@@ -63,6 +63,17 @@ pub(crate) fn find_reference(ty: &Type) -> Option<&Type> {
     }
 }
 
+/// A type that is this error. The compiler reports it once, and lets it pass for any other type.
+pub(crate) fn error_type(error: &syn::Error, krate: &TokenStream) -> Type {
+    let error = error.to_compile_error();
+    Type::Verbatim(glue!(#krate::__private::Refused<{ #error }>))
+}
+
+/// Whether the type is an [`error_type`] that has been parsed again.
+pub(crate) fn is_error(ty: &Type) -> bool {
+    is_named(ty, &["Refused"]) && mentions(ty, &["compile_error"])
+}
+
 /// Frees `tokens` from the item they were written in: `Self` becomes `self_ty`, and a lifetime
 /// other than `'static` becomes `'_`, unless the tokens declare lifetimes of their own.
 pub(crate) fn detach(tokens: TokenStream, self_ty: &TokenStream) -> TokenStream {

@@ -80,6 +80,8 @@ fn class_item() -> TokenStream {
             #[sync(as = [u8; 4], predict = false)]
             #[init(with = |identity| colour(identity))]
             colour: Colour,
+            #[part]
+            body: Body,
             #[rollback]
             view: Option<Rc<Self>>,
         }
@@ -113,6 +115,10 @@ fn a_mangled_impl_never_panics() {
             fn on_update<'a>(self: &'a mut Self, ts: f32) {}
             #[on_change(yaw, 0)]
             fn turn(&mut self, change: Change<f32>) {}
+            #[on_timer(fuse, body.fuse)]
+            fn explode(&mut self) {}
+            #[on_event(all)]
+            fn hear(&mut self, event: &Noise) {}
             #[rpc(owner)]
             pub fn say(&mut self, text: String, (x, y): (u8, u8)) {}
             fn update(&self) -> u8 { 0 }
@@ -125,8 +131,10 @@ fn a_mangled_impl_never_panics() {
 fn a_mangled_trait_never_panics() {
     let item = quote!(
         #[doc = "a"]
-        pub unsafe trait Damageable: Send {
-            fn hurt(&mut self);
+        pub unsafe trait Damageable: Send + Placed {
+            fn hurt(&mut self, ctx: &mut Ctx<Self>);
+            #[rpc(all)]
+            fn on_update(&mut self) {}
         }
     );
     survives(4, item, |item| attribute::expand(TokenStream::new(), item));

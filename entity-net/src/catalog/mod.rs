@@ -25,8 +25,9 @@ impl Catalog {
     pub(crate) fn for_server(world: &World, config: &Config) -> Result<Self, ConfigError> {
         let mut catalog = Self::new(world);
         for setting in &config.hidden_groups {
-            let (class, group) = setting.resolve(world)?;
-            catalog.classes[class].hide_at_first(group)?;
+            for (class, group) in setting.resolve(world)? {
+                catalog.classes[class].hide_at_first(group)?;
+            }
         }
         Ok(catalog)
     }

@@ -11,7 +11,7 @@ use std::time::Duration;
 use entity_core::{Ctx, Entity};
 pub use error::ConfigError;
 pub(crate) use per_class::ForClass;
-pub(crate) use view_rules::{Locator, Point, Rule};
+pub(crate) use view_rules::{Locator, Point, Rule, all_of};
 
 use crate::peer::{ClientId, DisconnectReason};
 use crate::wire::Allowance;
@@ -20,6 +20,9 @@ use crate::wire::Allowance;
 const DEEPEST_NESTING: usize = 128;
 
 /// How a server replicates, and the limits that both sides keep. Give both the same one.
+///
+/// Where a method names a class it also takes a part, for every class that holds it. A class's own
+/// [`priority`](Self::priority) or [`position`](Self::position) wins over its parts'.
 ///
 /// ```
 /// # use std::time::Duration;
@@ -99,7 +102,7 @@ impl Config {
     }
 
     /// Shows a `T` only to its owner and to the clients that `rule` accepts. The rule runs every
-    /// tick for each `T` and client.
+    /// tick for each `T` and client. Where a class and its parts have rules, all must accept.
     pub fn visible_if<T: Entity>(
         mut self,
         rule: impl Fn(&T, &Ctx<'_, T>, ClientId) -> bool + Send + Sync + 'static,

@@ -1,39 +1,65 @@
-//! Settings that name a class.
+//! Settings that name a class, or a part and so every class that holds it.
 
-use entity_core::{ClassId, Entity, World, extend};
+use std::any::TypeId;
+
+use entity_core::{ClassId, Entity, SetupError, World, extend};
 
 use super::error::ConfigError;
 
-/// A setting of one class, which has no number until its world is built.
+/// A setting of a class or a part. Classes have no numbers until their world is built.
 #[derive(Clone)]
 pub(crate) struct ForClass<V> {
-    name: &'static str,
-    find: fn(&World) -> Option<ClassId>,
+    named: TypeId,
+    /// The class that it names. `None` for a part.
+    class: fn(&World) -> Option<ClassId>,
+    classes: fn(&World) -> Result<Vec<ClassId>, SetupError>,
     pub(super) value: V,
 }
 
 impl<V: Clone> ForClass<V> {
     pub(super) fn new<T: Entity>(value: V) -> Self {
-        let name = std::any::type_name::<T>().rsplit("::").next().unwrap_or_default();
-        Self { name, find: |world| extend::class_id::<T>(world), value }
+        Self {
+            named: TypeId::of::<T>(),
+            class: |world| extend::class_id::<T>(world),
+            classes: |world| extend::classes_of::<T>(world),
+            value,
+        }
     }
 
-    /// Its class's index, and its value.
-    pub(crate) fn resolve(&self, world: &World) -> Result<(usize, &V), ConfigError> {
-        let class = (self.find)(world).ok_or(ConfigError::Unregistered { class: self.name })?;
-        Ok((class.index(), &self.value))
+    /// The index of each class that it applies to, with its value.
+    pub(crate) fn resolve(&self, world: &World) -> Result<Vec<(usize, &V)>, ConfigError> {
+        let classes = (self.classes)(world).map_err(|error| match error {
+            SetupError::Unregistered { class, .. } => ConfigError::Unregistered { class },
+            other => ConfigError::World(other),
+        })?;
+        Ok(classes.into_iter().map(|class| (class.index(), &self.value)).collect())
     }
 
-    /// The last setting of each class, by its index.
+    /// For each class by its index, the last setting of each of its parts, and then its own last.
+    pub(crate) fn all_by_class(
+        settings: &[Self],
+        world: &World,
+    ) -> Result<Vec<Vec<V>>, ConfigError> {
+        let mut in_force: Vec<&Self> = Vec::new();
+        for setting in settings {
+            in_force.retain(|earlier| earlier.named != setting.named);
+            in_force.push(setting);
+        }
+        in_force.sort_by_key(|setting| (setting.class)(world).is_some());
+        let mut values = vec![Vec::new(); extend::classes(world).len()];
+        for setting in in_force {
+            for (class, value) in setting.resolve(world)? {
+                values[class].push(value.clone());
+            }
+        }
+        Ok(values)
+    }
+
+    /// For each class by its index, its own last setting, or else the last of one of its parts.
     pub(crate) fn by_class(
         settings: &[Self],
         world: &World,
     ) -> Result<Vec<Option<V>>, ConfigError> {
-        let mut values = vec![None; extend::classes(world).len()];
-        for setting in settings {
-            let (class, value) = setting.resolve(world)?;
-            values[class] = Some(value.clone());
-        }
-        Ok(values)
+        Ok(Self::all_by_class(settings, world)?.iter_mut().map(Vec::pop).collect())
     }
 }

@@ -1,9 +1,10 @@
 //! The game's own functions for views, with their classes' types erased.
 
+use std::collections::BTreeSet;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use entity_core::{AnyEntity, ClassId, Ctx, Entity, EntityId, EntityRef, Scope, World};
+use entity_core::{AnyEntity, ClassId, Ctx, Entity, EntityId, EntityRef, Scope, World, extend};
 
 use crate::peer::ClientId;
 
@@ -13,10 +14,16 @@ pub(crate) type Point = [f32; 2];
 /// Takes an entity, a client's place in the list that was asked about, and whether it may see it.
 type OnVerdict<'a> = &'a mut dyn FnMut(EntityId, usize, bool);
 
-/// The [`visible_if`](super::Config::visible_if) rule of one class.
+/// The [`visible_if`](super::Config::visible_if) rule of a class or a part.
 pub(crate) trait Rule: Send + Sync {
-    /// Gives a verdict for each entity of the class and each of `clients`.
-    fn judge_all(&self, world: &mut World, clients: &[ClientId], verdict: OnVerdict<'_>);
+    /// Gives a verdict for each entity of `class` and each of `clients`.
+    fn judge_all(
+        &self,
+        world: &mut World,
+        class: ClassId,
+        clients: &[ClientId],
+        verdict: OnVerdict<'_>,
+    );
 
     /// The same for `ctx.me()` alone.
     fn judge_me(
@@ -27,7 +34,7 @@ pub(crate) trait Rule: Send + Sync {
     );
 }
 
-/// The [`position`](super::Config::position) function of one class.
+/// The [`position`](super::Config::position) function of a class or a part.
 pub(crate) trait Locator: Send + Sync {
     fn locate(&self, world: &World, id: EntityId) -> Option<Point>;
 
@@ -41,7 +48,7 @@ pub(crate) trait Locator: Send + Sync {
         found: &mut Vec<(u32, Point)>,
     );
 
-    fn locate_all(&self, world: &World, found: &mut dyn FnMut(EntityId, Point));
+    fn locate_all(&self, world: &World, class: ClassId, found: &mut dyn FnMut(EntityId, Point));
 }
 
 /// A function of the game's that takes a `T`.
@@ -59,8 +66,18 @@ impl<T: Entity, F: Fn(&T, &Ctx<'_, T>, ClientId) -> bool> Typed<T, F> {
 }
 
 impl<T: Entity, F: Fn(&T, &Ctx<'_, T>, ClientId) -> bool + Send + Sync> Rule for Typed<T, F> {
-    fn judge_all(&self, world: &mut World, clients: &[ClientId], verdict: OnVerdict<'_>) {
-        world.for_each::<T>(|entity, ctx| self.ask(entity, ctx, clients, verdict));
+    fn judge_all(
+        &self,
+        world: &mut World,
+        class: ClassId,
+        clients: &[ClientId],
+        verdict: OnVerdict<'_>,
+    ) {
+        extend::visit_class(world, class, |world, id| {
+            world.with(EntityRef::from_id(id), |entity, ctx| {
+                self.ask(entity, ctx, clients, verdict)
+            });
+        });
     }
 
     fn judge_me(
@@ -97,11 +114,55 @@ impl<T: Entity, F: Fn(&T) -> Point + Send + Sync> Locator for Typed<T, F> {
         }
     }
 
-    fn locate_all(&self, world: &World, found: &mut dyn FnMut(EntityId, Point)) {
+    fn locate_all(&self, world: &World, class: ClassId, found: &mut dyn FnMut(EntityId, Point)) {
         for (reference, entity) in world.iter::<T>() {
-            found(reference.id(), (self.function)(entity));
+            if extend::class_of(world, reference.id()).is_some_and(|its| its.id == class) {
+                found(reference.id(), (self.function)(entity));
+            }
         }
     }
+}
+
+/// Two rules of one class, both of which must accept a client.
+struct Both([Arc<dyn Rule>; 2]);
+
+impl Both {
+    fn judge(&self, verdict: OnVerdict<'_>, mut ask: impl FnMut(&dyn Rule, OnVerdict<'_>)) {
+        let mut rejected = BTreeSet::new();
+        ask(&*self.0[0], &mut |id, place, visible| {
+            rejected.extend((!visible).then_some((id, place)));
+        });
+        ask(&*self.0[1], &mut |id, place, visible| {
+            verdict(id, place, visible && !rejected.contains(&(id, place)));
+        });
+    }
+}
+
+impl Rule for Both {
+    fn judge_all(
+        &self,
+        world: &mut World,
+        class: ClassId,
+        clients: &[ClientId],
+        verdict: OnVerdict<'_>,
+    ) {
+        self.judge(verdict, |rule, verdict| rule.judge_all(world, class, clients, verdict));
+    }
+
+    fn judge_me(
+        &self,
+        ctx: &mut Ctx<'_, dyn AnyEntity>,
+        clients: &[ClientId],
+        verdict: OnVerdict<'_>,
+    ) {
+        self.judge(verdict, |rule, verdict| rule.judge_me(ctx, clients, verdict));
+    }
+}
+
+/// The rule that accepts what all of `rules` do, if there are any. A class's own rule must not show
+/// what its part's hides.
+pub(crate) fn all_of(rules: Vec<Arc<dyn Rule>>) -> Option<Arc<dyn Rule>> {
+    rules.into_iter().reduce(|first, second| Arc::new(Both([first, second])))
 }
 
 pub(super) fn rule<T: Entity>(

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use entity_core::extend::{self, RpcTarget};
-use entity_core::{Entity, EntityId, Rpc, Scope};
+use entity_core::{Entity, EntityId, EntityRef, Rpc, Scope};
 
 use crate::client::use_server_ids;
 use crate::session::{OutgoingRpc, Session, owner_of, run_request, untyped};
@@ -29,18 +29,15 @@ pub enum RpcOutcome {
 
 pub(super) fn send<T: Entity>(scope: &mut impl Scope, id: EntityId, rpc: Rpc<T>) -> RpcOutcome {
     let (name, mut arguments) = extend::rpc_parts(rpc);
-    let (Some(entity), Some(class)) = (scope.cast::<T>(untyped(id)), extend::class_id::<T>(scope))
-    else {
+    let Some(id) = scope.cast::<T>(untyped(id)).map(EntityRef::id) else { return RpcOutcome::Gone };
+    let Some(class) = extend::class_of(scope, id).map(|class| class.id) else {
         return RpcOutcome::Gone;
     };
-    let id = entity.id();
+    let Some(method) = extend::rpc_index::<T>(scope, class, name) else { return RpcOutcome::Gone };
     let catalog = Arc::clone(Session::of(scope).catalog());
     let class = &catalog[class.index()];
     let class_name = class.info.name;
-    let Some(method) = class.info.rpcs.iter().position(|rpc| rpc.name == name) else {
-        return RpcOutcome::Gone;
-    };
-    let target = class.info.rpcs[method].target;
+    let (name, target) = (class.info.rpcs[method].name, class.info.rpcs[method].target);
     let owner = owner_of(scope, id);
 
     if scope.is_server() && target == RpcTarget::Server {

@@ -127,6 +127,8 @@ pub trait NetScope: Scope {
     ///
     /// The server sends those for clients, and an entity's owner those for the server. If the
     /// server sends one to itself, as a bot does, it runs like any hook that the call causes.
+    ///
+    /// For an RPC of a part, `entity` refers to that part: `wolf.upcast()`.
     #[doc(alias = "ExecuteRPC")]
     fn send_rpc<T: Entity>(&mut self, entity: EntityRef<T>, rpc: Rpc<T>) -> RpcOutcome {
         rpc::send(self, entity.id(), rpc)

@@ -118,6 +118,7 @@ fn a_family_hook_gets_the_other_entity() {
 }
 
 #[test]
+#[expect(deprecated, reason = "`on_spawn` is warned of, since its block does not call it")]
 fn methods_that_only_resemble_hooks_stay_ordinary() {
     #[entity]
     struct Player {

@@ -221,3 +221,25 @@ fn a_class_may_have_more_than_64_synced_fields() {
     world.step();
     assert_eq!(world.get(numbered).unwrap().last_changes, 2);
 }
+
+#[test]
+fn a_class_holds_parts_from_another_crate_at_any_depth() {
+    #[entity(part)]
+    struct Charge {
+        #[part]
+        fuse: ui_tests::Fuse,
+    }
+
+    #[entity]
+    struct Bomb {
+        #[part]
+        casing: ui_tests::Casing,
+        #[part]
+        charge: Charge,
+    }
+
+    let (world, bomb) = crate::stepped::<Bomb>(1);
+    assert!(world.get(bomb.upcast::<ui_tests::Fuse>()).is_some());
+    let fields = crate::synced_fields(&world, bomb);
+    assert_eq!(fields[..2], ["charge.fuse.timer", "charge.fuse.spark.count"]);
+}

@@ -103,9 +103,13 @@ impl Playback {
 
     /// Makes `tick` the applied one if it is newer, which undoes the client's own writes.
     fn move_to(&mut self, world: &mut World, tick: u64) {
-        let Some(client) = Session::of(world).client_mut() else { return };
+        let Some(client) = Session::of(world).client() else { return };
         if client.applied_tick() < Some(tick) {
-            client.set_applied_tick(tick);
+            // First, so that a timer's hook sees the values that it saw on the server.
+            extend::follow_tick(world, tick);
+            if let Some(client) = Session::of(world).client_mut() {
+                client.set_applied_tick(tick);
+            }
             self.replicas.borrow().revert_local_writes(world);
         }
     }

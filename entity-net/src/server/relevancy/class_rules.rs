@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use entity_core::World;
+use entity_core::{ClassId, World, extend};
 
-use crate::config::{Config, ConfigError, ForClass, Locator, Rule};
+use crate::config::{Config, ConfigError, ForClass, Locator, Rule, all_of};
 
 /// What the game's `Config` says about views, by class index.
 #[derive(Clone)]
 pub(super) struct ClassRules {
+    classes: Arc<[ClassId]>,
     rules: Arc<[Option<Arc<dyn Rule>>]>,
     locators: Arc<[Option<Arc<dyn Locator>>]>,
 }
@@ -16,7 +17,8 @@ pub(super) struct ClassRules {
 impl ClassRules {
     pub(super) fn new(world: &World, config: &Config) -> Result<Self, ConfigError> {
         Ok(Self {
-            rules: ForClass::by_class(&config.rules, world)?.into(),
+            classes: extend::classes(world).map(|class| class.id).collect(),
+            rules: ForClass::all_by_class(&config.rules, world)?.into_iter().map(all_of).collect(),
             locators: ForClass::by_class(&config.locators, world)?.into(),
         })
     }
@@ -26,8 +28,9 @@ impl ClassRules {
         self.rules[class].as_deref()
     }
 
-    pub(super) fn rules(&self) -> impl Iterator<Item = &dyn Rule> {
-        self.rules.iter().filter_map(Option::as_deref)
+    pub(super) fn rules(&self) -> impl Iterator<Item = (ClassId, &dyn Rule)> {
+        let rules = self.classes.iter().zip(&*self.rules);
+        rules.filter_map(|(&class, rule)| Some((class, rule.as_deref()?)))
     }
 
     #[inline]

@@ -92,8 +92,8 @@ impl Relevancy {
         if clients.is_empty() {
             return;
         }
-        for rule in self.classes.rules() {
-            rule.judge_all(world, &clients, &mut |id, at, visible| {
+        for (class, rule) in self.classes.rules() {
+            rule.judge_all(world, class, &clients, &mut |id, at, visible| {
                 if entities.get(id).is_some() && viewers[at].accepted.set(id.index(), visible) {
                     viewers[at].to_check.push(id.index());
                 }
@@ -251,7 +251,7 @@ impl Relevancy {
         // Nothing tracks which entities of a local class may have moved.
         for class in extend::classes(world).filter(|class| class.local) {
             let Some(locator) = self.classes.locator(class.id.index()) else { continue };
-            locator.locate_all(world, &mut |id, point| {
+            locator.locate_all(world, class.id, &mut |id, point| {
                 if snapshot.entities().get(id).is_some() {
                     self.grid.put(id.index(), point);
                 }

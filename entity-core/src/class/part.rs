@@ -1,0 +1,52 @@
+//! Where a part sits in a class.
+
+use std::any::TypeId;
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
+
+/// A struct within a class: one of its parts at any depth, or the class itself.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Member {
+    pub(crate) type_id: TypeId,
+    /// The struct's name.
+    pub(crate) name: &'static str,
+    /// The fields that lead to it, such as `body.health`. Empty for the class itself.
+    pub(crate) path: &'static str,
+}
+
+impl Member {
+    pub(crate) fn is_part(&self) -> bool {
+        !self.path.is_empty()
+    }
+
+    /// What the class calls this struct's field or method `name`.
+    pub(super) fn qualify(&self, name: &'static str) -> &'static str {
+        if self.is_part() { intern(format!("{}.{name}", self.path)) } else { name }
+    }
+
+    /// Undoes [`qualify`](Self::qualify). `None` for a name outside of this struct.
+    pub(crate) fn localize(&self, name: &'static str) -> Option<&'static str> {
+        if self.is_part() { name.strip_prefix(self.path)?.strip_prefix('.') } else { Some(name) }
+    }
+}
+
+/// A [`Member`], with its share of the class's synced fields.
+#[derive(Clone, Debug)]
+pub(crate) struct MemberFields {
+    pub(crate) member: Member,
+    /// Indices into [`ClassInfo::fields`](super::ClassInfo::fields).
+    pub(crate) fields: Range<usize>,
+}
+
+/// Keeps each name once for the life of the process, however many worlds are built.
+fn intern(name: String) -> &'static str {
+    static NAMES: Mutex<BTreeSet<&'static str>> = Mutex::new(BTreeSet::new());
+    let mut names = NAMES.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(known) = names.get(name.as_str()) {
+        return known;
+    }
+    let name = name.leak();
+    names.insert(name);
+    name
+}

@@ -1,0 +1,7 @@
+use entity_core::prelude::*;
+
+#[entity]
+#[part]
+struct Body;
+
+fn main() {}

@@ -1,0 +1,14 @@
+use entity_core::prelude::*;
+
+#[entity(part)]
+struct Body {
+    #[sync]
+    health: u16,
+}
+
+#[entity]
+struct Wolf {
+    body: Body,
+}
+
+fn main() {}

@@ -1,0 +1,6 @@
+use entity_core::prelude::*;
+
+#[entity(part, predicted)]
+struct Body;
+
+fn main() {}
