@@ -8,6 +8,7 @@ mod joints;
 mod kinematic;
 mod network;
 mod not_finite;
+mod parts;
 mod prediction;
 mod stepping;
 
