@@ -73,7 +73,10 @@ impl World {
 
     /// Moves the time of the timers that follow a server to its `tick`, and runs those that are due.
     pub(crate) fn follow_tick(&mut self, tick: u64) {
-        self.core.end_batch();
+        if self.schedule.jobs.all().iter().any(|job| job.moment() == Moment::Timers) {
+            // No timer hook may come before an `on_late_constructed`.
+            self.core.end_batch();
+        }
         let Some(window) = self.core.clock.follow_tick(tick) else { return };
         let mut core = scopeguard::guard(&mut self.core, |core| core.clock.show_next_tick());
         core.clock.show_tick(tick);
