@@ -12,6 +12,7 @@ mod namesakes;
 mod ownership;
 mod pacing;
 mod panics;
+mod parts;
 mod probe;
 mod random_games;
 mod rpcs;

@@ -16,11 +16,18 @@ type Number = usize;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Action {
-    Spawn { parent: Option<Number> },
+    Spawn {
+        parent: Option<Number>,
+    },
     Destroy(Number),
-    Move { child: Number, parent: Option<Number> },
+    Move {
+        child: Number,
+        parent: Option<Number>,
+    },
     Emit(Number),
     Write(Number),
+    /// Sets the entity's timer to end after so many ticks.
+    Arm(Number, u64),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,6 +45,13 @@ enum Hook {
     Frame,
     Heard(Number),
     Mourned(Number),
+    // The rest are those of the entity's part.
+    PartConstructed,
+    PartLateConstructed,
+    PartDestroy,
+    PartUpdate,
+    PartHeard,
+    Rang,
 }
 
 /// What a hook can see of its entity and of the world.
@@ -76,14 +90,15 @@ impl Script {
             return Action::Spawn { parent: None };
         }
         let [a, b] = [(); 2].map(|()| self.random.usize(spawned.saturating_sub(8)..spawned));
-        match self.random.u8(..14) {
+        match self.random.u8(..17) {
             0 => Action::Spawn { parent: None },
             1..=3 => Action::Spawn { parent: Some(a) },
             4 | 5 => Action::Destroy(a),
             6..=8 => Action::Move { child: a, parent: Some(b) },
             9 => Action::Move { child: a, parent: None },
             10 | 11 => Action::Emit(a),
-            _ => Action::Write(a),
+            12 | 13 => Action::Write(a),
+            _ => Action::Arm(a, self.random.u64(..3)),
         }
     }
 }
@@ -144,10 +159,11 @@ fn check_lives(lines: &[Line], seed: u64) {
             assert_eq!(life.iter().filter(|&&hook| hook == wanted).count(), 1, "{seed}: {life:?}");
             life.iter().position(|&hook| hook == wanted).unwrap()
         };
-        assert_eq!((only(Hook::Constructed), only(Hook::Destroy)), (0, life.len() - 1));
+        let ends = [Hook::PartConstructed, Hook::Constructed, Hook::Destroy, Hook::PartDestroy];
+        assert_eq!(ends.map(only), [0, 1, life.len() - 2, life.len() - 1]);
         let initial = only(Hook::Change { old: 0, initial: true });
         assert!(only(Hook::LateConstructed) < initial, "{seed}: {life:?}");
-        let steps = [Hook::Update, Hook::LateUpdate, Hook::Frame];
+        let steps = [Hook::Rang, Hook::PartUpdate, Hook::Update, Hook::LateUpdate, Hook::Frame];
         assert!(!life[..initial].iter().any(|hook| steps.contains(hook)), "{seed}: {life:?}");
     }
 }
@@ -173,5 +189,5 @@ fn random_programs_run_their_hooks_as_the_model_does() {
             }
         }
     }
-    assert_eq!(acted.len(), 13 * 5, "every kind of hook should take every kind of action");
+    assert_eq!(acted.len(), 19 * 6, "every kind of hook should take every kind of action");
 }

@@ -12,6 +12,8 @@ struct Being {
     parent: Option<Number>,
     value: u32,
     reported: Option<u32>,
+    /// The tick in which its timer ends.
+    alarm: Option<u64>,
 }
 
 enum Owed {
@@ -26,11 +28,16 @@ struct Model {
     /// `State::Removed` stands for any entity that can no longer be read.
     beings: Vec<Being>,
     queue: VecDeque<Owed>,
-    subscriptions: Vec<(Number, Option<Number>)>,
+    /// The subscriber, the source, and whether it is the handler of its part.
+    subscriptions: Vec<(Number, Option<Number>, bool)>,
     running: Option<Number>,
     /// The entities before this one have been through a batch.
     batched: Number,
     clearing: bool,
+    /// The present tick, or between ticks the next.
+    tick: u64,
+    /// The first tick that has not looked for timers.
+    unchecked: u64,
 }
 
 impl Model {
@@ -72,9 +79,11 @@ impl Model {
     fn construct(&mut self, number: Number) {
         if self.beings[number].state == State::New {
             self.beings[number].state = State::Constructed;
+            self.subscriptions.push((number, Some(number), true));
+            self.hook(number, Hook::PartConstructed);
             for source in sources(number) {
                 if source.is_none_or(|source| self.beings[source].state != State::Removed) {
-                    self.subscriptions.push((number, source));
+                    self.subscriptions.push((number, source, false));
                 }
             }
             self.hook(number, Hook::Constructed);
@@ -85,6 +94,7 @@ impl Model {
         self.construct(number);
         if self.beings[number].state == State::Constructed {
             self.beings[number].state = State::LateConstructed;
+            self.hook(number, Hook::PartLateConstructed);
             self.hook(number, Hook::LateConstructed);
         }
     }
@@ -99,9 +109,13 @@ impl Model {
     }
 
     fn deliver(&mut self, source: Number, hook: Hook) {
-        for (subscriber, wanted) in self.subscriptions.clone() {
-            if wanted.is_none_or(|wanted| wanted == source) {
-                self.hook_unless_destroyed(subscriber, hook);
+        for (subscriber, wanted, is_part) in self.subscriptions.clone() {
+            let hears_it = !is_part || matches!(hook, Hook::Heard(_));
+            if hears_it && wanted.is_none_or(|wanted| wanted == source) {
+                self.hook_unless_destroyed(
+                    subscriber,
+                    if is_part { Hook::PartHeard } else { hook },
+                );
             }
         }
     }
@@ -154,6 +168,7 @@ impl Model {
         self.deliver(me, Hook::Mourned(me));
         self.beings[me].state = State::Destroyed;
         self.hook(me, Hook::Destroy);
+        self.hook(me, Hook::PartDestroy);
         for child in candidates {
             if self.is_child(child, me) {
                 let reason =
@@ -199,6 +214,7 @@ impl Model {
             parent: None,
             value: 0,
             reported: None,
+            alarm: None,
         });
         self.queue.push_back(Owed::Construct(number));
         self.reparent(number, parent)
@@ -223,7 +239,12 @@ impl Model {
     fn run_for_all(&mut self, hooks: &[Hook]) {
         self.flush(VecDeque::new());
         for &hook in hooks {
+            self.unchecked = if hook == Hook::Rang { self.tick + 1 } else { self.unchecked };
             for number in 0..self.batched {
+                let alarm = &mut self.beings[number].alarm;
+                if hook == Hook::Rang && alarm.take_if(|at| *at <= self.tick).is_none() {
+                    continue;
+                }
                 self.hook_unless_destroyed(number, hook);
                 self.settle();
             }
@@ -232,8 +253,9 @@ impl Model {
     }
 
     fn step(&mut self) {
-        self.run_for_all(&[Hook::Update, Hook::LateUpdate]);
+        self.run_for_all(&[Hook::Rang, Hook::PartUpdate, Hook::Update, Hook::LateUpdate]);
         self.flush(self.living().collect());
+        self.tick += 1;
     }
 
     fn frame(&mut self) {
@@ -267,12 +289,16 @@ impl Subject for Model {
             Action::Spawn { parent } => self.spawn(parent),
             Action::Destroy(number) => self.doom(number, Reason::Destroyed),
             Action::Move { child, parent } => self.reparent(child, parent),
-            Action::Emit(number) | Action::Write(number)
+            Action::Emit(number) | Action::Write(number) | Action::Arm(number, _)
                 if self.beings[number].state.is_removed() =>
             {
                 false
             }
-            Action::Write(number) if self.running == Some(number) => false,
+            Action::Write(number) | Action::Arm(number, _) if self.running == Some(number) => false,
+            Action::Arm(number, ticks) => {
+                self.beings[number].alarm = Some(self.unchecked.max(self.tick + ticks));
+                true
+            }
             Action::Write(number) => {
                 self.beings[number].value += 1;
                 true
@@ -298,6 +324,8 @@ pub(super) fn run(seed: u64) -> Vec<Line> {
         running: None,
         batched: 0,
         clearing: false,
+        tick: 0,
+        unchecked: 0,
     };
     super::run(model, [Model::step, Model::frame, Model::clear])
 }

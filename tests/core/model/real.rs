@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use entity_core::DestroyOutcome;
 use entity_core::prelude::*;
+use entity_core::{DestroyOutcome, Timer};
 
 use super::{Action, Hook, Line, Number, Script, Subject, View, sources};
 
@@ -13,9 +13,52 @@ struct Cast(Vec<EntityRef<Actor>>);
 
 struct Ping;
 
+#[entity(part)]
+struct Role {
+    number: Number,
+    alarm: Timer,
+}
+
+#[entity]
+impl Role {
+    fn on_constructed(&mut self, ctx: &mut Ctx<Self>) {
+        let me = ctx.cast(ctx.me()).unwrap();
+        enrol(ctx, me);
+        self.play(ctx, Hook::PartConstructed);
+    }
+
+    fn on_late_constructed(&mut self, ctx: &mut Ctx<Self>) {
+        self.play(ctx, Hook::PartLateConstructed);
+    }
+
+    fn on_destroy(&mut self, ctx: &mut Ctx<Self>) {
+        self.play(ctx, Hook::PartDestroy);
+    }
+
+    fn on_update(&mut self, ctx: &mut Ctx<Self>) {
+        self.play(ctx, Hook::PartUpdate);
+    }
+
+    #[on_event]
+    fn hear(&mut self, ctx: &mut Ctx<Self>, _: &Ping) {
+        self.play(ctx, Hook::PartHeard);
+    }
+
+    #[on_timer(alarm)]
+    fn ring(&mut self, ctx: &mut Ctx<Self>) {
+        self.play(ctx, Hook::Rang);
+    }
+
+    fn play(&self, ctx: &mut Ctx<Self>, hook: Hook) {
+        let others = ctx.iter::<Self>().map(|(_, other)| other.number).collect();
+        play(ctx, self.number, hook, others);
+    }
+}
+
 #[entity]
 struct Actor {
-    number: Number,
+    #[part]
+    role: Role,
     #[sync]
     value: u32,
 }
@@ -23,15 +66,13 @@ struct Actor {
 #[entity]
 impl Actor {
     fn on_constructed(&mut self, ctx: &mut Ctx<Self>) {
-        let me = ctx.me();
-        enrol(ctx, me);
         let hear = |actor: &mut Self, ctx: &mut Ctx<Self>, _: &Ping| {
             actor.play(ctx, Hook::Heard(number(ctx, ctx.event_source().unwrap())));
         };
         let mourn = |actor: &mut Self, ctx: &mut Ctx<Self>, event: &Destroyed| {
             actor.play(ctx, Hook::Mourned(number(ctx, event.entity)));
         };
-        for source in sources(self.number) {
+        for source in sources(self.role.number) {
             match source.map(|source| cast(ctx)[source]) {
                 Some(source) => (ctx.subscribe(source, hear), ctx.subscribe(source, mourn)),
                 None => (ctx.subscribe_all(hear), ctx.subscribe_all(mourn)),
@@ -86,15 +127,20 @@ impl Actor {
     }
 
     fn play(&self, ctx: &mut Ctx<Self>, hook: Hook) {
-        let view = View {
-            state: ctx.state(ctx.me()),
-            reason: ctx.destroy_reason(),
-            parent: ctx.parent(ctx.me()).map(|parent| number(ctx, parent)),
-            children: ctx.children(ctx.me()).map(|child| number(ctx, child)).collect(),
-            others: ctx.iter::<Self>().map(|(_, other)| other.number).collect(),
-        };
-        ctx.play(self.number, hook, view);
+        let others = ctx.iter::<Self>().map(|(_, other)| other.role.number).collect();
+        play(ctx, self.role.number, hook, others);
     }
+}
+
+fn play<T: 'static>(ctx: &mut Ctx<T>, me: Number, hook: Hook, others: Vec<Number>) {
+    let view = View {
+        state: ctx.state(ctx.me()),
+        reason: ctx.destroy_reason(),
+        parent: ctx.parent(ctx.me()).map(|parent| number(ctx, parent)),
+        children: ctx.children(ctx.me()).map(|child| number(ctx, child)).collect(),
+        others,
+    };
+    ctx.play(me, hook, view);
 }
 
 fn cast(scope: &impl Scope) -> &[EntityRef<Actor>] {
@@ -125,7 +171,7 @@ impl<S: Scope> Subject for S {
         let actors = cast(self).to_vec();
         match action {
             Action::Spawn { parent } => {
-                let init = |actor: &mut Actor| actor.number = actors.len();
+                let init = |actor: &mut Actor| actor.role.number = actors.len();
                 let spawned = match parent {
                     Some(parent) => {
                         self.spawn_with(SpawnOptions::new().parent(actors[parent]), init)
@@ -149,6 +195,11 @@ impl<S: Scope> Subject for S {
                 readable
             }
             Action::Write(actor) => self.with(actors[actor], |actor, _| actor.value += 1).is_some(),
+            Action::Arm(actor, ticks) => {
+                let alarm = Timer::after(self, Duration::from_millis(20 * ticks));
+                let role = self.get_mut(actors[actor].upcast::<Role>());
+                role.map(|role| role.alarm = alarm).is_some()
+            }
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use entity_core::Timer;
 use entity_core::prelude::*;
 use entity_net::OwnerChanged;
 use entity_net::prelude::*;
@@ -39,6 +40,8 @@ pub struct Values {
     pub secret: Vec<u8>,
     pub disguise: u16,
     pub cargo: u32,
+    pub fuse: Timer,
+    pub bangs: u32,
 }
 
 impl Values {
@@ -130,27 +133,76 @@ pub trait Actor {
     fn send(&self, ctx: &mut Ctx<'_, dyn Actor>, to: To, number: u32);
 }
 
+/// A timer whose hook changes a value and sends an RPC.
+#[entity(part)]
+pub struct Fuse {
+    #[sync]
+    timer: Timer,
+    #[sync]
+    bangs: u32,
+}
+
+#[entity]
+impl Fuse {
+    #[on_timer(timer)]
+    fn burn_out(&mut self, ctx: &mut Ctx<Self>) {
+        assert!(ctx.is_server());
+        self.bangs += 1;
+        ctx.emit(ctx.me(), Bang(self.bangs));
+    }
+
+    #[rpc(all)]
+    fn crackle(&mut self, ctx: &mut Ctx<Self>, bangs: u32) {
+        ctx.emit(ctx.me(), Crackle(bangs));
+    }
+}
+
+struct Bang(u32);
+struct Crackle(u32);
+
+/// What every class has.
+#[entity(part)]
+pub struct Presence {
+    stance: Stance,
+    #[part]
+    fuse: Fuse,
+}
+
 macro_rules! actor {
     ($class:ident { $($(#[$($attribute:tt)*])* $field:ident: $type:ty,)* }) => {
         #[entity(implements(Actor))]
         pub struct $class {
             $($(#[$($attribute)*])* $field: $type,)*
-            stance: Stance,
+            #[part]
+            presence: Presence,
         }
 
         #[entity]
         impl $class {
             fn on_constructed(&mut self, ctx: &mut Ctx<Self>) {
                 write(self, &mut ctx.upcast(), Event::Constructed);
+            }
+
+            #[on_event]
+            fn change_hands(&mut self, ctx: &mut Ctx<Self>, change: &OwnerChanged) {
                 if ctx.is_client() {
-                    ctx.subscribe(ctx.me(), |me, ctx, change: &OwnerChanged| {
-                        write(me, &mut ctx.upcast(), Event::Owner(change.new));
-                    });
+                    write(self, &mut ctx.upcast(), Event::Owner(change.new));
                 }
             }
 
+            #[on_event]
+            fn announce(&mut self, ctx: &mut Ctx<Self>, bang: &Bang) {
+                ctx.send_rpc(ctx.me().upcast(), Fuse::crackle_rpc(bang.0));
+                write_rpc(self, &mut ctx.upcast(), To::All, bang.0);
+            }
+
+            #[on_event]
+            fn hear(&mut self, ctx: &mut Ctx<Self>, crackle: &Crackle) {
+                write_rpc(self, &mut ctx.upcast(), To::All, crackle.0);
+            }
+
             fn on_before_parent_destroy(&mut self, ctx: &mut Ctx<Self>) {
-                if self.stance.escapes {
+                if self.presence.stance.escapes {
                     ctx.clear_parent(ctx.me());
                 }
             }
@@ -193,19 +245,21 @@ macro_rules! actor {
 
         impl Actor for $class {
             fn values(&self) -> Values {
-                Values { $($field: self.$field.clone(),)* ..Values::default() }
+                let Fuse { timer: fuse, bangs } = self.presence.fuse;
+                Values { $($field: self.$field.clone(),)* fuse, bangs, ..Values::default() }
             }
 
             fn set_values(&mut self, values: Values) {
                 $(self.$field = values.$field;)*
+                self.presence.fuse.timer = values.fuse;
             }
 
             fn stance(&self) -> Stance {
-                self.stance
+                self.presence.stance
             }
 
             fn stance_mut(&mut self) -> &mut Stance {
-                &mut self.stance
+                &mut self.presence.stance
             }
 
             fn send(&self, ctx: &mut Ctx<'_, dyn Actor>, to: To, number: u32) {
@@ -266,9 +320,9 @@ pub fn game() -> WorldBuilder {
 
 pub fn with_views(config: Config) -> Config {
     config
-        .position::<Unit>(|unit| unit.stance.position)
+        .position::<Unit>(|unit| unit.presence.stance.position)
         .view_radius(RADIUS)
         .view_margin(MARGIN)
-        .visible_if::<Unit>(|unit, _, client| !unit.stance.shuns(client))
-        .visible_if::<Chest>(|chest, _, client| !chest.stance.shuns(client))
+        .visible_if::<Unit>(|unit, _, client| !unit.presence.stance.shuns(client))
+        .visible_if::<Chest>(|chest, _, client| !chest.presence.stance.shuns(client))
 }

@@ -9,6 +9,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::Duration;
 
 use actors::{Actor, Chest, Entry, Event, Mood, Mote, Ref, To, Unit, Values};
+use entity_core::Timer;
 use entity_core::prelude::*;
 use entity_net::prelude::*;
 use entity_net::{DisconnectReason, Status};
@@ -174,6 +175,13 @@ impl Game {
                 self.rpcs += 1;
                 server.with(entity, |actor, ctx| actor.send(ctx, to, self.rpcs));
             }
+            (30..32, _) => {
+                let time = Duration::from_millis(rng.u64(..1500));
+                let timers =
+                    [Timer::after(server, time), Timer::every(server, time * 2), Timer::default()];
+                let actor = server.get_mut(entity).unwrap();
+                actor.set_values(Values { fuse: rng.choice(timers).unwrap(), ..actor.values() });
+            }
             _ => {
                 let actor = server.get_mut(entity).unwrap();
                 actor.set_values(edited(actor.values(), other, rng));
@@ -240,6 +248,10 @@ impl Game {
     fn settle(&mut self) {
         for peer in self.wire.peers.values_mut() {
             peer.weather.loss = peer.weather.loss.min(0.3);
+        }
+        // A timer that runs on would leave them behind for ever.
+        for (_, actor) in self.wire.server.world_mut().iter_mut::<dyn Actor>() {
+            actor.set_values(Values { fuse: Timer::default(), ..actor.values() });
         }
         // Events are in order, so a client that has run this one has had all the others.
         for player in self.players.values() {
