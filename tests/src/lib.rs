@@ -28,9 +28,11 @@ pages! {
     coming_from: "docs/coming-from.md",
     lifecycle: "docs/lifecycle.md",
     networking: "docs/networking.md",
+    parts: "docs/parts.md",
     performance: "docs/performance.md",
     prediction: "docs/prediction.md",
     stepping: "docs/stepping.md",
     testing: "docs/testing.md",
+    timers: "docs/timers.md",
     udp: "docs/udp.md",
 }
