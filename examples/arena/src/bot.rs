@@ -33,7 +33,7 @@ pub fn decide(scope: &impl Scope, ship: EntityRef<Ship>, seed: u64) -> Controls 
         noise((seed, me.pilot, name, (scope.tick() + u64::from(me.pilot) * 17) / ticks))
     };
     let wander = Vec2::from_angle(whim("wander", 45) * TAU);
-    let enemies = scope.iter::<Ship>().filter(|&(id, other)| id != ship && other.wrecked == 0);
+    let enemies = scope.iter::<Ship>().filter(|&(id, other)| id != ship && !other.wrecked);
     let offsets = enemies.map(|(_, enemy)| enemy.position - me.position);
     let Some(offset) = offsets.min_by(|a, b| a.length().total_cmp(&b.length())) else {
         return Controls { thrust: wander, aim: wander.to_angle(), ..Controls::default() };

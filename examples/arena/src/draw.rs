@@ -6,7 +6,7 @@ use entity_core::prelude::*;
 use macroquad::prelude::*;
 
 use crate::effect::{Effect, Look};
-use crate::game::{Bolt, FULL_HEALTH, RAIL_RELOAD_TICKS, SHIP_RADIUS, Ship};
+use crate::game::{Bolt, FULL_HEALTH, RAIL_RELOAD, SHIP_RADIUS, Ship};
 use crate::level::{self, HALF_SIZE, PILLARS};
 use crate::noise::noise;
 use crate::paint::{INK, NIGHT, colour_of, glow, line, ring};
@@ -28,7 +28,7 @@ pub fn scene(world: &mut World) {
     arena();
     world.interpolated(|world| {
         if let Some(mine) = sides::my_ship(world).and_then(|ship| world.get(ship)) {
-            sights(mine);
+            sights(world, mine);
         }
         for (_, entity) in world.iter::<dyn Draw>() {
             entity.draw();
@@ -67,21 +67,21 @@ fn arena() {
 }
 
 /// Marks the player's own ship, with a ring that fills as its rail reloads.
-fn sights(ship: &Ship) {
-    if ship.wrecked > 0 {
+fn sights(world: &World, ship: &Ship) {
+    if ship.wrecked {
         return;
     }
     let (at, direction) = (ship.position, Vec2::from_angle(ship.aim));
     let end = at + direction * level::distance_to_wall(at, direction);
     line(at, end, 1.0, colour_of(ship.pilot).with_alpha(0.22));
-    let charge = 1.0 - f32::from(ship.rail_reload) / f32::from(RAIL_RELOAD_TICKS);
-    let colour = INK.with_alpha(if ship.rail_reload == 0 { 0.9 } else { 0.4 });
+    let charge = 1.0 - ship.rail_reload.remaining(world).div_duration_f32(RAIL_RELOAD);
+    let colour = INK.with_alpha(if ship.rail_reload.is_running(world) { 0.4 } else { 0.9 });
     draw_arc(at.x, at.y, 48, SHIP_RADIUS + 10.0, -90.0, 2.0, 360.0 * charge, colour);
 }
 
 impl Draw for Ship {
     fn draw(&self) {
-        if self.wrecked > 0 {
+        if self.wrecked {
             return;
         }
         let (colour, heading) = (colour_of(self.pilot), Vec2::from_angle(self.aim));

@@ -1,5 +1,8 @@
 //! The rules. The server runs them for every ship, and each client runs them ahead for its own.
 
+use std::time::Duration;
+
+use entity_core::Timer;
 use entity_core::prelude::*;
 use entity_net::prelude::*;
 use macroquad::math::Vec2;
@@ -11,7 +14,9 @@ use crate::level;
 pub const SHIP_RADIUS: f32 = 18.0;
 pub const FULL_HEALTH: u8 = 100;
 pub const BOLT_SPEED: f32 = 760.0;
-pub const RAIL_RELOAD_TICKS: u8 = 90;
+pub const RAIL_RELOAD: Duration = Duration::from_millis(1800);
+const GUN_RELOAD: Duration = Duration::from_millis(160);
+const RESPAWN: Duration = Duration::from_millis(1500);
 /// How finely positions and angles reach the clients that do not predict them.
 pub const PRECISION: f32 = 1.0 / 64.0;
 
@@ -42,17 +47,18 @@ pub struct Ship {
     pub position: Vec2,
     #[sync(quantize = PRECISION, interpolate = radians)]
     pub aim: f32,
-    /// Ticks until it flies again.
     #[sync(rewind)]
-    pub wrecked: u8,
+    pub wrecked: bool,
 
     // Only the owner needs these, to predict.
     #[sync(owner_only)]
     pub velocity: Vec2,
     #[sync(owner_only)]
-    pub gun_reload: u8,
+    pub gun_reload: Timer,
     #[sync(owner_only)]
-    pub rail_reload: u8,
+    pub rail_reload: Timer,
+    #[sync(owner_only)]
+    pub respawn: Timer,
 
     // Only the server decides these.
     #[sync(predict = false)]
@@ -67,12 +73,7 @@ impl Ship {
     /// After a wrong prediction, the owner goes back to the server's state and runs this again for
     /// each tick since.
     fn on_update(&mut self, ctx: &mut Ctx<Self>, ts: f32) {
-        if self.wrecked > 0 {
-            self.wrecked -= 1;
-            if self.wrecked == 0 {
-                self.position = level::spawn_point(ctx.tick() + u64::from(self.pilot));
-                ctx.teleport(ctx.me());
-            }
+        if self.wrecked {
             return;
         }
         // A ship coasts through a tick whose input is late.
@@ -83,19 +84,24 @@ impl Ship {
         self.velocity += (thrust * 290.0 - self.velocity).clamp_length_max(1700.0 * ts);
         self.position = level::keep_clear(self.position + self.velocity * ts, SHIP_RADIUS);
 
-        self.gun_reload = self.gun_reload.saturating_sub(1);
-        self.rail_reload = self.rail_reload.saturating_sub(1);
-        if input.fire && self.gun_reload == 0 {
+        if input.fire && !self.gun_reload.is_running(ctx) {
             self.fire_gun(ctx);
         }
-        if input.rail && self.rail_reload == 0 {
+        if input.rail && !self.rail_reload.is_running(ctx) {
             self.fire_rail(ctx);
         }
     }
 
+    #[on_timer(respawn)]
+    fn fly_again(&mut self, ctx: &mut Ctx<Self>) {
+        self.wrecked = false;
+        self.position = level::spawn_point(ctx.tick() + u64::from(self.pilot));
+        ctx.teleport(ctx.me());
+    }
+
     /// The owner sees the bolt at once, and the server's becomes that same entity when it arrives.
     fn fire_gun(&mut self, ctx: &mut Ctx<Self>) {
-        self.gun_reload = 8;
+        self.gun_reload = Timer::after(ctx, GUN_RELOAD);
         let (shooter, direction) = (ctx.me(), Vec2::from_angle(self.aim));
         ctx.spawn_predicted::<Bolt>(|bolt| {
             bolt.shooter = Some(shooter);
@@ -107,7 +113,7 @@ impl Ship {
 
     /// An instant shot, which hits what the shooter saw: `rewind` puts the other ships back there.
     fn fire_rail(&mut self, ctx: &mut Ctx<Self>) {
-        self.rail_reload = RAIL_RELOAD_TICKS;
+        self.rail_reload = Timer::after(ctx, RAIL_RELOAD);
         let (from, direction) = (self.position, Vec2::from_angle(self.aim));
         let (distance, target) = ctx.rewind(|past| trace(past, from, direction, None));
         let to = from + direction * distance;
@@ -180,7 +186,7 @@ fn trace(
     let mut nearest = (level::distance_to_wall(from, direction), None);
     for (id, ship) in scope.iter::<Ship>() {
         let distance = level::distance_to_circle(from, direction, ship.position, SHIP_RADIUS);
-        if distance < nearest.0 && ship.wrecked == 0 && Some(id) != shooter {
+        if distance < nearest.0 && !ship.wrecked && Some(id) != shooter {
             nearest = (distance, Some(id));
         }
     }
@@ -192,12 +198,14 @@ fn strike(scope: &mut impl Scope, target: EntityRef<Ship>, damage: u8) -> bool {
     if scope.is_client() {
         return false;
     }
-    let Some(ship) = scope.get_mut(target).filter(|ship| ship.wrecked == 0) else { return false };
+    let respawn = Timer::after(scope, RESPAWN);
+    let Some(ship) = scope.get_mut(target).filter(|ship| !ship.wrecked) else { return false };
     ship.health = ship.health.saturating_sub(damage);
     if ship.health > 0 {
         return false;
     }
-    (ship.health, ship.wrecked, ship.velocity) = (FULL_HEALTH, 75, Vec2::ZERO);
+    (ship.health, ship.velocity) = (FULL_HEALTH, Vec2::ZERO);
+    (ship.wrecked, ship.respawn) = (true, respawn);
     scope.send_rpc(target, Ship::show_wreck_rpc());
     true
 }
@@ -210,12 +218,11 @@ pub struct Lobby {
 
 #[entity]
 impl Lobby {
-    fn on_constructed(&mut self, ctx: &mut Ctx<Self>) {
-        ctx.subscribe_all(|lobby, ctx, joined: &Connected| {
-            // What a client owns is destroyed when it leaves.
-            let ship = lobby.launch(ctx);
-            ctx.set_owner(ship, joined.client);
-        });
+    /// What a client owns is destroyed when it leaves.
+    #[on_event(all)]
+    fn welcome(&mut self, ctx: &mut Ctx<Self>, joined: &Connected) {
+        let ship = self.launch(ctx);
+        ctx.set_owner(ship, joined.client);
     }
 
     pub fn launch(&mut self, ctx: &mut Ctx<Self>) -> EntityRef<Ship> {

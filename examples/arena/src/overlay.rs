@@ -91,7 +91,7 @@ pub fn banner(world: &World, status: &Status) {
     let text = match (status, mine) {
         (Status::Disconnected(reason), _) => reason.to_string(),
         (_, None) => "connecting".to_owned(),
-        (_, Some(ship)) if ship.wrecked > 0 => "wrecked".to_owned(),
+        (_, Some(ship)) if ship.wrecked => "wrecked".to_owned(),
         _ => return,
     };
     let width = |size| measure_text(&text, None, size as u16, 1.0).width;

@@ -141,12 +141,14 @@ fn describe(world: &World, viewer: ClientId) -> BTreeSet<String> {
             velocity,
             gun_reload,
             rail_reload,
+            respawn,
             health,
             kills,
         } = ship;
         let (id, owner) = (entity.id(), world.owner(entity));
         let pose = rounded(owner, &[position.x, position.y, *aim]);
-        let private = (owner == Some(viewer)).then_some((velocity, gun_reload, rail_reload));
+        let private =
+            (owner == Some(viewer)).then_some((velocity, gun_reload, rail_reload, respawn));
         format!(
             "ship {id} of {owner:?}: pilot {pilot}, pose {pose:?}, wrecked {wrecked}, \
              health {health}, kills {kills}, private {private:?}"

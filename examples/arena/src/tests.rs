@@ -44,7 +44,7 @@ fn frames(sim: &mut Sim, count: u32, mut after_each: impl FnMut(&mut Sim)) {
 /// Where a client draws a ship, if it does.
 fn drawn(sim: &mut Sim, client: ClientId, ship: EntityRef<Ship>) -> Option<Vec2> {
     sim.client(client).interpolated(|world| {
-        world.get(ship).filter(|ship| ship.wrecked == 0).map(|ship| ship.position)
+        world.get(ship).filter(|ship| !ship.wrecked).map(|ship| ship.position)
     })
 }
 
