@@ -2,7 +2,7 @@
 
 use crate::baseline::PLAIN;
 use crate::measure::{Figures, OURS, REPLICON};
-use crate::ours::local::{OURS_ONE_OFF, OURS_WITH_CTX};
+use crate::ours::local::{OURS_IN_PART, OURS_ONE_OFF, OURS_WITH_CTX};
 
 /// One line of the table.
 pub struct Row {
@@ -42,11 +42,13 @@ const AGAINST_PEERS: [(&str, [&str; 2], &str, f64); 13] = [
 
 /// A label, our figure, what the other is called and its figure, and the most for the ratio.
 #[rustfmt::skip]
-const OTHER_RATIOS: [(&str, Key, &str, Key, Option<f64>); 10] = [
+const OTHER_RATIOS: [(&str, Key, &str, Key, Option<f64>); 12] = [
     ("W6: update, ns",           ["W6", OURS, "ns"],          "plain Vec",  ["W6", PLAIN, "ns"],       Some(1.4)),
     ("W6: update with Ctx, ns",  ["W6", OURS_WITH_CTX, "ns"], "plain Vec",  ["W6", PLAIN, "ns"],       Some(2.0)),
     ("W6: update, ns",           ["W6", OURS, "ns"],          "hecs",       ["W6", "hecs", "ns"],      Some(1.0)),
     ("W6: update, ns",           ["W6", OURS, "ns"],          "bevy_ecs",   ["W6", "bevy_ecs", "ns"],  None),
+    ("W6: update in a part, ns", ["W6", OURS_IN_PART, "ns"],  "in the class", ["W6", OURS, "ns"],      Some(1.05)),
+    ("W6: a running timer, ns",  ["W6 timers", OURS, "ns"],   "an update",  ["W6", OURS, "ns"],        Some(1.0)),
     ("W8: lookup().get, ns",         ["W8", OURS, "ns"],          "hecs view",  ["W8", "hecs view", "ns"], None),
     ("W8: get, ns",            ["W8", OURS_ONE_OFF, "ns"],  "bevy_ecs query", ["W8", "bevy_ecs query", "ns"], Some(1.0)),
     ("W8: get, ns",            ["W8", OURS_ONE_OFF, "ns"],  "bevy_ecs get", ["W8", "bevy_ecs get", "ns"], None),

@@ -64,6 +64,9 @@ pub fn run_local(figures: &mut Figures, wanted: impl Fn(&str) -> bool) {
             run(&format!("{name} x10"), count * 10);
         }
     }
+    if wanted("W6") {
+        race(figures, "W6 timers", 100_000, ours::local::timers(100_000));
+    }
 }
 
 type Put = fn(&mut Figures, [&str; 2], usize, &[Vec<Tick>]);

@@ -1,5 +1,6 @@
 //! The benchmark's entity, as each workload needs it.
 
+use entity_core::Timer;
 use entity_core::prelude::*;
 
 use crate::model::{Mover, Rng};
@@ -115,6 +116,67 @@ impl KickedQuantized {
     fn on_update(&mut self, ctx: &mut Ctx<Self>) {
         kick(&mut self.velocity, ctx);
         advance!(self, ctx.ts());
+    }
+}
+
+/// The fields and the hook of [`Exact`], as a part.
+#[entity(part)]
+pub struct Motion {
+    #[sync]
+    x: f32,
+    #[sync]
+    y: f32,
+    #[sync]
+    z: f32,
+    #[sync]
+    yaw: f32,
+    #[sync]
+    health: u16,
+    velocity: [f32; 3],
+}
+
+#[entity]
+impl Motion {
+    fn on_update(&mut self, ts: f32) {
+        advance!(self, ts);
+    }
+}
+
+/// It is nothing but a [`Motion`].
+#[entity]
+pub struct InPart(#[part] Motion);
+
+impl Body for InPart {
+    const TOLERANCE: f32 = 0.0;
+
+    fn start(&mut self, Mover { position: at, health, velocity }: Mover) {
+        self.0 = Motion {
+            x: at.x,
+            y: at.y,
+            z: at.z,
+            yaw: at.yaw,
+            health: health.0,
+            velocity: velocity.0,
+        };
+    }
+
+    fn synced(&self) -> ([f32; 4], u16) {
+        ([self.0.x, self.0.y, self.0.z, self.0.yaw], self.0.health)
+    }
+}
+
+/// It waits for a timer, and has no step hook.
+#[entity]
+pub struct Waiting {
+    #[sync]
+    pub timer: Timer,
+}
+
+#[entity]
+impl Waiting {
+    #[on_timer(timer)]
+    fn leave(&mut self, ctx: &mut Ctx<Self>) {
+        ctx.destroy(ctx.me());
     }
 }
 

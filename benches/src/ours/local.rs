@@ -1,16 +1,18 @@
 //! W6 to W8: a world with no network.
 
 use std::hint::black_box;
+use std::time::Duration;
 
-use entity_core::DestroyOutcome;
 use entity_core::prelude::*;
+use entity_core::{DestroyOutcome, Timer};
 
-use super::game::{Body, Exact, WithCtx, game};
+use super::game::{Body, Exact, InPart, Waiting, WithCtx, game};
 use crate::measure::{Contender, OURS, checksum};
 use crate::model::{Mover, shuffled};
 
 pub const OURS_ONE_OFF: &str = "ours with get";
 pub const OURS_WITH_CTX: &str = "ours with Ctx";
+pub const OURS_IN_PART: &str = "ours in a part";
 
 fn filled<T: Body>(movers: &[Mover]) -> (World, Vec<EntityRef<T>>) {
     let mut world = game::<T>().build().unwrap();
@@ -27,7 +29,29 @@ fn stepper<T: Body>(name: &'static str, movers: &[Mover]) -> Contender {
 }
 
 pub fn update(movers: &[Mover]) -> Vec<Contender> {
-    vec![stepper::<Exact>(OURS, movers), stepper::<WithCtx>(OURS_WITH_CTX, movers)]
+    vec![
+        stepper::<Exact>(OURS, movers),
+        stepper::<WithCtx>(OURS_WITH_CTX, movers),
+        stepper::<InPart>(OURS_IN_PART, movers),
+    ]
+}
+
+/// Steps `count` running timers, none of which is due. One is restarted in each tick.
+pub fn timers(count: usize) -> Vec<Contender> {
+    const DAY: Duration = Duration::from_secs(24 * 60 * 60);
+    let mut world = World::builder().register::<Waiting>().build().unwrap();
+    let timer = Timer::after(&world, DAY);
+    let keys: Vec<_> = (0..count).map(|_| world.spawn::<Waiting>(|it| it.timer = timer)).collect();
+    vec![Contender::new(OURS, move |check| {
+        let (key, timer) = (keys[world.tick() as usize % count], Timer::after(&world, DAY));
+        world.get_mut(key).unwrap().timer = timer;
+        black_box(&mut world).step();
+        if check {
+            let running = world.iter::<Waiting>().filter(|(_, it)| it.timer.is_running(&world));
+            assert_eq!(running.count(), count);
+        }
+        0
+    })]
 }
 
 /// The step is part of it, since that is what frees the ids.
