@@ -1,0 +1,10 @@
+use entity_core::prelude::*;
+
+#[derive(SyncValue)]
+enum Order {
+    Hold,
+    #[sync(skip)]
+    Debug(u8),
+}
+
+fn main() {}

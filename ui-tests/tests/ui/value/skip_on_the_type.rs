@@ -1,0 +1,9 @@
+use entity_core::prelude::*;
+
+#[derive(SyncValue)]
+#[sync(skip)]
+struct Path {
+    length: f32,
+}
+
+fn main() {}

@@ -1,0 +1,9 @@
+use entity_core::prelude::*;
+
+#[derive(SyncValue)]
+struct Path {
+    #[sync(skip = true)]
+    length: f32,
+}
+
+fn main() {}
