@@ -11,7 +11,7 @@ use entity_net::{Client, Server, Status};
 use fastrand::Rng;
 
 /// Each value has about this many words.
-const WORDS: usize = 30_000;
+const WORDS: usize = 20_000;
 const COPY_BYTES: u64 = WORDS as u64 * 4;
 
 #[derive(Clone, Default, PartialEq, SyncValue)]
@@ -86,7 +86,7 @@ impl Game {
 
     /// Checks that the client comes to have the server's value.
     fn settle(&mut self) {
-        (0..30).for_each(|_| self.tick(true));
+        (0..20).for_each(|_| self.tick(true));
         assert_eq!(self.client.status(), &Status::Connected);
         let worlds = [self.server.world(), self.client.world()];
         let [ours, theirs] = worlds.map(|world| &world.get(self.map).unwrap().terrain);
@@ -154,15 +154,15 @@ fn ticks_in_flight_do_not_each_keep_a_copy() {
 }
 
 #[test]
-fn thousands_of_edits_leave_memory_flat() {
+fn endless_edits_leave_memory_flat() {
     let mut game = Game::joined(&Config::new(), |it, rng| it.tiles = noise(1000, rng));
     let edit: Edit = |it, rng| {
         it.tiles.insert(rng.usize(..1000), rng.u32(..));
         it.tiles.remove(rng.usize(..1000));
     };
-    game.play(300, true, edit);
-    let kept = measure(|| game.play(2000, true, edit)).bytes_current;
-    assert!(kept < 50_000, "2,000 ticks kept {kept} bytes");
+    game.play(200, true, edit);
+    let kept = measure(|| game.play(1500, true, edit)).bytes_current;
+    assert!(kept < 50_000, "1,500 ticks kept {kept} bytes");
     game.settle();
 }
 

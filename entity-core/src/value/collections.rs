@@ -54,10 +54,13 @@ collections! {
     "BTreeMap" [K: SyncValue + Ord, V: SyncValue] BTreeMap<K, V>, (K, V),
         |map, writer| writer.list(<(K, V)>::SYNC_SHAPE, map.iter(), write_entry);
     "HashSet" [T: SyncValue + Eq + Hash, S: BuildHasher + Default + 'static] HashSet<T, S>, T,
-        |set, writer| writer.unordered(set.iter().map(|item| (item, &())));
+        |set, writer| {
+            let entry = |item| (item, &());
+            writer.unordered(set.iter().map(entry), |item| set.get(item).map(entry));
+        };
     "HashMap" [K: SyncValue + Eq + Hash, V: SyncValue, S: BuildHasher + Default + 'static]
         HashMap<K, V, S>, (K, V),
-        |map, writer| writer.unordered(map.iter());
+        |map, writer| writer.unordered(map.iter(), |key| map.get_key_value(key));
 }
 
 macro_rules! strings {

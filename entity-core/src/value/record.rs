@@ -94,6 +94,7 @@ impl<'a> Row<'a> {
         hash.finish()
     }
 
+    #[inline]
     pub(crate) fn part(self, words: &Range<usize>, lists: &Range<usize>) -> Row<'a> {
         Row { words: &self.words[words.clone()], lists: &self.lists[lists.clone()] }
     }

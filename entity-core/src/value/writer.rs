@@ -176,23 +176,34 @@ impl<'a> Writer<'a> {
     }
 
     /// Writes a hash map or set, sorted so that the hasher's order cannot be seen. One that has not
-    /// changed costs no sort and no allocation.
+    /// changed costs no sort and no allocation. `get` finds the entry with a key.
     pub(crate) fn unordered<'e, K: SyncValue, V: SyncValue>(
         &mut self,
         entries: impl ExactSizeIterator<Item = (&'e K, &'e V)> + Clone,
+        get: impl Fn(&K) -> Option<(&'e K, &'e V)>,
     ) {
         let depth = self.depth;
         if depth >= MAX_DEPTH {
             return self.empty_list();
         }
+        let changed = |old: &List| {
+            // Asking the map is quicker, but reading a key that holds a list would allocate.
+            let is_same = old.len() == entries.len()
+                && match K::SYNC_SHAPE.lists() {
+                    0 => finds_every_row(old, &get, depth),
+                    _ => finds_every_entry(old, entries.clone(), depth),
+                };
+            // Both can miss a key that is not synced whole, so the rows have the last word.
+            let sorted = (!is_same).then(|| sorted_entries(old, entries.clone(), depth));
+            sorted.filter(|sorted| !old.rows().eq(sorted.rows()))
+        };
         match &mut self.target {
             Target::Compare(_, lists) => {
-                self.changed |=
-                    lists.next().is_none_or(|old| changed_entries(old, entries, depth).is_some());
+                self.changed |= lists.next().is_none_or(|old| changed(old).is_some());
             }
             Target::Store(_, lists) => {
                 if let Some(list) = lists.next()
-                    && let Some(records) = changed_entries(list, entries, depth)
+                    && let Some(records) = changed(list)
                 {
                     *list = list.revised(records);
                     self.changed = true;
@@ -216,18 +227,26 @@ fn digest_of(depth: usize, write: impl FnOnce(&mut Writer<'_>)) -> Digest {
     digest
 }
 
-/// The sorted rows of a map's entries, unless `old` holds just those.
-fn changed_entries<'e, K: SyncValue, V: SyncValue>(
+/// Whether each row of `old` is an entry, and each a different one.
+fn finds_every_row<'e, K: SyncValue, V: SyncValue>(
     old: &List,
-    entries: impl ExactSizeIterator<Item = (&'e K, &'e V)> + Clone,
+    get: impl Fn(&K) -> Option<(&'e K, &'e V)>,
     depth: usize,
-) -> Option<Records> {
-    if old.len() == entries.len() && finds_every_entry(old, entries.clone(), depth) {
-        return None;
-    }
-    // A search can miss among keys that sort alike, so the rows have the last word.
-    let sorted = sorted_entries(old, entries, depth);
-    (!old.rows().eq(sorted.rows())).then_some(sorted)
+) -> bool {
+    let mut last_key = None;
+    old.rows().all(|row| {
+        let key = key_of::<K>(row);
+        last_key.replace(key.words) != Some(key.words)
+            && key.read().and_then(|key| get(&key)).is_some_and(|it| is_entry(row, it, depth))
+    })
+}
+
+#[inline]
+fn is_entry<K: SyncValue, V: SyncValue>(row: Row<'_>, entry: (&K, &V), depth: usize) -> bool {
+    let mut writer = Writer::comparing(row).below(depth);
+    writer.value(entry.0);
+    writer.value(entry.1);
+    !writer.changed
 }
 
 /// Whether each entry is a row of `old`, and each a different one.
@@ -240,10 +259,7 @@ fn finds_every_entry<'e, K: SyncValue, V: SyncValue>(
     let mut balance = 0_u64;
     for (count, (key, value)) in entries.enumerate() {
         let Some((index, row)) = find_key(old, key, depth) else { return false };
-        let mut writer = Writer::comparing(row).below(depth);
-        writer.value(key);
-        writer.value(value);
-        if writer.changed {
+        if !is_entry(row, (key, value), depth) {
             return false;
         }
         balance = balance.wrapping_add(scramble(index)).wrapping_sub(scramble(count));

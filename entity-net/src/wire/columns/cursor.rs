@@ -25,12 +25,18 @@ impl<'a> Cursor<'a> {
     }
 
     /// Panics if there is no such item.
-    #[inline]
+    // Always inline, since the search for edits calls this several times for each item.
+    #[inline(always)]
     pub(super) fn row(&mut self, index: usize) -> Row<'a> {
         let (piece, start) = match self.piece {
             Some((piece, start)) if index.wrapping_sub(start) < piece.len() => (piece, start),
-            _ => *self.piece.insert(self.list.piece_at(index).expect("the index is in the list")),
+            _ => self.seek(index),
         };
         piece.row(index - start)
+    }
+
+    #[cold]
+    fn seek(&mut self, index: usize) -> (&'a Records, usize) {
+        *self.piece.insert(self.list.piece_at(index).expect("the index is in the list"))
     }
 }

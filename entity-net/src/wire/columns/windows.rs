@@ -23,6 +23,8 @@ pub(super) struct WindowIndex<'a> {
     window: usize,
     /// Where the new windows of this batch start.
     batch: Range<usize>,
+    /// The hash of each of them.
+    hashes: Vec<u64>,
     /// By its hash, where the pass has first met each of them.
     places: HashMap<u64, Option<usize>>,
     /// By the top bits of a hash, whether it may be in `places`. Most are not, and this is quicker.
@@ -33,7 +35,16 @@ pub(super) struct WindowIndex<'a> {
 impl<'a> WindowIndex<'a> {
     pub(super) fn new(old: &'a List, new: &'a List, window: usize) -> Self {
         let pass = Hashes::new(old, 0, window);
-        Self { old, new, window, batch: 0..0, places: HashMap::new(), filter: Vec::new(), pass }
+        Self {
+            old,
+            new,
+            window,
+            batch: 0..0,
+            hashes: Vec::new(),
+            places: HashMap::new(),
+            filter: Vec::new(),
+            pass,
+        }
     }
 
     /// Where the old list first has a window with the hash of the new list's at `new_at`.
@@ -41,7 +52,7 @@ impl<'a> WindowIndex<'a> {
         if !self.batch.contains(&new_at) {
             self.start_batch(new_at);
         }
-        let (_, wanted) = Hashes::new(self.new, new_at, self.window).next()?;
+        let wanted = *self.hashes.get(new_at - self.batch.start)?;
         if let Some(place) = self.places[&wanted] {
             return Some(place);
         }
@@ -64,7 +75,9 @@ impl<'a> WindowIndex<'a> {
         self.pass = Hashes::new(self.old, 0, self.window);
         self.filter = vec![false; (len * FILTER_SLOTS_PER_WINDOW).next_power_of_two()];
         self.places = HashMap::with_capacity(len);
+        self.hashes = Vec::with_capacity(len);
         for (_, hash) in Hashes::new(self.new, start, self.window).take(len) {
+            self.hashes.push(hash);
             let slot = slot(hash, &self.filter);
             self.filter[slot] = true;
             self.places.insert(hash, None);
@@ -81,16 +94,30 @@ fn slot(hash: u64, filter: &[bool]) -> usize {
 struct Hashes<'a> {
     items: Cursor<'a>,
     window: usize,
-    /// The start of the next window, and the next item to read.
+    /// The start of the next window.
     start: usize,
-    end: usize,
-    /// The fingerprints of the last items read, each at its index modulo the array's length.
+    /// Of all its items but the last.
+    hash: u64,
+    /// Their fingerprints, each at its index modulo the array's length.
     recent: [u64; LONGEST_WINDOW],
 }
 
 impl<'a> Hashes<'a> {
+    /// How far a fingerprint turns for each later item in its window.
+    const TURN: u32 = 17;
+
     fn new(list: &'a List, start: usize, window: usize) -> Self {
-        Self { items: Cursor::new(list), window, start, end: start, recent: [0; LONGEST_WINDOW] }
+        let recent = [0; LONGEST_WINDOW];
+        let mut hashes = Self { items: Cursor::new(list), window, start, hash: 0, recent };
+        (start..list.len().min(start + window - 1)).for_each(|at| hashes.add(at));
+        hashes
+    }
+
+    #[inline]
+    fn add(&mut self, at: usize) {
+        let fingerprint = self.items.row(at).fingerprint();
+        self.recent[at % LONGEST_WINDOW] = fingerprint;
+        self.hash = self.hash.rotate_left(Self::TURN) ^ fingerprint;
     }
 }
 
@@ -99,16 +126,15 @@ impl Iterator for Hashes<'_> {
 
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
-        let (start, end) = (self.start, self.start + self.window);
-        if end > self.items.len() {
+        let (start, others) = (self.start, self.window - 1);
+        if start + others >= self.items.len() {
             return None;
         }
-        for at in self.end..end {
-            self.recent[at % LONGEST_WINDOW] = self.items.row(at).fingerprint();
-        }
-        (self.start, self.end) = (start + 1, end);
-        let fingerprints = (start..end).map(|at| self.recent[at % LONGEST_WINDOW]);
-        Some((start, fingerprints.fold(0, |hash: u64, next| hash.rotate_left(17) ^ next)))
+        self.add(start + others);
+        let hash = self.hash;
+        self.hash ^= self.recent[start % LONGEST_WINDOW].rotate_left(Self::TURN * others as u32);
+        self.start += 1;
+        Some((start, hash))
     }
 }
 
