@@ -11,7 +11,7 @@ use entity_net::{Client, Server, Status};
 use fastrand::Rng;
 
 /// Each value has about this many words.
-const WORDS: usize = 20_000;
+const WORDS: usize = 30_000;
 const COPY_BYTES: u64 = WORDS as u64 * 4;
 
 #[derive(Clone, Default, PartialEq, SyncValue)]

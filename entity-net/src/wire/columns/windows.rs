@@ -149,7 +149,7 @@ mod tests {
         let mut rng = fastrand::Rng::with_seed(1);
         for (window, kinds) in [(1, 900), (2, 30), (4, 5)] {
             let items = [700, 1500].map(|len| (0..len).map(|_| rng.u32(..kinds)).collect());
-            let [old, new] = items.each_ref().map(|it| Records::of::<Vec<u32>>(it));
+            let [old, new] = items.each_ref().map(Records::of::<Vec<u32>>);
             let mut index = WindowIndex::new(&old.row(0).lists[0], &new.row(0).lists[0], window);
             for (at, wanted) in items[1].windows(window).enumerate().filter(|_| rng.bool()) {
                 let first = items[0].windows(window).position(|other| other == wanted);
