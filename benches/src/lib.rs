@@ -21,8 +21,10 @@ use std::error::Error;
 use measure::Figures;
 pub use ours::memory::print_memory;
 
-const NAMES: [&str; 14] =
-    ["W0", "W1", "W2", "W3", "W4", "W5", "W6", "W7", "W8", "W9", "W10", "W11", "memory", "build"];
+const NAMES: [&str; 15] = [
+    "W0", "W1", "W2", "W3", "W4", "W5", "W6", "W7", "W8", "W9", "W10", "W11", "fork", "memory",
+    "build",
+];
 
 /// Runs the workloads that the command line names.
 pub fn run() -> Result<(), Box<dyn Error>> {
@@ -43,6 +45,9 @@ pub fn run() -> Result<(), Box<dyn Error>> {
     let figures = &mut Figures::default();
     // The local workloads go first: `Box<dyn>` would suffer from a heap that Bevy had fragmented.
     workloads::run_local(figures, wanted);
+    if wanted("fork") {
+        ours::fork::run(figures);
+    }
     workloads::run_networked(figures, wanted);
     if wanted("memory") {
         ours::memory::run(figures)?;

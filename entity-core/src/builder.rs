@@ -4,7 +4,7 @@ use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
-use crate::class::{self, DyingObserver, Named, RegisteredClass, Registry, is_part, short_name};
+use crate::class::{self, Named, Observers, RegisteredClass, Registry, is_part, short_name};
 use crate::resources::Resources;
 use crate::schedule::{Clock, Runner, RunnerSet, Schedule, System};
 use crate::state::{Core, CoreSetup};
@@ -41,7 +41,7 @@ pub struct WorldBuilder {
     entity_limit: u32,
     strict: bool,
     systems: Vec<System>,
-    dying_observers: Vec<DyingObserver>,
+    observers: Observers,
 }
 
 impl Default for WorldBuilder {
@@ -57,7 +57,7 @@ impl Default for WorldBuilder {
             entity_limit: 1 << 20,
             strict: false,
             systems: Vec::new(),
-            dying_observers: Vec::new(),
+            observers: Observers::default(),
         }
     }
 }
@@ -147,6 +147,12 @@ impl WorldBuilder {
         self
     }
 
+    /// Lets [`World::fork`] clone the world's `R`, whenever and however that is added.
+    pub fn clone_on_fork<R: Any + Send + Clone>(mut self) -> Self {
+        self.resources.copy_on_fork(R::clone);
+        self
+    }
+
     /// Installs an extension.
     pub fn plugin(self, plugin: impl Plugin) -> Self {
         plugin.install(self)
@@ -162,9 +168,13 @@ impl WorldBuilder {
         self
     }
 
-    pub(crate) fn with_dying_observer(mut self, observer: DyingObserver) -> Self {
-        self.dying_observers.push(observer);
+    pub(crate) fn without_system(mut self, name: &str) -> Self {
+        self.systems.retain(|system| system.name != name);
         self
+    }
+
+    pub(crate) fn observers_mut(&mut self) -> &mut Observers {
+        &mut self.observers
     }
 
     pub(crate) fn build_as(self, side: Side) -> Result<World, SetupError> {
@@ -173,7 +183,7 @@ impl WorldBuilder {
         }
         let clock = self.clock()?;
         let as_registered: Vec<_> = self.classes.iter().map(RegisteredClass::entity_type).collect();
-        let registry = Arc::new(Registry::new(self.classes, self.dying_observers)?);
+        let registry = Arc::new(Registry::new(self.classes, self.observers)?);
 
         let mut schedule = self.schedule;
         for class in as_registered.into_iter().filter_map(|class| registry.id_of_type(class)) {

@@ -3,6 +3,7 @@
 use std::any::{Any, TypeId};
 use std::fmt;
 
+use crate::events::Handler;
 use crate::scope::Sealed;
 use crate::state::Core;
 use crate::storage::{AnyNeighbors, ClassIterMutSource, ClassIterSource, SameType, TypedNeighbors};
@@ -138,7 +139,7 @@ impl<T: Kind + ?Sized> Ctx<'_, T> {
         source: EntityRef<impl ?Sized>,
         handler: impl FnMut(&mut T, &mut Ctx<'_, T>, &E) + Send + 'static,
     ) -> Subscription {
-        self.core.subscribe(self.me().id(), Some(source.id()), handler)
+        self.core.subscribe::<E>(self.me().id(), Some(source.id()), Handler::closure(handler))
     }
 
     /// Runs `handler` on this entity for each `E`, whoever emits or broadcasts it.
@@ -146,7 +147,25 @@ impl<T: Kind + ?Sized> Ctx<'_, T> {
         &mut self,
         handler: impl FnMut(&mut T, &mut Ctx<'_, T>, &E) + Send + 'static,
     ) -> Subscription {
-        self.core.subscribe(self.me().id(), None, handler)
+        self.core.subscribe::<E>(self.me().id(), None, Handler::closure(handler))
+    }
+
+    /// [`subscribe`](Self::subscribe) for a closure that captures values, in a world that is to be
+    /// [forked](crate::World::fork). Each fork gets a clone of it.
+    pub fn subscribe_forkable<E: Any>(
+        &mut self,
+        source: EntityRef<impl ?Sized>,
+        handler: impl FnMut(&mut T, &mut Ctx<'_, T>, &E) + Clone + Send + 'static,
+    ) -> Subscription {
+        self.core.subscribe::<E>(self.me().id(), Some(source.id()), Handler::cloneable(handler))
+    }
+
+    /// [`subscribe_all`](Self::subscribe_all), in the same way.
+    pub fn subscribe_all_forkable<E: Any>(
+        &mut self,
+        handler: impl FnMut(&mut T, &mut Ctx<'_, T>, &E) + Clone + Send + 'static,
+    ) -> Subscription {
+        self.core.subscribe::<E>(self.me().id(), None, Handler::cloneable(handler))
     }
 }
 

@@ -11,7 +11,7 @@ use crate::{EntityId, ParentError};
 
 /// The downward links of the family tree. The upward ones are stored with the slots, and
 /// [`Core::link`] changes both.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Family {
     /// By the parent's serial and the child's, so that siblings are in creation order.
     children: BTreeMap<(Serial, Serial), EntityId>,

@@ -2,6 +2,7 @@
 
 use crate::class::Registry;
 use crate::journal::EntryKind;
+use crate::lifecycle::Task;
 use crate::state::Core;
 use crate::storage::{ClassTable, Place, retain_by_cell};
 use crate::value::{FieldMask, Records, RowMut};
@@ -11,7 +12,7 @@ use crate::{ClassId, EntityId};
 pub(crate) type SampleFn = fn(&Core, EntityId, RowMut<'_>) -> bool;
 
 /// The interpolated fields of one class as they were before the last step, by cell.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct PreviousValues {
     fields: FieldMask,
     rows: Records,
@@ -29,7 +30,7 @@ impl PreviousValues {
 }
 
 /// The snapshots that drawing blends from.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Interpolation {
     /// By class. Empty until something is drawn, so that a server pays nothing.
     previous: Vec<PreviousValues>,
@@ -110,6 +111,9 @@ impl Core {
     pub(crate) fn teleport(&mut self, id: EntityId) {
         let Some(place) = self.living_place(id) else { return };
         self.record(place.id, || EntryKind::Teleported);
+        for observer in self.registry.observers().teleport.iter().cloned() {
+            self.tasks.push_back(Task::Call(place.id, Box::new(move |ctx| observer(ctx))));
+        }
         if let Some(previous) = self.interpolation.previous.get_mut(place.class.index())
             && let Some(usable) = previous.usable.get_mut(place.cell as usize)
         {

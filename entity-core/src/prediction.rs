@@ -12,7 +12,7 @@ use crate::storage::{Flag, Place, Serial};
 use crate::{ClassId, EntityId, Side};
 
 /// The predicted entities, and the two ids of each confirmed spawn.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Prediction {
     /// In the order that they are stepped. An id here may be a first id.
     predicted: BTreeMap<(ClassId, Serial), EntityId>,
@@ -20,9 +20,19 @@ pub(crate) struct Prediction {
     first_ids: BTreeMap<Serial, EntityId>,
     /// The server's id of each confirmed spawn, by its first id.
     server_ids: BTreeMap<EntityId, EntityId>,
+    /// The newest of the server's ticks that has been applied, where the other entities are.
+    applied_tick: u64,
 }
 
 impl Prediction {
+    pub(crate) fn applied_tick(&self) -> u64 {
+        self.applied_tick
+    }
+
+    pub(crate) fn note_applied(&mut self, tick: u64) {
+        self.applied_tick = self.applied_tick.max(tick);
+    }
+
     /// The id that a first id is forwarded to.
     #[inline]
     pub(crate) fn server_id_of(&self, id: EntityId) -> Option<EntityId> {

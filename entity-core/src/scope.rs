@@ -354,9 +354,10 @@ pub trait Scope: Sealed {
         overlay(self, interpolated, |core, place, row| core.blend(place, row, &mut scratch), draw)
     }
 
-    /// Says that the entity has jumped in this tick, so it is not drawn on the way between.
+    /// Says that the entity has jumped in this tick, so it is not drawn on the way between, and
+    /// physics gives it no speed for that.
     fn teleport<T: ?Sized>(&mut self, entity: EntityRef<T>) {
-        self.__world_mut().core.teleport(entity.id());
+        edit_and_settle(self, |world| world.core.teleport(entity.id()));
     }
 
     /// Whether this world has the authority. A world with no network does.

@@ -16,7 +16,7 @@ use crate::storage::{ClassTable, DirtyReader, Entities, Place};
 use crate::tag::Tags;
 use crate::timer::Deadlines;
 use crate::warnings::Warnings;
-use crate::{ClassId, EntityId, Kind, Side};
+use crate::{ClassId, EntityId, ForkError, Kind, Side};
 
 /// The state of a world, apart from its schedule.
 ///
@@ -91,6 +91,34 @@ impl Core {
             prediction: Prediction::default(),
             registry: setup.registry,
         }
+    }
+
+    /// A copy of a world that has no network, and no task waiting.
+    pub(crate) fn fork(&self) -> Result<Self, ForkError> {
+        let class_of = |id| self.class_info(self.entities[id].class()).name;
+        Ok(Self {
+            side: self.side,
+            registry: Arc::clone(&self.registry),
+            entities: self.entities.fork(|table| self.registry.class(table.class()).fork(table))?,
+            tasks: TaskQueue::default(),
+            lifecycle: self.lifecycle.clone(),
+            changes: self.changes.clone(),
+            deadlines: self.deadlines.clone(),
+            clock: self.clock.clone(),
+            family: self.family.clone(),
+            tags: self.tags.clone(),
+            events: self.events.fork(class_of)?,
+            resources: self.resources.fork()?,
+            interpolation: self.interpolation.clone(),
+            warnings: self.warnings.clone(),
+            journal: None,
+            prediction: self.prediction.clone(),
+        })
+    }
+
+    /// Whether this world follows a server, or is one.
+    pub(crate) fn is_networked(&self) -> bool {
+        self.side == Side::Client || self.journal.is_some()
     }
 
     #[inline]

@@ -54,7 +54,7 @@ impl fmt::Display for Tag {
 }
 
 /// The tag of each entity, and the entities of each tag in creation order.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Tags {
     by_entity: BTreeMap<Serial, Tag>,
     holders: BTreeMap<Tag, BTreeMap<Serial, EntityId>>,

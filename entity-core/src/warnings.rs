@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt::Display;
 
 /// The warnings that have been logged, each as the call at fault and the name of the class.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Warnings(BTreeSet<(&'static str, &'static str)>);
 
 impl Warnings {

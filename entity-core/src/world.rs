@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::fmt;
+use std::sync::Arc;
 use std::time::Duration;
 
 use crate::class::Named;
@@ -10,7 +11,7 @@ use crate::scope::Sealed;
 use crate::state::Core;
 use crate::storage::{WorldMut, WorldRef};
 use crate::{Binding, DestroyReason, Entity, ExecutionOrder, Frame, Listener, Phase, SetupError};
-use crate::{Side, TimeMode, WorldBuilder};
+use crate::{ForkError, TimeMode, WorldBuilder, checksum};
 
 /// Entities, with the clock that steps them. Most of what it does is in [`Scope`](crate::Scope).
 ///
@@ -45,8 +46,11 @@ impl World {
             .destroy_all(DestroyReason::WorldCleared, |core, id| core.entities.issued_here(id));
     }
 
-    /// [`clear`](Self::clear), for a new episode: the ids are freed and the clock starts again from
-    /// zero, so the same spawns and inputs give the same run as before.
+    /// [`clear`](Self::clear), for a new episode: the ids are freed, the clock starts again from
+    /// zero and so do plugins, so the same spawns and inputs give the run of a fresh world.
+    ///
+    /// Hooks and handlers run as the entities go. Listeners hear nothing of that, since they would
+    /// hear it in the next episode.
     ///
     /// # Panics
     ///
@@ -54,12 +58,50 @@ impl World {
     #[track_caller]
     pub fn reset(&mut self) {
         assert!(
-            self.core.side() == Side::Server && self.core.journal.is_none(),
+            !self.core.is_networked(),
             "a networked world cannot be reset, since its ticks only go forward: use `clear`"
         );
-        self.clear();
-        self.core.free_removed_ids();
-        self.jump_to_tick(0);
+        self.core.events.set_listeners_deaf(true);
+        let mut world =
+            scopeguard::guard(self, |world| world.core.events.set_listeners_deaf(false));
+        world.clear();
+        world.core.free_removed_ids();
+        world.jump_to_tick(0);
+        world.schedule.pacing.restart();
+        for observer in &Arc::clone(&world.core.registry).observers().reset {
+            observer(&mut world);
+        }
+    }
+
+    /// An independent copy, which goes on exactly as this world would. No hook runs for the copying.
+    ///
+    /// References and subscriptions from this world name the same things in the copy. Listeners
+    /// stay with this one.
+    ///
+    /// # Errors
+    ///
+    /// If the world is networked, or holds something that cannot be copied: an entity that is not
+    /// `Clone`, a resource without [`clone_on_fork`](crate::WorldBuilder::clone_on_fork), or a
+    /// capturing closure without [`subscribe_forkable`](crate::Ctx::subscribe_forkable).
+    #[doc(alias = "clone", alias = "snapshot")]
+    pub fn fork(&self) -> Result<World, ForkError> {
+        if self.core.is_networked() {
+            return Err(ForkError::Networked);
+        }
+        if self.schedule.is_stepping() || !self.core.tasks.is_empty() {
+            return Err(ForkError::Busy);
+        }
+        let schedule = self.schedule.fork()?;
+        Ok(World { core: self.core.fork()?, schedule })
+    }
+
+    /// A hash of the class, index and synced fields of every living entity that is not `local`, to
+    /// tell whether two runs agree. It is the same in every process of one build.
+    ///
+    /// The versions of ids are left out, so that it also compares episodes across a
+    /// [`reset`](Self::reset).
+    pub fn checksum(&self) -> u64 {
+        checksum::of_world(&self.core)
     }
 
     /// Ends the world, destroying every entity with [`DestroyReason::ShutDown`].

@@ -34,6 +34,7 @@ const _: () = {
                     private::Style::PLAIN.quantize(0.01f64),
                     private::FieldOptions::PLAIN,
                 );
+            private::Probe::<Self>::define_clone(class);
             private::Probe::<Self>::define_hooks(class);
         }
         #[inline]

@@ -77,7 +77,7 @@ use proc_macro::TokenStream;
 /// | `on_child_added`, `on_child_removed` | `child: EntityRef` |
 /// | `on_pre_update`, `on_update`, `on_physics_update`, `on_late_update`, `on_post_update` | `ts: f32` |
 /// | `on_free_pre_update`, `on_free_post_update` | `ts: f32` |
-/// | any method with `#[phase(Export, runner = "capture", priority = -1, enabled = false)]` | `ts: f32` |
+/// | any method with `#[phase(Export, runner = "capture", priority = -1, enabled = false, end_of_tick)]` | `ts: f32` |
 /// | any method with `#[on_change(field)]` | `change: Change<FieldType>` |
 /// | any method with `#[on_timer(field)]`, for a `Timer` | |
 /// | any method with `#[on_event]`, or `#[on_event(all)]` | `event: &EventType`, which it must take |

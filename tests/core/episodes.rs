@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use entity_core::extend;
 use entity_core::prelude::*;
 
 #[entity]
@@ -65,5 +66,45 @@ fn the_time_scale_can_be_read_back_to_toggle_a_pause() {
     for steps in [0, 1] {
         world.set_time_scale(1.0 - world.time_scale()).unwrap();
         assert_eq!(world.advance(Duration::from_millis(20)).steps(), steps);
+    }
+}
+
+#[test]
+fn a_plugin_hears_of_a_reset_once_the_world_is_empty_and_at_zero() {
+    let observer = |world: &mut World| {
+        let row = (world.iter::<Plant>().count() as u32, world.time(), 0.0);
+        *world.resource_mut::<Log>().unwrap() = vec![row];
+    };
+    let mut world = extend::on_reset(builder(), observer).build().unwrap();
+    episode(&mut world);
+    world.clear();
+    assert!(world.resource::<Log>().unwrap().is_empty());
+    world.step();
+    episode(&mut world);
+    world.reset();
+    assert_eq!(*world.resource::<Log>().unwrap(), [(0, Duration::ZERO, 0.0)]);
+}
+
+#[test]
+fn a_listener_keeps_what_came_before_a_reset_and_misses_only_the_teardown() {
+    let mut world = builder().entity_limit(2).build().unwrap();
+    let listener = world.listen::<Destroyed>();
+    let [before, _] = [(); 2].map(|()| world.spawn::<Plant>(|_| ()));
+    world.destroy(before);
+    world.reset();
+    let after = world.spawn::<Plant>(|_| ());
+    world.destroy(after);
+    let heard: Vec<_> = listener.drain().map(|(_, event)| event.entity).collect();
+    assert_eq!(heard, [before.any(), after.any()]);
+}
+
+#[test]
+fn scaled_time_carries_nothing_over_a_reset() {
+    let mut world = builder().build().unwrap();
+    world.set_time_scale(0.75).unwrap();
+    for _ in 0..2 {
+        world.advance(Duration::from_nanos(1));
+        assert_eq!(world.time(), Duration::ZERO);
+        world.reset();
     }
 }

@@ -3,9 +3,11 @@
 mod bad_input;
 mod changes;
 mod destroying;
+mod end_of_tick;
 mod episodes;
 mod events;
 mod family;
+mod forks;
 mod handlers;
 mod ids;
 mod lookup;

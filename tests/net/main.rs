@@ -15,6 +15,8 @@ mod panics;
 mod parts;
 mod probe;
 mod random_games;
+#[cfg(feature = "glam")]
+mod rotations;
 mod rpcs;
 mod scale;
 mod secrets;

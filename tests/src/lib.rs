@@ -26,6 +26,7 @@ pages! {
     architecture: "docs/architecture.md",
     attributes: "docs/attributes.md",
     coming_from: "docs/coming-from.md",
+    episodes: "docs/episodes.md",
     lifecycle: "docs/lifecycle.md",
     networking: "docs/networking.md",
     parts: "docs/parts.md",

@@ -21,6 +21,7 @@ macro_rules! bodies {
     (@one $(#[$doc:meta])* $name:ident, [$($option:tt)*], $tolerance:expr) => {
         $(#[$doc])*
         #[entity]
+        #[derive(Clone)]
         pub struct $name {
             #[sync($($option)*)]
             pub x: f32,

@@ -1,5 +1,6 @@
 //! The workloads on this library, through its public API.
 
+pub mod fork;
 pub mod game;
 pub mod interest;
 pub mod local;

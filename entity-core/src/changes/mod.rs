@@ -85,6 +85,7 @@ impl ChangeHook {
 }
 
 /// What a world's change hooks compare, and the entities that wait for theirs to run.
+#[derive(Clone)]
 pub(crate) struct Changes {
     /// `None` for a class with no change hooks.
     by_class: Vec<Option<Snapshots>>,

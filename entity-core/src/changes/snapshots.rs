@@ -17,6 +17,7 @@ struct Round {
 
 /// For each cell of a class that has change hooks, the values that those last heard of, and the
 /// ones that they are to hear of next.
+#[derive(Clone)]
 pub(super) struct Snapshots {
     /// The fields that have a hook.
     watched: FieldMask,

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::ClassId;
 use super::cast::Cast;
+use super::{ClassId, Entity, is_part};
 use crate::state::Core;
 use crate::storage::{ClassTable, Place, Serial, WorldMut, WorldRef};
 use crate::{Ctx, EntityRef};
@@ -25,6 +25,16 @@ pub(super) fn get_mut<D: ?Sized + 'static>(world: WorldMut<'_>, place: Place) ->
     let cast = Arc::clone(cast_to::<D>(world.core, place.class)?);
     world.core.entities.table_mut(place.class).mark_dirty(place.cell);
     cast.apply_mut(world.cell(place)?.entity_mut()?)
+}
+
+/// A class or a part as `&mut`, for a caller that only reads. It does not make the entity dirty.
+pub(crate) fn peek_mut<T: Entity>(core: &mut Core, place: Place) -> Option<&mut T> {
+    let entity = core.entities.table_mut(place.class).cell_mut(place.cell)?.entity_mut()?;
+    if is_part::<T>() {
+        core.registry.class(place.class).casts.get::<T>()?.apply_mut(entity)
+    } else {
+        entity.downcast_mut()
+    }
 }
 
 pub(super) fn with<D: ?Sized + 'static, R>(

@@ -14,7 +14,7 @@ use super::{Kind, LifeHook, RegisteredClass, RpcInfo, RpcTarget, StepHook, StepL
 use crate::changes::{Change, ChangeHook, ReadField};
 use crate::events::{DeclaredHandler, Sources};
 use crate::schedule::{Binding, Moment};
-use crate::storage::{self, Column, WorldMut};
+use crate::storage::{self, ClassTable, Column, WorldMut};
 use crate::timer::{TimerHook, TimerSite};
 use crate::value::{Describer, Schema, Style, SyncValue};
 use crate::{Ctx, EntityRef, Phase, Timer};
@@ -56,6 +56,7 @@ pub(crate) fn define<T: Entity>() -> RegisteredClass {
         rollback_fields: Vec::new(),
         casts: Casts::default(),
         new_column: || Box::new(Column::<T>::default()),
+        clone_table: None,
         lend: |world, place, borrower| {
             storage::lend(world, place, |entity: &mut T, world| borrower(entity, world));
         },
@@ -109,6 +110,16 @@ impl<T: Entity, L: Lens<T>> Definition<'_, T, L> {
     /// The struct's name.
     pub fn name(&mut self, name: &'static str) {
         self.member.name = name;
+    }
+
+    /// The struct is `Clone`. Of a part that says nothing, since its class is cloned as a whole.
+    pub fn cloneable(&mut self)
+    where
+        T: Clone,
+    {
+        if !self.member.is_part() {
+            self.draft.class.clone_table = Some(ClassTable::cloned::<T>);
+        }
     }
 
     /// `singleton`

@@ -15,6 +15,7 @@ mod rpc;
 
 use std::any::Any;
 
+pub(crate) use by_cast::peek_mut;
 pub use cast::Supertraits;
 pub use definition::Definition;
 pub(crate) use definition::define;
@@ -27,7 +28,7 @@ pub use kind::Kind;
 pub(crate) use kind::visit_class;
 pub use lens::{Holds, Lens};
 pub(crate) use part::Member;
-pub(crate) use registry::{DyingObserver, Named, RegisteredClass, Registry, short_name};
+pub(crate) use registry::{Named, Observers, RegisteredClass, Registry, short_name};
 pub use rpc::{Rpc, rpc};
 
 use crate::EntityId;

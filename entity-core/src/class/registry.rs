@@ -10,14 +10,26 @@ use super::{AnyEntity, ClassId, ClassInfo, Entity, is_part};
 use crate::changes::ChangeHook;
 use crate::events::DeclaredHandler;
 use crate::state::Core;
-use crate::storage::{AnyColumn, Place, WorldMut};
+use crate::storage::{AnyColumn, ClassTable, Place, WorldMut};
 use crate::timer::TimerHook;
 use crate::type_map::TypeMap;
 use crate::value::Shape;
-use crate::{Ctx, EntityId, SetupError};
+use crate::{Ctx, EntityId, ForkError, SetupError, World};
 
-/// An extension's code, run for each entity that is about to have its `on_destroy`.
-pub(crate) type DyingObserver = Arc<dyn Fn(&mut Ctx<'_, dyn AnyEntity>) + Send + Sync>;
+/// An extension's code, which gets the entity that something is happening to.
+pub(crate) type EntityObserver = Arc<dyn Fn(&mut Ctx<'_, dyn AnyEntity>) + Send + Sync>;
+
+/// An extension's code, which gets the whole world.
+type WorldObserver = Box<dyn Fn(&mut World) + Send + Sync>;
+
+/// What extensions have asked to hear of.
+#[derive(Default)]
+pub(crate) struct Observers {
+    /// Of each entity that is about to have its `on_destroy`.
+    pub(crate) dying: Vec<EntityObserver>,
+    pub(crate) teleport: Vec<EntityObserver>,
+    pub(crate) reset: Vec<WorldObserver>,
+}
 
 /// [`storage::lend`](crate::storage::lend), for a caller that does not know the class.
 type LendFn = fn(WorldMut<'_>, Place, &mut dyn FnMut(&mut dyn Any, WorldMut<'_>));
@@ -45,6 +57,8 @@ pub(crate) struct RegisteredClass {
     pub(super) rollback_fields: Vec<Box<dyn RollbackField>>,
     pub(super) casts: Casts,
     pub(super) new_column: fn() -> Box<dyn AnyColumn>,
+    /// `None` if the class is not `Clone`.
+    pub(super) clone_table: Option<fn(&ClassTable) -> ClassTable>,
     pub(super) lend: LendFn,
     pub(super) create: CreateFn,
 }
@@ -123,6 +137,14 @@ impl RegisteredClass {
         (self.new_column)()
     }
 
+    /// A copy of this class's table.
+    pub(crate) fn fork(&self, table: &ClassTable) -> Result<ClassTable, ForkError> {
+        match self.clone_table {
+            Some(clone_table) => Ok(clone_table(table)),
+            None => table.cloned_if_empty().ok_or(ForkError::Class { class: self.info.name }),
+        }
+    }
+
     pub(crate) fn create_fn(&self) -> CreateFn {
         self.create
     }
@@ -134,7 +156,7 @@ pub(crate) struct Registry {
     /// By id.
     classes: Vec<RegisteredClass>,
     ids: TypeMap<ClassId>,
-    dying_observers: Vec<DyingObserver>,
+    observers: Observers,
 }
 
 impl Registry {
@@ -142,7 +164,7 @@ impl Registry {
     /// first, so that a local class on one side shifts none of their numbers.
     pub(crate) fn new(
         mut classes: Vec<RegisteredClass>,
-        dying_observers: Vec<DyingObserver>,
+        observers: Observers,
     ) -> Result<Self, SetupError> {
         classes.sort_by_key(|class| class.info.local);
         let mut ids = TypeMap::default();
@@ -155,7 +177,7 @@ impl Registry {
                 return Err(SetupError::RegisteredTwice { class: class.info.name });
             }
         }
-        Ok(Self { classes, ids, dying_observers })
+        Ok(Self { classes, ids, observers })
     }
 
     #[inline]
@@ -194,8 +216,8 @@ impl Registry {
     }
 
     #[inline]
-    pub(crate) fn dying_observers(&self) -> &[DyingObserver] {
-        &self.dying_observers
+    pub(crate) fn observers(&self) -> &Observers {
+        &self.observers
     }
 }
 

@@ -1,6 +1,6 @@
 //! What is kept for each type of event.
 
-use std::any::{Any, TypeId};
+use std::any::{Any, TypeId, type_name};
 use std::ops::{Index, IndexMut};
 use std::sync::Weak;
 
@@ -41,13 +41,21 @@ impl<E: Any + Send> Envelope for Option<E> {
 }
 
 /// The listeners and the spare envelopes of one type of event.
-#[derive(Default)]
 pub(super) struct Channel {
+    event_name: &'static str,
     listeners: Vec<Weak<dyn AnyInbox>>,
     spare_envelopes: Vec<Box<dyn Envelope>>,
 }
 
 impl Channel {
+    fn new(event_name: &'static str) -> Self {
+        Self { event_name, listeners: Vec::new(), spare_envelopes: Vec::new() }
+    }
+
+    pub(super) fn event_name(&self) -> &'static str {
+        self.event_name
+    }
+
     /// A dropped listener counts until the next event notices it.
     #[inline]
     pub(super) fn has_listeners(&self) -> bool {
@@ -95,13 +103,19 @@ pub(super) struct Channels {
 impl Channels {
     pub(super) fn new() -> Self {
         let ids = TypeMap::from_iter([(TypeId::of::<Destroyed>(), ChannelId::DESTROYED)]);
-        Self { ids, channels: vec![Channel::default()] }
+        Self { ids, channels: vec![Channel::new(type_name::<Destroyed>())] }
+    }
+
+    /// The same channels, with no listeners.
+    pub(super) fn fork(&self) -> Self {
+        let channels = self.channels.iter().map(|channel| Channel::new(channel.event_name));
+        Self { ids: self.ids.clone(), channels: channels.collect() }
     }
 
     /// Adds the channel if `E` is new.
     pub(super) fn id_of<E: Any>(&mut self) -> ChannelId {
         *self.ids.entry(TypeId::of::<E>()).or_insert_with(|| {
-            self.channels.push(Channel::default());
+            self.channels.push(Channel::new(type_name::<E>()));
             ChannelId(self.channels.len() - 1)
         })
     }

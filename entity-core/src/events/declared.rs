@@ -4,7 +4,7 @@ use std::any::Any;
 use std::sync::Arc;
 
 use super::channel::{ChannelId, Channels};
-use super::subscriptions::{Handler, SharedHandler};
+use super::handler::{Handler, SharedHandler};
 use crate::state::Core;
 use crate::storage::{self, Place, WorldMut};
 use crate::{Ctx, Entity};
@@ -48,7 +48,7 @@ impl Core {
             let declared = self.registry.class(place.class).handlers()[index].clone();
             let channel = (declared.channel)(&mut self.events.channels);
             let source = (declared.sources == Sources::Own).then_some(place.id);
-            self.add_subscription(place.id, source, channel, Handler::Declared(declared.run));
+            self.add_subscription(place.id, source, channel, Handler::declared(declared.run));
         }
     }
 }

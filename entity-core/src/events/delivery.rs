@@ -4,7 +4,8 @@ use std::any::Any;
 use std::ops::Range;
 
 use super::channel::Envelope;
-use super::subscriptions::{Handler, Sequence, Subscription, Topic};
+use super::handler::Handler;
+use super::subscriptions::{Sequence, Subscription, Topic};
 use crate::lifecycle::Task;
 use crate::state::Core;
 use crate::storage::Place;
@@ -51,7 +52,7 @@ impl Core {
         };
         let channel = &mut self.events.channels[topic.channel];
         let replayed = self.clock.is_replaying();
-        if !replayed {
+        if !replayed && !self.events.listeners_are_deaf {
             channel.tell_listeners(source.map(EntityRef::from_id), &event);
         }
         let envelope = channel.pack(event);

@@ -3,6 +3,7 @@
 mod channel;
 mod declared;
 mod delivery;
+mod handler;
 mod listener;
 mod subscriptions;
 
@@ -12,14 +13,16 @@ use channel::{ChannelId, Channels};
 pub(crate) use declared::DeclaredHandler;
 pub use declared::Sources;
 pub(crate) use delivery::Delivery;
+pub(crate) use handler::Handler;
 pub use listener::Listener;
 pub use subscriptions::Subscription;
-use subscriptions::{Handler, Subscriber, Subscriptions, Topic};
+use subscriptions::{Subscriber, Subscriptions, Topic};
 
+use crate::fork_error::without_modules;
 use crate::lifecycle::Task;
 use crate::state::Core;
-use crate::storage::{Flag, Place, Serial, WorldMut};
-use crate::{Ctx, EntityId, Kind};
+use crate::storage::{Flag, Place, Serial};
+use crate::{EntityId, ForkError};
 
 /// Who hears which events.
 pub(crate) struct Events {
@@ -27,12 +30,33 @@ pub(crate) struct Events {
     subscriptions: Subscriptions,
     /// The entity whose event is being handled.
     current_source: Option<EntityId>,
+    /// True during a reset.
+    listeners_are_deaf: bool,
 }
 
 impl Events {
     pub(crate) fn new() -> Self {
-        let subscriptions = Subscriptions::default();
-        Self { channels: Channels::new(), subscriptions, current_source: None }
+        Self::with(Channels::new(), Subscriptions::default())
+    }
+
+    fn with(channels: Channels, subscriptions: Subscriptions) -> Self {
+        Self { channels, subscriptions, current_source: None, listeners_are_deaf: false }
+    }
+
+    /// A copy with no listeners. `class_of` names a subscriber's class, for an error.
+    pub(crate) fn fork(
+        &self,
+        class_of: impl Fn(EntityId) -> &'static str,
+    ) -> Result<Self, ForkError> {
+        let subscriptions = self.subscriptions.fork().map_err(|(subscriber, channel)| {
+            let event = without_modules(self.channels[channel].event_name());
+            ForkError::Handler { class: class_of(subscriber), event }
+        })?;
+        Ok(Self::with(self.channels.fork(), subscriptions))
+    }
+
+    pub(crate) fn set_listeners_deaf(&mut self, deaf: bool) {
+        self.listeners_are_deaf = deaf;
     }
 
     /// In a handler, the entity that emitted the event.
@@ -63,17 +87,12 @@ impl Events {
 
 impl Core {
     /// Subscribes `subscriber` to one source, or to all. Nothing happens if either is gone.
-    pub(crate) fn subscribe<T: Kind + ?Sized, E: Any>(
+    pub(crate) fn subscribe<E: Any>(
         &mut self,
         subscriber: EntityId,
         source: Option<EntityId>,
-        mut handler: impl FnMut(&mut T, &mut Ctx<'_, T>, &E) + Send + 'static,
+        handler: Handler,
     ) -> Subscription {
-        let handler = Handler::Closure(Box::new(move |core, place, event| {
-            if let Some(event) = event.downcast_ref() {
-                T::kind_with(WorldMut::new(core), place, |entity, ctx| handler(entity, ctx, event));
-            }
-        }));
         let channel = self.events.channels.id_of::<E>();
         self.add_subscription(subscriber, source, channel, handler)
     }

@@ -1,16 +1,14 @@
 //! Which entity has subscribed to what, and in which order.
 
-use std::any::Any;
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::Arc;
 
-use slotmap::{DefaultKey, Key, SlotMap};
+use slotmap::{DefaultKey, Key, SecondaryMap, SlotMap};
 
 use super::channel::ChannelId;
+use super::handler::Handler;
 use crate::EntityId;
-use crate::state::Core;
-use crate::storage::{Place, Serial};
+use crate::storage::Serial;
 
 /// Names a subscription, for [`Scope::unsubscribe`](crate::Scope::unsubscribe). Dropping it changes nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -22,30 +20,6 @@ impl Subscription {
     /// Names no subscription, like one that has ended.
     pub(super) fn ended() -> Self {
         Self { key: DefaultKey::null() }
-    }
-}
-
-/// A handler that all entities of a class share.
-pub(super) type SharedHandler = Arc<dyn Fn(&mut Core, Place, &dyn Any) + Send + Sync>;
-
-/// A handler that may have state of its own.
-type OwnHandler = Box<dyn FnMut(&mut Core, Place, &dyn Any) + Send>;
-
-/// What a subscription runs.
-pub(super) enum Handler {
-    /// An `#[on_event]` method.
-    Declared(SharedHandler),
-    /// What was given to `subscribe`.
-    Closure(OwnHandler),
-}
-
-impl Handler {
-    /// Hands an event to the subscriber at a place.
-    pub(super) fn run(&mut self, core: &mut Core, place: Place, event: &dyn Any) {
-        match self {
-            Self::Declared(method) => method(core, place, event),
-            Self::Closure(closure) => closure(core, place, event),
-        }
     }
 }
 
@@ -69,18 +43,19 @@ pub(super) struct Subscriber {
 }
 
 /// One subscription, with all that is needed to find it in the indices.
+#[derive(Clone, Copy)]
 struct Record {
     subscriber: Subscriber,
     topic: Topic,
     sequence: Sequence,
-    /// `None` while it runs.
-    handler: Option<Handler>,
 }
 
 /// Every subscription, with two ordered indices.
 #[derive(Default)]
 pub(super) struct Subscriptions {
     records: SlotMap<DefaultKey, Record>,
+    /// Apart from the records, since they cannot all be cloned. One that is running is not here.
+    handlers: SecondaryMap<DefaultKey, Handler>,
     by_topic: BTreeMap<(Topic, Sequence), Subscription>,
     by_subscriber: BTreeMap<(Serial, Sequence), Subscription>,
     /// For each channel, how many subscriptions are to all sources.
@@ -97,8 +72,9 @@ impl Subscriptions {
     ) -> Subscription {
         let sequence = self.next_sequence;
         self.next_sequence += 1;
-        let record = Record { subscriber, topic, sequence, handler: Some(handler) };
+        let record = Record { subscriber, topic, sequence };
         let subscription = Subscription { key: self.records.insert(record) };
+        self.handlers.insert(subscription.key, handler);
         self.by_topic.insert((topic, sequence), subscription);
         self.by_subscriber.insert((subscriber.serial, sequence), subscription);
         if topic.source.is_none() {
@@ -119,6 +95,7 @@ impl Subscriptions {
         if record.topic.source.is_none() {
             self.to_all_sources[record.topic.channel.index()] -= 1;
         }
+        self.handlers.remove(subscription.key);
     }
 
     pub(super) fn remove_all_of(&mut self, subscriber: Serial) {
@@ -167,14 +144,31 @@ impl Subscriptions {
 
     /// Takes a handler out to run it, since it needs the whole world.
     pub(super) fn take_handler(&mut self, subscription: Subscription) -> Option<Handler> {
-        self.records.get_mut(subscription.key)?.handler.take()
+        self.handlers.remove(subscription.key)
     }
 
     /// Drops the handler if its subscription ended while it ran.
     pub(super) fn return_handler(&mut self, subscription: Subscription, handler: Handler) {
-        if let Some(record) = self.records.get_mut(subscription.key) {
-            record.handler = Some(handler);
+        if self.records.contains_key(subscription.key) {
+            self.handlers.insert(subscription.key, handler);
         }
+    }
+
+    /// A copy, or else the subscriber and the channel of a handler that cannot be copied.
+    pub(super) fn fork(&self) -> Result<Self, (EntityId, ChannelId)> {
+        let mut handlers = SecondaryMap::with_capacity(self.records.len());
+        for (key, handler) in &self.handlers {
+            let Record { subscriber, topic, .. } = self.records[key];
+            handlers.insert(key, handler.fork().ok_or((subscriber.id, topic.channel))?);
+        }
+        Ok(Self {
+            records: self.records.clone(),
+            handlers,
+            by_topic: self.by_topic.clone(),
+            by_subscriber: self.by_subscriber.clone(),
+            to_all_sources: self.to_all_sources.clone(),
+            next_sequence: self.next_sequence,
+        })
     }
 }
 
@@ -186,7 +180,11 @@ mod tests {
 
     fn subscribe(subscriptions: &mut Subscriptions) -> Subscription {
         let subscriber = Subscriber { id: EntityId::NOBODY, serial: Serial::MIN };
-        subscriptions.insert(subscriber, TO_ALL, Handler::Closure(Box::new(|_, _, _| ())))
+        subscriptions.insert(
+            subscriber,
+            TO_ALL,
+            Handler::declared(std::sync::Arc::new(|_, _, _| ())),
+        )
     }
 
     #[test]

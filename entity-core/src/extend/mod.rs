@@ -2,13 +2,14 @@
 //!
 //! | To | Use |
 //! |---|---|
-//! | run code at a runner and phase, or as entities die | [`add_system`], [`on_dying`] |
+//! | run code at a runner and phase, or as entities die or jump | [`set_system`], [`add_system`], [`on_dying`], [`on_teleport`] |
+//! | start over, and be copied | [`on_reset`], [`copy_on_fork`] |
 //! | act on what game code asks for | [`before_constructed`], [`defer`], [`destroy`], [`call_rpc`] |
 //! | take a part wherever a class is named | [`classes_of`], [`visit_class`], [`rpc_index`] |
 //! | run code around each tick | [`Driver`], [`step`], [`advance`] |
 //! | learn what happened, in order, and hold ids back | [`keep_journal`], [`take_journal`], [`changed`], [`release`] |
-//! | follow another world | [`build_client`], [`Batch`], [`apply`], [`follow_tick`], [`set_sampler`] |
-//! | snapshot and restore | [`capture`], [`restore`], [`save_rollback`], [`overlay`] |
+//! | follow another world | [`build_client`], [`Batch`], [`apply`], [`follow_tick`], [`tick_of_fields`], [`set_sampler`] |
+//! | snapshot and restore | [`capture`], [`restore`], [`peek_mut`], [`save_rollback`], [`overlay`] |
 //! | step a subset ahead, and again | [`set_predicted`], [`spawn_predicted`], [`replay`], [`set_tick`] |
 //!
 //! Synced values are flattened to [`Row`]s, which a [`Schema`] explains. Where a function takes

@@ -26,6 +26,7 @@ impl<'a> Batch<'a> {
     pub fn begin(world: &'a mut World, tick: u64) -> Self {
         world.core.settle();
         world.core.clock.show_tick(tick);
+        world.core.prediction.note_applied(tick);
         world.core.defer_removals();
         Self(world)
     }
@@ -186,6 +187,18 @@ pub fn spawn_predicted<T: Entity>(
 /// The id that an entity has now: for a confirmed predicted spawn, the server's.
 pub fn current_id(scope: &impl Scope, id: EntityId) -> Option<EntityId> {
     Some(scope.__world().core.place(id)?.id)
+}
+
+/// The tick that an entity's fields are of. If it follows a server that is the last one applied, and
+/// otherwise [`Scope::tick`].
+pub fn tick_of_fields(scope: &impl Scope, id: EntityId) -> u64 {
+    let core = scope.__world().core;
+    match core.place(id) {
+        Some(place) if !core.entities.issued_here(place.id) && !core.is_predicted(place) => {
+            core.prediction.applied_tick()
+        }
+        _ => core.clock.tick(),
+    }
 }
 
 /// Steps the predicted entities again, from the start of tick `from` up to the present.

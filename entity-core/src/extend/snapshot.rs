@@ -8,7 +8,7 @@ use crate::class::{RollbackField, SavedField};
 use crate::storage::{DirtyReader, Place, WorldMut};
 use crate::timer::read_as_own;
 use crate::value::{FieldMask, FieldSelection, Writer};
-use crate::{Entity, EntityId, Identity, Scope};
+use crate::{Entity, EntityId, EntityRef, Identity, Scope, World};
 
 /// Writes an entity's selected synced fields over `row`, and tells whether that changed it. `None`
 /// if the entity is gone or running.
@@ -51,6 +51,15 @@ pub(super) fn read_fields(
     }
     let predicted: FieldMask = predicted.collect();
     read_as_own(|| world.cell(place)?.read_row(row, predicted.selection()))
+}
+
+/// [`Scope::get_mut`] for a caller that only reads, such as through an accessor that takes `&mut`.
+/// It is no change for [`changed`], for change hooks or for timers, so those may miss a write.
+///
+/// [`changed`]: super::changed
+pub fn peek_mut<T: Entity>(world: &mut World, entity: EntityRef<T>) -> Option<&mut T> {
+    let place = world.core.place(entity.id())?;
+    crate::class::peek_mut(&mut world.core, place)
 }
 
 /// Runs the constructor of a `T` at `id`, without adding it to the world. `None` if `T` is not registered.

@@ -1,5 +1,6 @@
 //! Running an extension's code inside a world.
 
+use std::any::Any;
 use std::any::TypeId;
 use std::sync::Arc;
 use std::time::Duration;
@@ -7,13 +8,15 @@ use std::time::Duration;
 use super::{ClassInfo, Driver, Row};
 use crate::class::Named;
 use crate::lifecycle::Task;
-use crate::schedule::System;
+use crate::schedule::{System, SystemFn};
 use crate::scope::edit_and_settle;
 use crate::{AnyEntity, Binding, ClassId, Ctx, DestroyReason, Entity, EntityId, Frame, Phase, Rpc};
 use crate::{Scope, SetupError, SpawnOptions, World, WorldBuilder};
 
 /// Runs `system` with the step's `ts` in a phase, after the hooks of the same priority. It appears
 /// in the execution order under `name`, and is left out of replays. It must not step the world.
+///
+/// A world with such a system cannot be forked; see [`set_system`].
 pub fn add_system(
     builder: WorldBuilder,
     name: &'static str,
@@ -21,16 +24,55 @@ pub fn add_system(
     binding: Binding,
     system: impl FnMut(&mut World, f32) + Send + 'static,
 ) -> WorldBuilder {
-    builder.with_system(System { name, phase, binding, run: Box::new(system) })
+    builder.with_system(System { name, phase, binding, run: SystemFn::Unique(Box::new(system)) })
+}
+
+/// [`add_system`] for a plugin. It replaces any system of that name, so that installing the plugin
+/// twice does not run it twice, and a fork of the world gets a clone of it.
+pub fn set_system(
+    builder: WorldBuilder,
+    name: &'static str,
+    phase: Phase,
+    binding: Binding,
+    system: impl FnMut(&mut World, f32) + Clone + Send + 'static,
+) -> WorldBuilder {
+    let run = SystemFn::Cloneable(Box::new(system));
+    builder.without_system(name).with_system(System { name, phase, binding, run })
 }
 
 /// Runs `observer` for each dying entity, which is its `ctx.me()`, just before the `Destroyed`
 /// handlers. The events that it emits are delivered first, so the dying entity hears them too.
 pub fn on_dying(
-    builder: WorldBuilder,
+    mut builder: WorldBuilder,
     observer: impl Fn(&mut Ctx<'_, dyn AnyEntity>) + Send + Sync + 'static,
 ) -> WorldBuilder {
-    builder.with_dying_observer(Arc::new(observer))
+    builder.observers_mut().dying.push(Arc::new(observer));
+    builder
+}
+
+/// Runs `observer` after each [`Scope::teleport`] in this world, as [`defer`] would. The entity is
+/// its `ctx.me()`.
+pub fn on_teleport(
+    mut builder: WorldBuilder,
+    observer: impl Fn(&mut Ctx<'_, dyn AnyEntity>) + Send + Sync + 'static,
+) -> WorldBuilder {
+    builder.observers_mut().teleport.push(Arc::new(observer));
+    builder
+}
+
+/// Runs `observer` at the end of each [`World::reset`], when the entities are gone and the clock is
+/// at zero. It should leave its plugin as in a fresh world, but for settings.
+pub fn on_reset(
+    mut builder: WorldBuilder,
+    observer: impl Fn(&mut World) + Send + Sync + 'static,
+) -> WorldBuilder {
+    builder.observers_mut().reset.push(Box::new(observer));
+    builder
+}
+
+/// [`WorldBuilder::clone_on_fork`] for a world that is already built: a fork gets `copy` of its `R`.
+pub fn copy_on_fork<R: Any + Send>(scope: &mut impl Scope, copy: fn(&R) -> R) {
+    scope.__world_mut().core.resources.copy_on_fork(copy);
 }
 
 /// Runs `prepare` on the new entity, which is its `ctx.me()`, before `on_constructed`.

@@ -128,7 +128,7 @@ impl Core {
     }
 
     fn announce_destroy(&mut self, place: Place, index: usize) {
-        if let Some(observer) = self.registry.dying_observers().get(index).map(Arc::clone) {
+        if let Some(observer) = self.registry.observers().dying.get(index).map(Arc::clone) {
             self.continue_with(place, DestroyStep::Announce { observer: index + 1 });
             let queued = self.tasks.queued_count();
             observer(&mut Ctx::new(WorldMut::new(self), place.id));

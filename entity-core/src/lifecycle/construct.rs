@@ -11,7 +11,7 @@ use crate::state::Core;
 use crate::{ClassId, CreationState, EntityId};
 
 /// The entities that wait for `on_late_constructed`, oldest first.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct OpenBatch(VecDeque<EntityId>);
 
 impl OpenBatch {

@@ -8,7 +8,7 @@ use crate::storage::{Flag, Place};
 use crate::{AnyEntity, CreationState, DestroyReason, EntityId};
 
 /// Whether the whole world is being emptied, during which nothing can be spawned.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Clearing(Option<DestroyReason>);
 
 impl Clearing {
@@ -50,7 +50,7 @@ impl Core {
             && !class.has_hook(LifeHook::LateConstructed)
             && !class.has_hook(LifeHook::Destroy)
             && self.tasks.is_empty()
-            && self.registry.dying_observers().is_empty()
+            && self.registry.observers().dying.is_empty()
             && !self.events.anyone_hears_every_destroy()
     }
 

@@ -29,13 +29,14 @@ impl FamilyHooks {
 pub(crate) struct FamilyHookTicket(u64);
 
 /// A family hook, with the parent or child that it is about.
+#[derive(Clone)]
 struct FamilyHookCall {
     hook: LifeHook,
     other: Option<EntityId>,
 }
 
 /// The calls that have not run, by the entity that is owed them.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct OwedFamilyHooks {
     calls: BTreeMap<(Serial, FamilyHookTicket), FamilyHookCall>,
     next_ticket: FamilyHookTicket,

@@ -23,7 +23,7 @@ pub use spawn::SpawnOptions;
 pub(crate) use tasks::{Task, TaskQueue};
 
 /// The entities that are between two steps of their life.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Lifecycle {
     batch: construct::OpenBatch,
     family_hooks: family_hooks::OwedFamilyHooks,

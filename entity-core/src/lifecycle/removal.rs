@@ -13,7 +13,7 @@ use crate::state::Core;
 use crate::storage::{Place, Slot};
 
 /// What is left to do for the entities that have had their `on_destroy`.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Removals {
     /// The entities that stay readable until their cascade ends.
     destroyed: Vec<EntityId>,

@@ -87,7 +87,7 @@ impl TaskQueue {
     }
 
     #[inline]
-    pub(super) fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.queue.is_empty() && self.continuations.is_empty()
     }
 

@@ -79,6 +79,13 @@ pub trait PlainSupertrait<S: ?Sized> {
 
 impl<S: ?Sized> PlainSupertrait<S> for Probe<S> {}
 
+impl<T: Entity + Clone> Probe<T> {
+    /// Lets a world with a `T` be forked.
+    pub fn define_clone(class: &mut Definition<'_, T, impl Lens<T>>) {
+        class.cloneable();
+    }
+}
+
 impl<T: Send> Probe<T> {
     /// Whether `T` is `Send`.
     pub const IS_SEND: bool = true;
@@ -106,6 +113,9 @@ pub trait Fallback {
     const HAS_RPCS: bool = false;
     /// None.
     const NAMED_HOOKS: &'static [&'static str] = &[];
+
+    /// It is not `Clone`.
+    fn define_clone<T, L>(_: &mut Definition<'_, T, L>) {}
 
     /// Registers nothing.
     fn define_hooks<T, L>(_: &mut Definition<'_, T, L>) {}

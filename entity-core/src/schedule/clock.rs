@@ -11,7 +11,7 @@ pub(crate) struct Window {
 }
 
 /// The simulated time, each runner's progress, and what a hook is told about its step.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Clock {
     runners: Vec<Runner>,
     now: u64,

@@ -1,20 +1,10 @@
 //! One entry of the schedule.
 
 use super::runner::TICK_RUNNER;
+use super::system::SystemFn;
 use super::{Binding, Clock, Moment, Phase};
 use crate::class::{ClassInfo, Member, RegisteredClass, StepHook, StepLoop};
-use crate::{ClassId, SetupError, World};
-
-/// An extension's code, which gets the world and the step's `ts`.
-pub(crate) type SystemFn = Box<dyn FnMut(&mut World, f32) + Send>;
-
-/// An extension's code that runs in a phase, as it was added to the builder.
-pub(crate) struct System {
-    pub(crate) name: &'static str,
-    pub(crate) phase: Phase,
-    pub(crate) binding: Binding,
-    pub(crate) run: SystemFn,
-}
+use crate::{ClassId, ForkError, SetupError};
 
 /// What a [`Job`] runs.
 pub(super) enum Work {
@@ -44,6 +34,8 @@ pub(super) struct Job {
     runner: usize,
     priority: i32,
     enabled: bool,
+    /// Whether it waits for the end of the tick.
+    end_of_tick: bool,
     /// Breaks ties: classes as registered, hooks as written, and then systems.
     rank: usize,
 }
@@ -66,8 +58,29 @@ impl Job {
 
     /// A job with no class, before any binding applies.
     pub(super) fn new(name: &'static str, work: Work, moment: Moment, rank: usize) -> Self {
-        let runner = TICK_RUNNER;
-        Self { origin: None, name, work, moment, runner, priority: 0, enabled: true, rank }
+        Self {
+            origin: None,
+            name,
+            work,
+            moment,
+            runner: TICK_RUNNER,
+            priority: 0,
+            enabled: true,
+            end_of_tick: false,
+            rank,
+        }
+    }
+
+    pub(super) fn fork(&self) -> Result<Self, ForkError> {
+        let work = match &self.work {
+            Work::Hook { class, run } => Work::Hook { class: *class, run: run.clone() },
+            &Work::Timer { class, index } => Work::Timer { class, index },
+            Work::System(system) => {
+                let copy = system.as_ref().and_then(SystemFn::fork);
+                Work::System(Some(copy.ok_or(ForkError::System { system: self.name })?))
+            }
+        };
+        Ok(Self { work, ..*self })
     }
 
     /// The name of the method, after the path of its part if it has one, or of the system.
@@ -119,14 +132,20 @@ impl Job {
         self.enabled
     }
 
+    pub(super) fn is_at_end_of_tick(&self) -> bool {
+        self.end_of_tick
+    }
+
     /// Jobs run in the order of this key.
     pub(super) fn sort_key(&self) -> impl Ord + use<> {
-        (self.moment, self.priority, self.rank)
+        (self.moment == Moment::FrameEnd, self.end_of_tick, self.moment, self.priority, self.rank)
     }
 
     /// Changes what the binding sets. On an error it changes nothing.
     pub(super) fn bind(&mut self, binding: &Binding, clock: &Clock) -> Result<(), SetupError> {
-        let moves = binding.runner.is_some() || binding.phase.is_some();
+        let moves = binding.runner.is_some()
+            || binding.phase.is_some()
+            || binding.end_of_tick == Some(true);
         if moves && self.phase().is_none() {
             return Err(SetupError::FrameHookBound { hook: self.label() });
         }
@@ -135,6 +154,7 @@ impl Job {
         }
         self.moment = binding.phase.map_or(self.moment, Moment::Step);
         self.priority = binding.priority.unwrap_or(self.priority);
+        self.end_of_tick = binding.end_of_tick.unwrap_or(self.end_of_tick);
         self.enabled = binding.enabled.unwrap_or(self.enabled);
         Ok(())
     }

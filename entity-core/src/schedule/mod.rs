@@ -8,19 +8,20 @@ mod pacing;
 mod runner;
 mod stepper;
 mod stepping;
+mod system;
 
 use std::borrow::Cow;
 use std::time::Duration;
 
 pub(crate) use clock::{Clock, Window};
 pub use execution_order::ExecutionOrder;
-pub(crate) use job::System;
 use order::JobList;
 use pacing::Pacing;
 pub(crate) use runner::{Runner, RunnerSet};
+pub(crate) use system::{System, SystemFn};
 
 use crate::class::Member;
-use crate::{ClassId, SetupError, World};
+use crate::{ClassId, ForkError, SetupError, World};
 
 /// A fixed target, so that users' filters do not depend on how modules are arranged.
 #[cfg(feature = "tracing")]
@@ -33,11 +34,21 @@ pub(crate) struct Schedule {
     pub(crate) pacing: Pacing,
     /// Whether a tick has begun and not yet ended. It can span frames.
     tick_open: bool,
+    /// The runners that have stepped in the open tick, until its last hooks begin.
+    stepped_in_tick: RunnerSet,
     /// Whether the world is inside a call that steps it.
     stepping: bool,
 }
 
 impl Schedule {
+    pub(crate) fn is_stepping(&self) -> bool {
+        self.stepping
+    }
+
+    pub(crate) fn fork(&self) -> Result<Self, ForkError> {
+        Ok(Self { jobs: self.jobs.fork()?, pacing: self.pacing.clone(), ..*self })
+    }
+
     /// Applies a binding to the hook named `hook` of each class, or of its part.
     pub(crate) fn rebind(
         &mut self,
@@ -114,6 +125,7 @@ pub struct Binding {
     phase: Option<Phase>,
     priority: Option<i32>,
     enabled: Option<bool>,
+    end_of_tick: Option<bool>,
 }
 
 impl Binding {
@@ -135,6 +147,12 @@ impl Binding {
     /// Within a phase, lower priorities run first. The default is 0.
     pub fn priority(self, priority: i32) -> Self {
         Self { priority: Some(priority), ..self }
+    }
+
+    /// Makes a step hook wait until every runner has taken its last step of the tick, such as the
+    /// tenth of physics at 500 Hz. It then runs once, if its own runner has stepped in that tick.
+    pub fn end_of_tick(self, end_of_tick: bool) -> Self {
+        Self { end_of_tick: Some(end_of_tick), ..self }
     }
 
     /// Turns the hook on or off.

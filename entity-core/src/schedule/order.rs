@@ -1,10 +1,11 @@
 //! The sorted list of everything that runs in a frame.
 
-use super::job::{Job, System, Work};
+use super::job::{Job, Work};
 use super::runner::{RunnerSet, TICK_RUNNER};
+use super::system::System;
 use super::{Binding, Clock, Moment, Phase};
 use crate::class::{Member, RegisteredClass};
-use crate::{ClassId, SetupError};
+use crate::{ClassId, ForkError, SetupError};
 
 /// The jobs in the order that they run, and the switches that turn whole moments on and off.
 pub(crate) struct JobList {
@@ -25,6 +26,10 @@ impl Default for JobList {
 }
 
 impl JobList {
+    pub(super) fn fork(&self) -> Result<Self, ForkError> {
+        Ok(Self { jobs: self.jobs.iter().map(Job::fork).collect::<Result<_, _>>()?, ..*self })
+    }
+
     pub(crate) fn set_phase(&mut self, phase: Phase, on: bool) {
         self.phases[phase as usize] = on;
     }

@@ -6,6 +6,7 @@ use super::TimeMode;
 use crate::SetupError;
 
 /// The settings that turn a frame's length into simulated time.
+#[derive(Clone)]
 pub(crate) struct Pacing {
     mode: TimeMode,
     scale: f64,
@@ -46,6 +47,11 @@ impl Pacing {
         }
         self.scale = scale;
         Ok(())
+    }
+
+    /// Forgets what earlier frames left over.
+    pub(crate) fn restart(&mut self) {
+        self.carry = 0.0;
     }
 
     /// Splits a frame's time at the mode's bound, or at `lowest_bound` if that is higher.

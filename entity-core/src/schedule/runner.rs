@@ -78,7 +78,7 @@ impl Runner {
 }
 
 /// A set of runners, by index.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct RunnerSet(u8);
 
 impl RunnerSet {
@@ -89,6 +89,10 @@ impl RunnerSet {
 
     pub(super) fn insert(&mut self, runner: usize) {
         self.0 |= 1 << runner;
+    }
+
+    pub(super) fn insert_all(&mut self, other: Self) {
+        self.0 |= other.0;
     }
 
     pub(super) fn contains(self, runner: usize) -> bool {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::job::Work;
+use super::job::{Job, Work};
 use super::runner::{RunnerSet, TICK_RUNNER};
 use super::{Driver, Moment};
 use crate::class::StepLoop;
@@ -102,6 +102,7 @@ impl<'a> Stepper<'a> {
 
     fn begin_tick(&mut self, driver: &mut dyn Driver) {
         self.world.schedule.tick_open = true;
+        self.world.schedule.stepped_in_tick = RunnerSet::NONE;
         driver.before_tick(self.world);
         self.world.core.end_batch();
         self.world.core.compact();
@@ -109,6 +110,13 @@ impl<'a> Stepper<'a> {
 
     fn end_tick(&mut self, driver: &mut dyn Driver) {
         self.world.core.clock.show_current_tick();
+        // Taken first, so that after a panic in one of these hooks none is repeated.
+        let stepped = std::mem::take(&mut self.world.schedule.stepped_in_tick);
+        if self.world.schedule.jobs.all().iter().any(Job::is_at_end_of_tick) {
+            self.world.core.end_batch();
+            self.world.core.entities.mark_steppable();
+            self.run_jobs(|job| job.is_at_end_of_tick() && stepped.contains(job.runner()));
+        }
         self.world.core.end_batch_and_report_changes();
         self.world.schedule.tick_open = false;
         self.world.core.free_removed_ids();
@@ -128,7 +136,12 @@ impl<'a> Stepper<'a> {
         if due.contains(TICK_RUNNER) {
             self.world.core.begin_timer_checks();
         }
+        self.world.schedule.stepped_in_tick.insert_all(due);
+        self.run_jobs(|job| !job.is_at_end_of_tick() && due.contains(job.runner()));
+    }
 
+    /// Runs the timer hooks, step hooks and systems that are on and `is_due`, as one batch.
+    fn run_jobs(&mut self, is_due: impl Fn(&Job) -> bool) {
         // The jobs are sorted by phase, so the steps of several runners are interleaved.
         #[cfg(feature = "tracing")]
         let mut phase_span = PhaseSpan::default();
@@ -136,7 +149,7 @@ impl<'a> Stepper<'a> {
             let jobs = &self.world.schedule.jobs;
             let job = &jobs.all()[index];
             let is_stepped = matches!(job.moment(), Moment::Timers | Moment::Step(_));
-            if is_stepped && due.contains(job.runner()) && jobs.runs(job) {
+            if is_stepped && is_due(job) && jobs.runs(job) {
                 #[cfg(feature = "tracing")]
                 let _span = {
                     phase_span.move_to(job.phase());
@@ -204,7 +217,7 @@ fn run_system(world: &mut World, index: usize) {
         world.schedule.jobs.get_mut(index).return_system(system);
     });
     let (world, system) = &mut *running;
-    system(world, ts);
+    system.run(world, ts);
 }
 
 /// The span of the phase whose jobs are running.

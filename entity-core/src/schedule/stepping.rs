@@ -58,7 +58,9 @@ impl World {
         if start < now {
             self.core.clock.jump_to(start);
             let tick_was_open = std::mem::replace(&mut self.schedule.tick_open, false);
+            let stepped_in_tick = self.schedule.stepped_in_tick;
             Stepper::new(self, now, Pass::Replay).run(driver);
+            self.schedule.stepped_in_tick = stepped_in_tick;
             self.schedule.tick_open = tick_was_open;
         }
     }

@@ -1,7 +1,7 @@
 //! A set of small numbers.
 
 /// A set of small numbers, one bit for each. It grows to hold the largest.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct BitSet {
     words: Vec<u64>,
 }

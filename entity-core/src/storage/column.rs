@@ -63,6 +63,14 @@ impl<T> Default for Column<T> {
 }
 
 impl<T> Column<T> {
+    /// No step loop may have taken cells.
+    pub(super) fn cloned(&self) -> Self
+    where
+        T: Clone,
+    {
+        Self { cells: self.cells.clone(), ..Self::default() }
+    }
+
     /// Every cell, or `None` while a step loop has taken some.
     #[inline]
     pub(crate) fn all_cells(&self) -> Option<&[Option<T>]> {
@@ -127,6 +135,8 @@ pub(crate) trait AnyColumn: Any + Send {
     fn cells_mut(&mut self) -> Box<dyn Iterator<Item = &mut dyn AnyCell> + '_>;
     fn drop_entity(&mut self, cell: u32);
     fn close_gaps(&mut self);
+    /// A column of as many cells, all of them empty.
+    fn gaps_only(&self) -> Box<dyn AnyColumn>;
     /// [`ClassTable::read_rows`](super::ClassTable::read_rows), as one loop that knows the class.
     fn read_rows(
         &mut self,
@@ -157,6 +167,10 @@ impl<T: Entity> AnyColumn for Column<T> {
 
     fn close_gaps(&mut self) {
         self.cells.retain(Option::is_some);
+    }
+
+    fn gaps_only(&self) -> Box<dyn AnyColumn> {
+        Box::new(Self { cells: self.cells.iter().map(|_| None).collect(), ..Self::default() })
     }
 
     fn read_rows(

@@ -21,7 +21,7 @@ impl DirtyReader {
 }
 
 /// The dirty cells of one column, for one reader.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 struct DirtySet {
     /// Whether every cell is dirty, which lets a step loop mark its column at no cost.
     all: bool,
@@ -55,7 +55,7 @@ impl DirtySet {
 }
 
 /// The dirty cells of one column, for each reader that has asked to be told.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct DirtyCells {
     by_reader: [Option<DirtySet>; DirtyReader::COUNT],
 }

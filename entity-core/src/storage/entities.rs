@@ -20,6 +20,15 @@ impl Entities {
         Self { slots: Slots::new(side, limit), tables }
     }
 
+    /// A copy, with the tables that `fork_table` makes of these.
+    pub(crate) fn fork<E>(
+        &self,
+        fork_table: impl Fn(&ClassTable) -> Result<ClassTable, E>,
+    ) -> Result<Self, E> {
+        let tables = self.tables.iter().map(fork_table).collect::<Result<_, _>>()?;
+        Ok(Self { slots: self.slots.clone(), tables })
+    }
+
     #[inline]
     pub(crate) fn slots(&self) -> &Slots {
         &self.slots

@@ -4,7 +4,7 @@ use super::bit_set::BitSet;
 
 /// Freed indices. The lowest goes first, so that an id does not depend on the order of earlier
 /// removals.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct IdPool {
     free: BitSet,
     /// No free index is below this one.

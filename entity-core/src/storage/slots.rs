@@ -123,14 +123,14 @@ struct ColdSlot {
 }
 
 /// The slots of the ids that one side gives out, by index.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 struct IdSpace {
     slots: Vec<Slot>,
     cold: Vec<ColdSlot>,
 }
 
 /// The slots of the server's ids, and on a client also those of its own.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Slots {
     /// The server's, then the client's.
     spaces: [IdSpace; 2],

@@ -31,6 +31,21 @@ impl ClassTable {
         Self { class, column, occupants: Vec::new(), living: 0, steppable: 0, dirty }
     }
 
+    /// A copy of a table of `T`. No entity may be doomed or lent.
+    pub(crate) fn cloned<T: Entity + Clone>(&self) -> Self {
+        let column = self.column::<T>().expect("a class has a column of its own type");
+        self.with_column(Box::new(column.cloned()))
+    }
+
+    /// A copy of a table of any class, if it has nothing but gaps.
+    pub(crate) fn cloned_if_empty(&self) -> Option<Self> {
+        (self.living == 0).then(|| self.with_column(self.column.gaps_only()))
+    }
+
+    fn with_column(&self, column: Box<dyn AnyColumn>) -> Self {
+        Self { column, occupants: self.occupants.clone(), dirty: self.dirty.clone(), ..*self }
+    }
+
     #[inline]
     pub(crate) fn class(&self) -> ClassId {
         self.class

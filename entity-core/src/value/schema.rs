@@ -78,6 +78,8 @@ pub struct Leaf {
     pub press: bool,
     /// Whether it belongs to an enum's variant, and so is zero while another is active.
     pub in_variant: bool,
+    /// Whether it is the first of the four `f32`s of a quaternion, which should have length 1.
+    pub starts_rotation: bool,
 }
 
 /// The meaning of one row.
@@ -199,6 +201,7 @@ impl Describer {
             blend: if float && !in_variant { style.blend } else { None },
             press: style.press && kind == LeafKind::Bool && !in_variant,
             in_variant,
+            starts_rotation: false,
         };
         self.name(name);
         if let Some(step) = leaf.step {
@@ -227,11 +230,16 @@ impl Describer {
         self.within(Cursor { layout, style, in_variant: false }, T::sync_describe);
     }
 
-    /// Describes four `f32`s that blend as one rotation.
+    /// Describes four `f32`s that are quantized and blended as one rotation.
     #[cfg(feature = "__math")]
     pub(crate) fn rotation(&mut self) {
         let blend = self.cursor.style.blend.map(|_| Blend::Rotation);
-        self.field::<[f32; 4]>("rotation", Style { blend, ..Style::PLAIN });
+        // A step that suits the position beside it would ruin it. This one is good to half a degree.
+        const COARSEST_STEP: f64 = 0.002;
+        let step = self.cursor.style.step.map(|step| step.min(COARSEST_STEP));
+        let first = self.schema.layouts[self.cursor.layout].leaves.len();
+        self.field::<[f32; 4]>("rotation", Style { step, blend, ..Style::PLAIN });
+        self.schema.layouts[self.cursor.layout].leaves[first].starts_rotation = true;
     }
 
     fn name(&mut self, name: &str) {

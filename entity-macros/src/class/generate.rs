@@ -54,6 +54,7 @@ pub(super) fn class(class: &Class) -> TokenStream {
                 ) {
                     use #private::Fallback as _;
                     #define
+                    #private::Probe::<Self>::define_clone(class);
                     #private::Probe::<Self>::define_hooks(class);
                 }
                 #[inline]

@@ -106,7 +106,8 @@ impl Generator<'_> {
             }
             Role::Scheduled(Schedule { phase, binding }) => {
                 let settings = binding.iter().map(|option| {
-                    let (setting, value) = (&option.name, option.expr());
+                    let setting = &option.name;
+                    let value = option.expr().map_or(glue!(true), |value| glue!(#value));
                     glue!(.#setting(#value))
                 });
                 let binding = glue!(#krate::Binding::new() #(#settings)*);

@@ -19,6 +19,7 @@ const PHASE: Grammar = Grammar {
         ("runner = \"capture\"", Shape::Expr),
         ("priority = -1", Shape::Expr),
         ("enabled = false", Shape::Expr),
+        ("end_of_tick", Shape::Flag),
     ],
     misplaced: &[
         (&["Phase"], "name the phase alone, as in `#[phase(Export)]`"),
@@ -26,6 +27,7 @@ const PHASE: Grammar = Grammar {
         (&["Update", "FixedUpdate"], "the phase of `on_update` is `Control`"),
         (&["LateUpdate"], "the phase of `on_late_update` is `Validation`"),
         (&["PostUpdate"], "the phase of `on_post_update` is `Export`"),
+        (&["after_physics", "last"], "write `end_of_tick` to run after the last physics step"),
         (&["disabled"], "write `enabled = false`"),
         (&["order"], "write `priority = 1`; lower runs first"),
         (&["hz", "rate"], "a runner has the rate; name one with `runner = \"capture\"`"),
@@ -55,7 +57,7 @@ const ON_EVENT: Grammar = Grammar {
 pub(super) struct Schedule {
     /// `None` for a frame hook.
     pub(super) phase: Option<Ident>,
-    /// Its `runner`, `priority` and `enabled`.
+    /// Its `runner`, `priority`, `enabled` and `end_of_tick`.
     pub(super) binding: Vec<Opt>,
 }
 
@@ -85,7 +87,9 @@ pub(super) fn phase(meta: &Meta, timing: Option<Timing>) -> syn::Result<Schedule
         let message = "a method runs in one phase; keep one, and bind a second method to the other";
         return Err(Error::new_spanned(second, message));
     }
-    if let (Some(Timing::Frame), Some(option)) = (timing, named.or(options.get("runner"))) {
+    if let (Some(Timing::Frame), Some(option)) =
+        (timing, named.or(options.get("runner")).or(options.get("end_of_tick")))
+    {
         let message = "a frame hook runs once a frame, outside every phase and runner; it takes \
                        only `priority` and `enabled`";
         return Err(Error::new_spanned(option, message));
@@ -94,7 +98,8 @@ pub(super) fn phase(meta: &Meta, timing: Option<Timing>) -> syn::Result<Schedule
         let message = format!("name the phase, as in `#[phase(Export)]`: {}", one_of(PHASES));
         return Err(Error::new_spanned(meta, message));
     }
-    let binding: Vec<_> = options.among(&["runner", "priority", "enabled"]).cloned().collect();
+    let binding: Vec<_> =
+        options.among(&["runner", "priority", "enabled", "end_of_tick"]).cloned().collect();
     binding.iter().try_for_each(check_binding)?;
     let phase = named.map(|option| option.name.clone()).or(Schedule::of(timing).phase);
     Ok(Schedule { phase, binding })

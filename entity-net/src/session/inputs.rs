@@ -12,7 +12,7 @@ use crate::wire::{Sample, ViewTime};
 pub(crate) const MOST_SAMPLES: usize = 256;
 
 /// The inputs of one entity.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct InputBuffer {
     /// What the next tick gets: the newest input, with every `bool` that was true since the last tick.
     next: Option<Records>,
@@ -138,7 +138,7 @@ impl InputBuffer {
 }
 
 /// The inputs of every entity that has had one.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Inputs(BTreeMap<EntityId, InputBuffer>);
 
 impl Inputs {

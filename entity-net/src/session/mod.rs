@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub(crate) use client_side::ClientSide;
-use entity_core::{EntityId, EntityRef, Scope};
+use entity_core::{EntityId, EntityRef, Scope, extend};
 pub(crate) use inputs::{Inputs, MOST_SAMPLES};
 pub(crate) use owners::Owners;
 pub(crate) use rpcs::{Actor, OutgoingRpc, RpcOutbox, run_request, serve_request};
@@ -77,8 +77,18 @@ impl Session {
     pub(crate) fn of(scope: &mut impl Scope) -> &mut Self {
         if scope.resource::<Self>().is_none() {
             scope.insert_resource(Self::offline(Arc::new(Catalog::new(scope))));
+            extend::copy_on_fork(scope, Self::copy_offline);
         }
         scope.resource_mut().expect("it is there, or was just inserted")
+    }
+
+    /// For a fork. With no network nothing has an owner, and no RPC waits.
+    fn copy_offline(&self) -> Self {
+        Self {
+            inputs: self.inputs.clone(),
+            spawn_counts: self.spawn_counts.clone(),
+            ..Self::offline(Arc::clone(&self.catalog))
+        }
     }
 
     pub(crate) fn catalog(&self) -> &Arc<Catalog> {

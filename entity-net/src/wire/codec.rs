@@ -48,6 +48,7 @@ impl Codec {
     }
 
     /// Undoes [`quantize`](Self::quantize), to within half a step and the float's own rounding.
+    /// A quaternion gets its unit length back, and is within a whole step.
     #[inline]
     pub(crate) fn dequantize(&self, rows: RowMut<'_>) {
         if self.quantizes() {
@@ -122,6 +123,8 @@ struct Plan {
     item_plans: Vec<usize>,
     f32s: Vec<Float<F32Quantizer>>,
     f64s: Vec<Float<F64Quantizer>>,
+    /// Of `f32s`, the first of each quaternion.
+    rotations: Vec<Float<F32Quantizer>>,
     /// Whether anything in the row, or in its lists at any depth, is quantized.
     quantizes: bool,
 }
@@ -142,7 +145,10 @@ impl Plan {
             }
         }
         let quantizes = !f32s.is_empty() || !f64s.is_empty();
-        Self { id, shape: layout.shape(), item_plans: layout.lists.clone(), f32s, f64s, quantizes }
+        let starts_rotation = |float: &Float<_>| layout.leaves[float.word].starts_rotation;
+        let rotations = f32s.iter().copied().filter(starts_rotation).collect();
+        let (shape, item_plans) = (layout.shape(), layout.lists.clone());
+        Self { id, shape, item_plans, f32s, f64s, rotations, quantizes }
     }
 
     #[inline]
@@ -152,6 +158,11 @@ impl Plan {
                 Direction::ToSteps => quantizer.encode(row[word]),
                 Direction::FromSteps => quantizer.decode(row[word]),
             };
+        }
+        if matches!(direction, Direction::FromSteps) {
+            for &Float { word, quantizer } in &self.rotations {
+                quantizer.restore_unit_length(&mut row[word..word + 4]);
+            }
         }
         for &Float { word, quantizer } in &self.f64s {
             let bits = u64::from(row[word]) | u64::from(row[word + 1]) << 32;

@@ -67,6 +67,37 @@ macro_rules! quantizer {
 quantizer!(F32Quantizer, f32, u32, i32);
 quantizer!(F64Quantizer, f64, u64, i64);
 
+impl F32Quantizer {
+    /// Gives a decoded quaternion the length 1, unless it cannot have had that before it was coded.
+    ///
+    /// Scaling it could change its codes. But a client predicts with a decoded input and then codes
+    /// that again, and the server must get the same. So each part moves by the same amount, of less
+    /// than half a step, towards zero or away from it.
+    pub(super) fn restore_unit_length(self, parts: &mut [u32]) {
+        let (mut count, mut sum, mut length_squared) = (0.0, 0.0, 0.0);
+        for &bits in &*parts {
+            let size = f64::from(f32::from_bits(bits).abs());
+            count += if size > 0.0 { 1.0 } else { 0.0 };
+            sum += size;
+            length_squared += size * size;
+        }
+        // The root near zero of `count * shift² + 2 * sum * shift + length_squared = 1`.
+        let shift = ((sum * sum + count * (1.0 - length_squared)).sqrt() - sum) / count;
+        if shift.is_nan() || shift.abs() > self.step {
+            return;
+        }
+        let shift = shift.clamp(-0.499 * self.step, 0.499 * self.step);
+        for bits in parts {
+            let part = f64::from(f32::from_bits(*bits));
+            let shifted = ((part + shift * part.signum()) as f32).to_bits();
+            // With a step near the floats' own spacing, rounding can still reach the next code.
+            if part != 0.0 && self.encode(shifted) == self.encode(*bits) {
+                *bits = shifted;
+            }
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -128,6 +159,35 @@ mod tests {
             for value in [1e30, f64::MAX, f64::MIN, f64::INFINITY, f64::NEG_INFINITY, f64::NAN] {
                 assert_eq!(round_trip_f64(step, value).to_bits(), value.to_bits());
             }
+        }
+    }
+
+    #[test]
+    fn a_quaternion_gets_its_length_back_and_keeps_its_codes() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let length = |parts: [f32; 4]| parts.iter().map(|part| part * part).sum::<f32>().sqrt();
+        for step in [0.002, 0.0015, 1e-4, 1e-6] {
+            let quantizer = F32Quantizer::new(step);
+            for _ in 0..5_000 {
+                // Parts of every size, down to those that round to zero.
+                let parts = [(); 4].map(|()| (rng.f32() - 0.5) * 0.1_f32.powi(rng.i32(0..5)));
+                let codes = parts.map(|part| quantizer.encode((part / length(parts)).to_bits()));
+                let mut decoded = codes.map(|code| quantizer.decode(code));
+                quantizer.restore_unit_length(&mut decoded);
+                assert_eq!(decoded.map(|bits| quantizer.encode(bits)), codes);
+                let error = (length(decoded.map(f32::from_bits)) - 1.0).abs();
+                assert!(error < 1e-5, "{parts:?} is off by {error} at a step of {step}");
+            }
+        }
+    }
+
+    #[test]
+    fn what_is_no_rotation_is_left_as_it_is() {
+        for first in [0.0, 0.5, -2.0, f32::NAN, f32::INFINITY] {
+            let before = [first, 0.0, 0.0, 0.0].map(f32::to_bits);
+            let mut after = before;
+            F32Quantizer::new(0.002).restore_unit_length(&mut after);
+            assert_eq!(after, before);
         }
     }
 

@@ -24,8 +24,6 @@ use camera::Camera;
 use robot::Robot;
 use yard::{Cargo, Fixture};
 
-const MOST_TICKS: u64 = 1000;
-
 fn game() -> WorldBuilder {
     World::builder()
         .register::<Fixture>()
@@ -55,7 +53,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let file = File::create(&frames)?;
     let camera = world.spawn::<Camera>(|camera| camera.file = Some(file));
 
-    while world.get(robot).is_some_and(Robot::is_driving) && world.tick() < MOST_TICKS {
+    while world.get(robot).is_some_and(Robot::is_driving) {
         world.step();
     }
 
@@ -65,7 +63,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     if let Some(error) = &camera.error {
         return Err(format!("cannot write {}: {error}", frames.display()).into());
     }
-    if let Some(fault) = robot.fault.or(robot.is_driving().then_some("it ran out of time")) {
+    if let Some(fault) = robot.fault {
         return Err(format!("the robot did not arrive: {fault}").into());
     }
 

@@ -1,9 +1,10 @@
 //! The robot: it senses in Acquisition, acts in Control and checks itself in Validation.
 
 use std::collections::VecDeque;
+use std::time::Duration;
 
 use entity_core::contact::{CollisionBegin, CollisionEnd, JointBreak, TriggerBegin, TriggerEnd};
-use entity_core::{Tag, prelude::*};
+use entity_core::{Tag, Timer, prelude::*};
 use entity_rapier::dim3::{Attach, PhysicsScope, Strength, Transform, rapier::prelude::*};
 
 use crate::yard::Cargo;
@@ -13,6 +14,7 @@ const MASS: f32 = 20.0;
 const CRUISING_SPEED: f32 = 2.0;
 const SPEED_LIMIT: f32 = 2.5;
 const SENSOR_RANGE: f32 = 2.0;
+const BATTERY_LIFE: Duration = Duration::from_secs(20);
 const HITCH: Strength = Strength { force: 2000.0, ..Strength::UNBREAKABLE };
 
 /// Something that happened to the robot, and where it was then.
@@ -39,6 +41,7 @@ pub struct Robot {
     pub fault: Option<&'static str>,
     pub moments: Vec<Moment>,
     body: RigidBodyHandle,
+    battery: Timer,
 }
 
 #[entity]
@@ -53,16 +56,38 @@ impl Robot {
             let drawbar = SphericalJointBuilder::new().local_anchor2(Vector::X * 1.2);
             ctx.attach_joint(drawbar, [self.body, cart], HITCH);
         }
+        self.battery = Timer::after(ctx, BATTERY_LIFE);
+    }
 
-        let me = ctx.me();
-        ctx.subscribe(me, |me, ctx, it: &TriggerBegin| me.report(ctx, "enters", &it.tag));
-        ctx.subscribe(me, |me, ctx, it: &TriggerEnd| me.report(ctx, "leaves", &it.tag));
-        ctx.subscribe(me, |me, ctx, it: &CollisionBegin| me.report(ctx, "touches", &it.tag));
-        ctx.subscribe(me, |me, ctx, it: &CollisionEnd| me.report(ctx, "parts from", &it.tag));
-        ctx.subscribe(me, |me, ctx, it: &JointBreak| {
-            me.cart = None;
-            me.report(ctx, &format!("pulls with {:.0} N and loses", it.force), &it.tag);
-        });
+    #[on_event]
+    fn enter(&mut self, ctx: &mut Ctx<Self>, event: &TriggerBegin) {
+        self.report(ctx, "enters", &event.tag);
+    }
+
+    #[on_event]
+    fn leave(&mut self, ctx: &mut Ctx<Self>, event: &TriggerEnd) {
+        self.report(ctx, "leaves", &event.tag);
+    }
+
+    #[on_event]
+    fn touch(&mut self, ctx: &mut Ctx<Self>, event: &CollisionBegin) {
+        self.report(ctx, "touches", &event.tag);
+    }
+
+    #[on_event]
+    fn part(&mut self, ctx: &mut Ctx<Self>, event: &CollisionEnd) {
+        self.report(ctx, "parts from", &event.tag);
+    }
+
+    #[on_event]
+    fn lose_cart(&mut self, ctx: &mut Ctx<Self>, event: &JointBreak) {
+        self.cart = None;
+        self.report(ctx, &format!("pulls with {:.0} N and loses", event.force), &event.tag);
+    }
+
+    #[on_timer(battery)]
+    fn run_flat(&mut self) {
+        self.fault = Some("its battery ran flat");
     }
 
     #[phase(Acquisition)]
@@ -98,7 +123,8 @@ impl Robot {
         body.add_torque(Vector::Y * twist, true);
     }
 
-    #[phase(Validation)]
+    /// It waits for the last of the tick's ten physics steps.
+    #[phase(Validation, end_of_tick)]
     fn check(&mut self, ctx: &mut Ctx<Self>) {
         if ctx.rapier().bodies[self.body].linvel().length() > SPEED_LIMIT {
             self.fault = Some("it broke the speed limit");

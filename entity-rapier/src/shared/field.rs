@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use entity_core::{Entity, EntityRef, Scope, World};
+use entity_core::{Entity, EntityRef, Scope, World, extend};
 
 use super::Transform;
 
@@ -14,14 +14,26 @@ pub(super) struct TransformField {
     find: Arc<FindField>,
 }
 
-type FindField = dyn Fn(&mut World) -> Option<&mut Transform> + Send + Sync;
+type FindField = dyn Fn(&mut World, Access) -> Option<&mut Transform> + Send + Sync;
+
+/// What a field is wanted for. An entity that is written to has its synced fields compared, which
+/// must not happen to every sleeping body in every tick.
+#[derive(Clone, Copy)]
+enum Access {
+    Read,
+    Write,
+}
 
 impl TransformField {
     pub(super) fn new<T: Entity>(
         entity: EntityRef<T>,
         field: impl Fn(&mut T) -> Option<&mut Transform> + Send + Sync + 'static,
     ) -> Self {
-        Self { entity: entity.any(), find: Arc::new(move |world| field(world.get_mut(entity)?)) }
+        let find: Arc<FindField> = Arc::new(move |world, access| match access {
+            Access::Read => field(extend::peek_mut(world, entity)?),
+            Access::Write => field(world.get_mut(entity)?),
+        });
+        Self { entity: entity.any(), find }
     }
 
     /// The entity that has the field.
@@ -30,12 +42,12 @@ impl TransformField {
     }
 
     pub(super) fn read(&self, world: &mut World) -> Option<Transform> {
-        (self.find)(world).copied()
+        (self.find)(world, Access::Read).copied()
     }
 
     /// False if the field is not there.
     pub(super) fn write(&self, world: &mut World, transform: Transform) -> bool {
-        (self.find)(world).map(|field| *field = transform).is_some()
+        (self.find)(world, Access::Write).map(|field| *field = transform).is_some()
     }
 }
 

@@ -1,4 +1,4 @@
-//! When an entity becomes a member of the simulation, and when it stops being one.
+//! When an entity becomes a member of the simulation, when it jumps, and when it stops being one.
 
 use entity_core::{AnyEntity, Ctx, Scope, extend};
 
@@ -32,6 +32,13 @@ pub(super) fn leave(ctx: &mut Ctx<'_, dyn AnyEntity>) {
     // It takes two deferrals. A call that is deferred from here still runs before `on_destroy`,
     // which may want the body. One that is deferred from that call runs after the whole cascade.
     extend::defer(ctx, me.id(), move |ctx| remove_after_queued_hooks(ctx, member));
+}
+
+/// Runs for every entity that teleports.
+pub(super) fn teleport(ctx: &mut Ctx<'_, dyn AnyEntity>) {
+    if let Some(member) = Simulation::of(ctx).members().find(ctx, ctx.me()) {
+        Simulation::of_mut(ctx).bodies_mut().note_teleport(member);
+    }
 }
 
 fn remove_after_queued_hooks<T: ?Sized + 'static>(ctx: &mut Ctx<'_, T>, member: MemberId) {

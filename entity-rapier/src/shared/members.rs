@@ -26,6 +26,7 @@ pub(super) enum Authority {
 }
 
 /// An entity that has attached something.
+#[derive(Clone)]
 struct Member {
     /// By the id that it had when it became a member.
     entity: EntityRef,
@@ -33,7 +34,7 @@ struct Member {
 }
 
 /// Translates between entities and members.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Members {
     by_id: BTreeMap<MemberId, Member>,
     by_entity: HashMap<EntityRef, MemberId>,

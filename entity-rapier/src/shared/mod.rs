@@ -7,13 +7,14 @@
 //! | the public API | `plugin`, `attach`, `scope`, `transform` |
 //! | what runs in step with the world's hooks | `lifecycle`, and below it `events` |
 //! | the world's resource, and the order of a step | `simulation` |
-//! | one kind of state each | `bodies`, `colliders`, `joints`, `mounts`, `contacts` |
+//! | one kind of state each | `bodies`, `colliders`, `joints`, `mounts`, `contacts`, `engine` |
 //! | who owns that state, and where its poses go | `members`, `field` |
 
 mod attach;
 mod bodies;
 mod colliders;
 mod contacts;
+mod engine;
 mod events;
 mod field;
 mod joints;

@@ -9,7 +9,8 @@ use super::rapier::prelude::{PhysicsWorld, Vector};
 use super::simulation::Simulation;
 use super::{PLUGIN_NAME, events, lifecycle};
 
-/// Rapier, as a plugin: `World::builder().plugin(Physics::new())`. Install it once.
+/// Rapier, as a plugin: `World::builder().plugin(Physics::new())`. Of several
+/// in one dimension, the last counts.
 ///
 /// It turns the Physics phase on. In that phase, each step of its runner has this order:
 ///
@@ -55,7 +56,10 @@ impl Plugin for Physics {
     fn install(self, builder: WorldBuilder) -> WorldBuilder {
         let rapier = PhysicsWorld { gravity: self.gravity, ..PhysicsWorld::default() };
         let builder = builder.enable(Phase::Physics).resource(Simulation::new(rapier));
-        let builder = extend::add_system(builder, PLUGIN_NAME, Phase::Physics, self.binding, step);
+        let builder = builder.clone_on_fork::<Simulation>();
+        let builder = extend::set_system(builder, PLUGIN_NAME, Phase::Physics, self.binding, step);
+        let builder = extend::on_reset(builder, |world| Simulation::of_mut(world).reset());
+        let builder = extend::on_teleport(builder, lifecycle::teleport);
         extend::on_dying(builder, lifecycle::leave)
     }
 }

@@ -16,9 +16,10 @@ use super::rapier::prelude::{Collider, ColliderHandle, CollisionEvent, GenericJo
 use super::rapier::prelude::{
     ImpulseJointHandle, MultibodyJointHandle, PhysicsWorld, RigidBodyHandle,
 };
-use super::{LOG_TARGET, PLUGIN_NAME};
+use super::{LOG_TARGET, PLUGIN_NAME, engine};
 
 /// Something that a step found, and that entities have yet to hear of.
+#[derive(Clone)]
 pub(super) enum PendingEvent {
     Contact(ContactChange),
     /// One broken joint: each entity that it concerns, with the event for that entity.
@@ -42,6 +43,25 @@ pub(super) struct Simulation {
     pending: VecDeque<PendingEvent>,
 }
 
+impl Clone for Simulation {
+    fn clone(&self) -> Self {
+        Self {
+            rapier: engine::copy_of(&self.rapier),
+            members: self.members.clone(),
+            bodies: self.bodies.clone(),
+            colliders: self.colliders.clone(),
+            joints: self.joints.clone(),
+            multibody_joints: self.multibody_joints.clone(),
+            mounts: self.mounts.clone(),
+            // Each step empties it.
+            recorder: Recorder::default(),
+            contact_counts: self.contact_counts.clone(),
+            open_contacts: self.open_contacts.clone(),
+            pending: self.pending.clone(),
+        }
+    }
+}
+
 /// Getting at the resource and its parts.
 impl Simulation {
     pub(super) fn new(rapier: PhysicsWorld) -> Self {
@@ -58,6 +78,11 @@ impl Simulation {
             open_contacts: OpenContacts::default(),
             pending: VecDeque::new(),
         }
+    }
+
+    /// Starts again, with nothing but Rapier's settings.
+    pub(super) fn reset(&mut self) {
+        *self = Self::new(engine::with_settings_of(&self.rapier));
     }
 
     /// The world's simulation. Panics if the plugin is not installed.
@@ -150,6 +175,10 @@ impl Simulation {
             return Ok(MultibodyJointHandle::invalid());
         }
         self.multibody_joints.attach(&mut self.rapier, owner, joint, bodies)
+    }
+
+    pub(super) fn bodies_mut(&mut self) -> &mut Bodies {
+        &mut self.bodies
     }
 
     pub(super) fn mounts_mut(&mut self) -> &mut Mounts {

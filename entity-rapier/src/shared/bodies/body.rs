@@ -1,6 +1,6 @@
 //! One body, kept equal to a transform field of its entity.
 
-use entity_core::World;
+use entity_core::{World, extend};
 
 use super::super::field::{TransformField, describe};
 use super::super::rapier::prelude::{
@@ -32,6 +32,10 @@ pub(super) struct Body {
     /// Always finite. While the body travels, this is where it has come to.
     agreed_pose: Pose,
     travel: Travel,
+    /// Whether its entity has teleported since the last step.
+    has_teleported: bool,
+    /// If a server simulates it, the tick of its last move.
+    moved_in_tick: Option<u64>,
     /// Whether it is disabled only because its field is not finite.
     is_suspended: bool,
     /// Whether a number that is not finite has been reported. Its cause may recur in every step.
@@ -58,6 +62,8 @@ impl Body {
             agreed_transform: transform,
             agreed_pose: pose,
             travel: Travel::at_rest(pose),
+            has_teleported: false,
+            moved_in_tick: None,
             is_suspended,
             is_reported: false,
         }
@@ -65,6 +71,10 @@ impl Body {
 
     pub(super) fn handle(&self) -> RigidBodyHandle {
         self.handle
+    }
+
+    pub(super) fn note_teleport(&mut self) {
+        self.has_teleported = true;
     }
 
     /// Takes in what game code or the network has done to the field and the body since the last step.
@@ -86,6 +96,11 @@ impl Body {
             && (transform != self.agreed_transform || self.is_suspended)
         {
             self.follow_field(&mut rapier.bodies[self.handle], world, transform, rates);
+        }
+        if std::mem::take(&mut self.has_teleported)
+            && let Some(target) = self.travel.target()
+        {
+            self.jump(&mut rapier.bodies[self.handle], target);
         }
         if let Some(pose) = self.travel.step(&self.agreed_pose) {
             rapier.bodies[self.handle].set_next_kinematic_position(pose);
@@ -167,7 +182,11 @@ impl Body {
             self.agreed_pose = *body.position();
             if !self.is_remote {
                 self.travel.follow_writes(&self.agreed_pose, target, rates);
-            } else if !self.travel.follow_server(&self.agreed_pose, target, 1, rates) {
+                return;
+            }
+            let tick = extend::tick_of_fields(world, self.field.entity().id());
+            let ticks = self.moved_in_tick.replace(tick).and_then(|last| tick.checked_sub(last));
+            if !self.travel.follow_server(&self.agreed_pose, target, ticks, rates) {
                 body.set_position(target, true);
                 self.agreed_pose = target;
             }
@@ -176,10 +195,14 @@ impl Body {
                 body.set_enabled(true);
                 body.wake_up(true);
             }
-            body.set_position(target, true);
-            self.agreed_pose = target;
-            self.travel = Travel::at_rest(target);
+            self.jump(body, target);
         }
+    }
+
+    fn jump(&mut self, body: &mut RigidBody, to: Pose) {
+        body.set_position(to, true);
+        self.agreed_pose = to;
+        self.travel = Travel::at_rest(to);
     }
 
     fn write_field(&mut self, world: &mut World, pose: Pose) {

@@ -64,6 +64,11 @@ impl Bodies {
         handles.find(|&handle| rapier.bodies.contains(handle))
     }
 
+    /// Has a member's kinematic bodies jump to their targets in the next step.
+    pub(super) fn note_teleport(&mut self, owner: MemberId) {
+        self.by_member.get_mut(&owner).into_iter().flatten().for_each(Body::note_teleport);
+    }
+
     /// Moves the bodies whose fields were written, by game code or by the network.
     pub(super) fn before_step(
         &mut self,

@@ -18,12 +18,17 @@ const LONG_AGO: u32 = u32::MAX;
 /// [`Rates::gentle_start`] at once.
 const SUDDEN: f32 = 1.5;
 
+/// The most seconds between two values of a moving body, when sends are rare or lost.
+const LONGEST_GAP: f32 = 0.15;
+
 /// The simulation's rates, in the terms of a physics step.
 #[derive(Clone, Copy)]
 pub(crate) struct Rates {
     pub(super) steps_per_tick: f32,
     /// The distance of one step at one unit of length a second.
     gentle_start: f32,
+    /// [`LONGEST_GAP`], in steps.
+    longest_gap: f32,
 }
 
 impl Rates {
@@ -31,6 +36,7 @@ impl Rates {
         Self {
             steps_per_tick: (ticks_per_second * parameters.dt).recip(),
             gentle_start: parameters.length_unit * parameters.dt,
+            longest_gap: LONGEST_GAP / parameters.dt,
         }
     }
 }
@@ -44,8 +50,8 @@ pub(super) struct Travel {
     steps_since_write: u32,
     /// The steps between the two writes before that.
     last_gap: u32,
-    /// The longest move since the body was at rest, while the rate of its writes is unknown.
-    first_move: f32,
+    /// The target's longest move since the body last arrived.
+    longest_move: f32,
     /// The distance a step of the last move that a server made.
     servers_speed: f32,
 }
@@ -57,13 +63,18 @@ impl Travel {
             steps_left: 0.0,
             steps_since_write: LONG_AGO,
             last_gap: LONG_AGO,
-            first_move: 0.0,
+            longest_move: 0.0,
             servers_speed: 0.0,
         }
     }
 
     pub(super) fn is_under_way(&self) -> bool {
         self.steps_left > 0.0
+    }
+
+    /// `None` once it has arrived.
+    pub(super) fn target(&self) -> Option<Pose> {
+        self.is_under_way().then_some(self.target)
     }
 
     /// Sets out for a target that game code wrote, at the rate at which it has been writing. That
@@ -73,13 +84,15 @@ impl Travel {
         // The longer of two gaps, so that one write between the regular ones does not hurry it.
         let gap = self.steps_since_write.max(self.last_gap) as f32;
         let is_faster_than_ticks = gap < (steps_per_tick + ROUNDING).floor();
-        let was_at_rest = gap > steps_per_tick.ceil();
-        let moved = distance(&self.target, &target).max(self.first_move);
-        self.first_move = if was_at_rest { moved } else { 0.0 };
+        // Code that adds to the body's own pose moves the target less while the body is behind.
+        let earlier = if self.is_under_way() { self.longest_move } else { 0.0 };
+        let moved = distance(&self.target, &target).max(earlier);
+        self.longest_move = moved;
         self.set_out(from, target, moved, if is_faster_than_ticks { gap } else { steps_per_tick });
     }
 
-    /// Sets out for a target to which a server has moved the body in `ticks`. False, and the body
+    /// Sets out for a target to which a server has moved the body, `ticks` after its last move.
+    /// False, and the body
     /// should jump there, if that is too sudden to be motion.
     ///
     /// The server's body may have been placed by a teleport, by a write to its field or through
@@ -88,10 +101,13 @@ impl Travel {
         &mut self,
         from: &Pose,
         target: Pose,
-        ticks: u64,
+        ticks: Option<u64>,
         rates: Rates,
     ) -> bool {
-        let steps = (ticks as f32 * rates.steps_per_tick).max(1.0);
+        let steps = ticks.map(|ticks| ticks as f32 * rates.steps_per_tick);
+        // After a longer time than that it was at rest, and has made this move in one tick.
+        let steps = steps.filter(|&steps| steps <= rates.longest_gap).unwrap_or(0.0);
+        let steps = steps.max(rates.steps_per_tick).max(1.0);
         let moved = distance(&self.target, &target);
         let was_moving = self.steps_since_write as f32 <= 3.0 * steps;
         let last_speed = if was_moving { self.servers_speed } else { 0.0 };

@@ -24,7 +24,7 @@ impl ColliderPair {
 }
 
 /// Counts the pairs of colliders in each contact. It begins with the first and ends with the last.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct ContactCounts {
     /// The contact that each pair counts towards. It is kept from when the pair starts to touch,
     /// because a collider may be gone when it stops.

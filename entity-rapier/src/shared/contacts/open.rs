@@ -24,7 +24,7 @@ impl Side {
 }
 
 /// A set of contacts that can be searched by either member.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct OpenContacts {
     /// Both sides of each contact.
     sides: BTreeSet<Side>,

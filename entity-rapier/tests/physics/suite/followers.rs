@@ -101,3 +101,17 @@ fn a_jump_on_the_server_throws_nothing_on_a_client() {
         assert_eq!(body.translation().y, height);
     }
 }
+
+#[test]
+fn debris_rides_whatever_the_frames_the_sends_and_the_link() {
+    let lossy = Link::perfect().latency(Duration::from_millis(30)).loss(0.1).seed(3);
+    for (frames_per_second, send_every, link) in [
+        (60, 1, Link::perfect()),
+        (30, 1, Link::perfect()),
+        (60, 3, Link::perfect()),
+        (60, 1, lossy),
+    ] {
+        let config = Config::new().send_every(send_every);
+        Shaft::new(200, config, link).assert_debris_rides(frames_per_second);
+    }
+}

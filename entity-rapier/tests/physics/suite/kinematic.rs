@@ -9,7 +9,7 @@ fn loaded_lift(world: &mut World) -> [EntityRef<Thing>; 2] {
     let kinematic = RigidBodyBuilder::kinematic_position_based();
     let lift = thing(world, "lift", xy(0.0, -0.5), kinematic, [block(2.0, 0.5)]);
     let load = unit_box(world, "load", xy(0.0, 0.5));
-    run(world, 0.2);
+    (0..10).for_each(|_| world.step());
     [lift, load]
 }
 
@@ -89,4 +89,23 @@ fn placing_a_body_through_rapier_ends_its_travel() {
     body(&mut world, lift).set_translation(xy(-9.0, 0.0), true);
     world.step();
     assert_eq!([place(&world, lift), body(&mut world, lift).translation()], [xy(-9.0, 0.0); 2]);
+}
+
+#[test]
+fn a_teleport_throws_nothing_and_the_next_move_is_motion_again() {
+    for hz in [50, 500] {
+        let mut world = world_at(hz);
+        let [lift, load] = loaded_lift(&mut world);
+        move_to(&mut world, lift, xy(0.0, 5.0));
+        world.teleport(lift);
+        world.advance(Duration::from_millis(1));
+        let jumped = body(&mut world, lift);
+        assert_eq!((jumped.translation(), jumped.linvel()), (xy(0.0, 5.0), Vector::ZERO));
+        world.step();
+        assert!(body(&mut world, load).linvel().y < 0.01);
+
+        BY_FIELD(&mut world, lift, 0.01);
+        world.advance(Duration::from_millis(20));
+        assert_near(body(&mut world, lift).linvel().y, SPEED, 0.01);
+    }
 }

@@ -3,6 +3,7 @@
 mod arms;
 mod cleanup;
 mod contacts;
+mod episodes;
 mod followers;
 mod joints;
 mod kinematic;
@@ -10,6 +11,7 @@ mod network;
 mod not_finite;
 mod parts;
 mod prediction;
+mod random_scenes;
 mod stepping;
 
 use std::time::Duration;
@@ -25,11 +27,12 @@ use super::physics::{Attach, Physics, PhysicsScope, Strength, Transform};
 use super::{CollisionBegin, CollisionEnd, block, hinge, more_cantilevers, turned, xy};
 
 /// All that the things have heard, as lines such as `"box begin floor"`.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Log(Vec<String>);
 
 /// An entity that logs each of its events under its tag.
 #[entity]
+#[derive(Clone)]
 struct Thing {
     transform: Transform,
 }

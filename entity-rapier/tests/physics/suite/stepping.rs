@@ -1,5 +1,7 @@
 //! When Rapier steps, and how poses, forces and rays pass between it and entities.
 
+use entity_core::extend;
+
 use super::*;
 
 /// A falling body that notes in each hook whether its field has moved.
@@ -200,4 +202,74 @@ fn each_of_many_bodies_is_found_as_it_is_spawned_and_then_lands() {
     for spawned in boxes {
         assert_near(place(&world, spawned).y, 0.05, 0.01);
     }
+}
+
+#[test]
+fn of_two_plugins_the_last_one_steps_alone() {
+    let twice = game(Physics::new()).plugin(Physics::new().gravity(xy(2.0, 0.0)));
+    let mut world = twice.build().unwrap();
+    assert_eq!(world.execution_order().to_string().matches("::Physics").count(), 1);
+    let falling = unit_box(&mut world, "box", Vector::ZERO);
+    zone(&mut world, Vector::ZERO);
+    run(&mut world, 1.0);
+    assert_near(place(&world, falling).distance(xy(1.0, 0.0)), 0.0, 0.02);
+    world.destroy(falling);
+    assert_eq!(heard(&mut world).len(), 5, "two enter, two leave and one is destroyed");
+}
+
+#[test]
+fn a_body_at_rest_leaves_its_entity_out_of_the_check_for_changes() {
+    let mut world = world_at(100);
+    extend::track_changes(&mut world);
+    let changed_in_a_tick = |world: &mut World| {
+        extend::changed(world, |_, _, _| ());
+        world.step();
+        let mut changed = Vec::new();
+        extend::changed(world, |_, id, _| changed.push(id));
+        changed
+    };
+    floor(&mut world);
+    thing(&mut world, "door", xy(5.0, 5.0), RigidBodyBuilder::kinematic_position_based(), []);
+    let falling = unit_box(&mut world, "box", xy(0.0, 1.0));
+    let (rider, carrier) = (bare(&mut world, "rider"), world.body_of(falling).unwrap());
+    world.with(rider, |me, ctx| ctx.mount(me, carrier, me.transform, |me| &mut me.transform));
+    assert_eq!(changed_in_a_tick(&mut world), [falling.id(), rider.id()]);
+    run(&mut world, 4.0);
+    assert!(body(&mut world, falling).is_sleeping());
+    assert_eq!(changed_in_a_tick(&mut world), []);
+}
+
+/// Notes how fast it falls, in the first physics step of a tick and after the last.
+#[entity]
+struct Gauge {
+    transform: Transform,
+    speeds: [f32; 2],
+}
+
+#[entity]
+impl Gauge {
+    fn on_constructed(&mut self, ctx: &mut Ctx<Self>) {
+        let body = ctx.attach_body(self, RigidBodyBuilder::dynamic(), |me| &mut me.transform);
+        ctx.attach_collider(block(0.5, 0.5), Some(body));
+    }
+
+    fn on_late_update(&mut self, ctx: &mut Ctx<Self>) {
+        self.speeds[0] = ctx.rigid_body(ctx.me()).unwrap().linvel().length();
+    }
+
+    #[phase(Validation, end_of_tick)]
+    fn settle_up(&mut self, ctx: &mut Ctx<Self>) {
+        self.speeds[1] = ctx.rigid_body(ctx.me()).unwrap().linvel().length();
+    }
+}
+
+#[test]
+fn a_hook_at_the_end_of_the_tick_sees_its_last_physics_step() {
+    let game = game(Physics::new().runner("physics")).runner("physics", 500);
+    let mut world = game.register::<Gauge>().build().unwrap();
+    let gauge = world.spawn::<Gauge>(|_| {});
+    world.step();
+    let [first, last] = world.get(gauge).unwrap().speeds;
+    assert_near(first, 9.81 * 0.002, 1e-4);
+    assert_near(last, 9.81 * 0.02, 1e-4);
 }
