@@ -23,7 +23,7 @@ struct Floor {}
 #[entity]
 impl Floor {
     fn on_constructed(&mut self, ctx: &mut Ctx<Self>) {
-        ctx.attach_collider(ColliderBuilder::halfspace(Vector::Y), None);
+        ctx.attach_collider(ColliderBuilder::cuboid(50.0, 1.0).translation(-Vector::Y), None);
     }
 }
 

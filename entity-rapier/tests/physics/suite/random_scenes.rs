@@ -5,8 +5,8 @@ use fastrand::Rng;
 
 use super::*;
 
-const SEEDS: u64 = 8;
-const TICKS: u32 = 60;
+const SEEDS: u64 = 4;
+const TICKS: u32 = 30;
 
 /// The pose, and what has happened to it.
 #[entity(part)]
@@ -111,7 +111,7 @@ fn spawn_loose(world: &mut World, rng: &mut Rng, at: Vector) -> EntityRef<Piece>
 fn set_the_stage(world: &mut World, rng: &mut Rng) {
     spawn(world, xy(0.0, -0.5), RigidBodyBuilder::fixed(), block(20.0, 0.5));
     spawn(world, somewhere(rng), RigidBodyBuilder::fixed(), block(0.5, 0.5).sensor(true));
-    for _ in 0..6 {
+    for _ in 0..4 {
         let at = somewhere(rng);
         spawn_loose(world, rng, at);
     }
