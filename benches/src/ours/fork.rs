@@ -10,9 +10,10 @@ use crate::measure::{Figures, OURS, checksum, median, micros};
 use crate::model::Rng;
 
 const ENTITIES: usize = 10_000;
-const PASSES: usize = 301;
+const COPIES: usize = 101;
 
-/// The two take turns. Neither's time includes dropping the copy, which has a figure of its own.
+/// The two take turns and keep their copies, so that both get memory that is new to the process.
+/// Otherwise the allocator decides the ratio, by giving back the pages of one and not the other's.
 pub fn run(figures: &mut Figures) {
     let mut world = World::builder().register::<Exact>().build().unwrap();
     for mover in Rng::seeded().movers(ENTITIES) {
@@ -21,21 +22,21 @@ pub fn run(figures: &mut Figures) {
     world.step();
     let plain: Vec<Exact> = world.iter::<Exact>().map(|(_, body)| body.clone()).collect();
 
-    let (mut clones, mut forks, mut drops) = (Vec::new(), Vec::new(), Vec::new());
-    let (mut clone, mut fork) = (None, None);
-    for _ in 0..PASSES {
-        drop(clone.take());
-        clones.push(micros(|| clone = Some(black_box(&plain).clone())));
-        drops.push(micros(|| drop(fork.take())));
-        forks.push(micros(|| fork = black_box(&world).fork().ok()));
+    let (mut clones, mut forks) = (Vec::with_capacity(COPIES), Vec::with_capacity(COPIES));
+    let (mut clone_times, mut fork_times) = (Vec::new(), Vec::new());
+    for _ in 0..COPIES {
+        clone_times.push(micros(|| clones.push(black_box(&plain).clone())));
+        fork_times.push(micros(|| forks.push(black_box(&world).fork().unwrap())));
     }
-    let (clone, fork) = (clone.unwrap(), fork.expect("the world cannot be forked"));
-    assert_eq!(
-        checksum(fork.iter::<Exact>().map(|(_, body)| body.x)),
-        checksum(clone.iter().map(|body| body.x)),
-        "the fork is wrong"
-    );
-    figures.put("fork", PLAIN, "µs", median(clones));
-    figures.put("fork", OURS, "µs", median(forks));
-    figures.put("fork", OURS, "drop µs", median(drops));
+    for (clone, fork) in clones.iter().zip(&forks) {
+        assert_eq!(
+            checksum(fork.iter::<Exact>().map(|(_, body)| body.x)),
+            checksum(clone.iter().map(|body| body.x)),
+            "a fork is wrong"
+        );
+    }
+    let drop_times = forks.into_iter().map(|fork| micros(|| drop(fork)));
+    figures.put("fork", PLAIN, "µs", median(clone_times));
+    figures.put("fork", OURS, "µs", median(fork_times));
+    figures.put("fork", OURS, "drop µs", median(drop_times));
 }

@@ -11,6 +11,9 @@ pub(crate) struct System {
     pub(crate) run: SystemFn,
 }
 
+/// A system's code that cannot be cloned.
+type UniqueSystem = dyn FnMut(&mut World, f32) + Send;
+
 /// A system's code that can be cloned.
 pub(crate) trait CloneSystem: FnMut(&mut World, f32) + Send {
     fn clone_boxed(&self) -> Box<dyn CloneSystem>;
@@ -24,7 +27,7 @@ impl<F: FnMut(&mut World, f32) + Clone + Send + 'static> CloneSystem for F {
 
 /// A system's code, which gets the world and the step's `ts`.
 pub(crate) enum SystemFn {
-    Unique(Box<dyn FnMut(&mut World, f32) + Send>),
+    Unique(Box<UniqueSystem>),
     Cloneable(Box<dyn CloneSystem>),
 }
 
