@@ -5,7 +5,8 @@ use std::sync::{Arc, Mutex, MutexGuard, TryLockError};
 /// A value with two handles: one in the server or client, and one among its world's resources.
 ///
 /// It is a `RefCell` that can move between threads with its world. Only one thread uses it at a
-/// time, so nothing ever waits for the lock. The owner must not hold it while a hook runs.
+/// time, so nothing ever waits for the lock. The owner lets go of it before any hook runs. The
+/// one exception is the server's snapshot, which stays borrowed while the game's view rules run.
 #[derive(Debug)]
 pub(crate) struct Shared<T>(Arc<Mutex<T>>);
 
@@ -14,14 +15,14 @@ impl<T> Shared<T> {
         Self(Arc::new(Mutex::new(value)))
     }
 
-    /// For the owner. Panics if the value is borrowed already.
+    /// Panics if the value is borrowed already.
     #[inline]
     #[track_caller]
     pub(crate) fn borrow(&self) -> MutexGuard<'_, T> {
         self.try_borrow().expect("shared state is borrowed once at a time")
     }
 
-    /// For a hook. `None` if the value is borrowed already.
+    /// `None` if the value is borrowed already.
     #[inline]
     pub(crate) fn try_borrow(&self) -> Option<MutexGuard<'_, T>> {
         match self.0.try_lock() {

@@ -204,6 +204,11 @@ impl Sim {
         self.player(client).client.stats()
     }
 
+    /// The figures of a client's connection, as the server sees them. `None` once it has ended.
+    pub fn server_stats(&self, client: ClientId) -> Option<&LinkStats> {
+        self.server.stats(client)
+    }
+
     /// The bytes sent for each field, to all clients together.
     pub fn traffic(&self) -> Traffic {
         self.server.traffic()

@@ -9,10 +9,14 @@ use crate::catalog::Catalog;
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct LinkStats {
-    /// The smoothed time until a packet is acknowledged.
+    /// The smoothed time until a packet is acknowledged, without the time that the other side waited
+    /// to do so.
     pub round_trip: Duration,
     /// The share of this end's recent packets that were never acknowledged, from 0 to 1.
     pub loss: f32,
+    /// The bytes a second that this end has found the link to carry, with the headers of IP and UDP.
+    /// `None` while the link has taken all that it was given.
+    pub bandwidth: Option<u64>,
     /// Bytes sent so far.
     pub bytes_sent: u64,
     /// Bytes received so far.
@@ -37,7 +41,11 @@ impl fmt::Display for LinkStats {
             self.bytes_sent,
             self.bytes_received,
             self.corrections
-        )
+        )?;
+        match self.bandwidth {
+            Some(bandwidth) => write!(f, ", bandwidth {bandwidth} B/s"),
+            None => Ok(()),
+        }
     }
 }
 

@@ -1,16 +1,20 @@
 //! Replication: a server and its clients, which share nothing but packets.
 
 mod authority;
+mod between_ticks;
 mod departures;
 mod destroying;
 mod family;
 mod far_views;
 mod inheritance;
 mod joining;
+mod large_values;
 mod limits;
 mod namesakes;
+mod narrow_links;
 mod ownership;
 mod pacing;
+mod packets;
 mod panics;
 mod parts;
 mod probe;

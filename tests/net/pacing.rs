@@ -178,15 +178,16 @@ fn a_paused_server_keeps_its_clients_takes_new_ones_and_goes_on_afterwards() {
         assert_eq!(sim.status(client), &Status::Connected);
         assert_eq!(
             (sim.client(client).listed(), sim.client(client).at(a).health),
-            ("A".into(), 100)
+            ("A B".into(), 7)
         );
     }
     sim.server().set_time_scale(1.0).unwrap();
+    sim.server().at(a).health = 8;
     frames(&mut sim, 10);
     for client in [client, late] {
         assert_eq!(
             (sim.client(client).listed(), sim.client(client).at(a).health),
-            ("A B".into(), 7)
+            ("A B".into(), 8)
         );
     }
 }

@@ -89,38 +89,42 @@ impl Follower {
     }
 
     /// Applies the server's ticks up to the one being drawn, or all of them if the connection
-    /// `is_ending`. True if that showed a prediction to be wrong.
+    /// `is_ending`. It calls `on_correction` if that shows a prediction to be wrong.
     pub(super) fn follow(
         &mut self,
         world: &mut World,
         time: &LocalTime,
         elapsed: Duration,
         is_ending: bool,
-    ) -> Decoded<bool> {
-        let Some(newest) = self.inbox.newest_tick() else { return Ok(false) };
-        // In a pause, drawing goes on up to the server's last tick.
-        let elapsed = if time.is_paused() { elapsed } else { time.scaled(elapsed) };
-        let drawn = self.draw_clock.advance(time.now(), time.in_ticks(elapsed), newest);
+        on_correction: impl FnOnce(),
+    ) -> Decoded<()> {
+        let Some(newest) = self.inbox.newest_tick() else { return Ok(()) };
+        self.draw_clock.set_send_every(self.replicas.borrow().send_every());
+        let drawn = if time.is_paused() {
+            self.draw_clock.run_out(time.in_ticks(elapsed), newest)
+        } else {
+            self.draw_clock.advance(time.now(), time.in_ticks(time.scaled(elapsed)), newest)
+        };
         self.replicas.borrow().set_draw_time(drawn);
 
-        let Some(complete) = self.inbox.complete_tick() else { return Ok(false) };
+        let Some(complete) = self.inbox.complete_tick() else { return Ok(()) };
         let wanted = if is_ending { newest } else { drawn.ceil() as u64 };
         let overdue = wanted.saturating_sub(time.in_ticks(EVENT_PATIENCE) as u64);
         let applied = Session::of(world).client().and_then(ClientSide::applied_tick).unwrap_or(0);
         let through = wanted.min(complete.tick.max(overdue)).max(applied);
 
-        let mut was_wrong = false;
         if let Some(checkpoint) = self.inbox.take_checkpoint(applied, through) {
             let Self { inbox, playback, predictions, replicas, .. } = self;
             playback.play(world, inbox, checkpoint)?;
-            was_wrong =
-                Reconciler { world, playback, predictions, replicas }.reconcile(checkpoint)?;
+            if (Reconciler { world, playback, predictions, replicas }).reconcile(checkpoint)? {
+                on_correction();
+            }
         }
         self.playback.play(world, &mut self.inbox, through)?;
 
         let oldest_baseline = complete.floor.min(through).saturating_sub(GRACE_TICKS);
         let oldest_rewind = (drawn as u64).saturating_sub(self.rewind_ticks);
         self.replicas.borrow().compact(oldest_baseline.min(oldest_rewind));
-        Ok(was_wrong)
+        Ok(())
     }
 }

@@ -4,6 +4,7 @@
 //! apply them and `reconcile` check the `prediction`. Then the world steps, and the `uplink` sends.
 
 mod clock;
+mod ending;
 mod follower;
 mod inbox;
 mod input_runs;
@@ -20,9 +21,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use clock::{LeadClock, LocalTime, scaled};
+use ending::Ending;
 use entity_core::{DestroyReason, Frame, Scope, TimeMode, World, WorldBuilder, extend};
 use follower::Follower;
-use inbox::ValuePacket;
+use inbox::Receipt;
 pub(crate) use prediction::{spawn_predicted, use_server_ids};
 use replicas::reason_for;
 pub(crate) use rewind::rewind;
@@ -31,10 +33,11 @@ use uplink::Uplink;
 
 use crate::catalog::{Catalog, manifest};
 use crate::config::{Config, ConfigError};
+use crate::connection::{LONGEST_FRAME, ReceiveStream};
 use crate::peer::{Connected, DisconnectReason, Disconnected};
 use crate::session::Session;
 use crate::stats::{LinkStats, Traffic};
-use crate::wire::{Decoded, Malformed, Message, Packet, TickHeader};
+use crate::wire::{DataPacket, Decoded, Goodbye, Malformed, Message, Packet, TickHeader};
 
 /// A server's clock cannot be further on than this, which leaves room in 64 bits of nanoseconds.
 const LONGEST_GAME: Duration = Duration::from_secs(200 * 365 * 24 * 60 * 60);
@@ -48,7 +51,7 @@ pub struct Client {
     config: Config,
     status: Status,
     /// Why the connection has ended, until the world is told.
-    ending: Option<DisconnectReason>,
+    ending: Option<Ending>,
     /// Why the transport could not send the latest packet, if it could not.
     send_error: Option<String>,
     uplink: Uplink,
@@ -65,9 +68,10 @@ impl Client {
         let catalog = Arc::new(Catalog::new(&world));
         let tick_rate = extend::tick_rate(&world);
         world.insert_resource(Session::for_client(Arc::clone(&catalog), &config));
-        let mut uplink = Uplink::default();
+        let time = LocalTime::new(tick_rate);
         let manifest = manifest::describe(&catalog, tick_rate);
-        uplink.connection.send_stream.push(&Message::Hello { manifest: &manifest });
+        let hello = Message::Hello { manifest: &manifest };
+        let uplink = Uplink::new(config.max_packet_bytes, time.period(), hello);
         let mut client = Self {
             follower: Follower::new(&mut world, &catalog, &config),
             world,
@@ -76,7 +80,7 @@ impl Client {
             ending: None,
             send_error: None,
             uplink,
-            time: LocalTime::new(tick_rate),
+            time,
             lead_clock: LeadClock::new(tick_rate),
         };
         client.send(0);
@@ -102,14 +106,29 @@ impl Client {
     /// Takes a packet from the server. Any bytes are safe, and no hook runs before the next frame.
     pub fn handle_packet(&mut self, packet: &[u8]) {
         if let Status::Disconnected(reason) = &self.status {
-            return self.uplink.connection.repeat_goodbye(reason, packet);
+            let goodbye = Goodbye { reason: reason.clone(), stream_ends: None };
+            return self.uplink.connection.repeat_goodbye(&goodbye, packet);
         }
-        if self.ending.is_some() {
+        if self.is_over() {
             return;
         }
         self.uplink.connection.count_arrival(packet.len());
-        if let Err(reason) = self.receive(packet) {
-            self.ending = Some(reason);
+        match Packet::read(packet) {
+            Ok(Packet::Data(data)) => {
+                if let Err(reason) = self.receive(data) {
+                    self.ending = Some(Ending::now(reason));
+                }
+            }
+            Ok(Packet::Close(goodbye)) => match &mut self.ending {
+                None => self.ending = Some(goodbye.into()),
+                Some(ending) if goodbye.stream_ends.is_none() => ending.stop_waiting(),
+                Some(_) => {}
+            },
+            Err(_) => return self.uplink.connection.count_rejection(),
+        }
+        let received = self.uplink.connection.receive_streams.map(ReceiveStream::received);
+        if self.ending.as_mut().is_some_and(|ending| ending.note_arrival(received)) {
+            self.follower.inbox.note_end();
         }
     }
 
@@ -131,15 +150,16 @@ impl Client {
             return;
         }
         let reason = match self.ending.take() {
-            Some(earlier) => earlier,
+            Some(earlier) => earlier.reason,
             None => {
-                self.send(0);
+                self.uplink.send(&mut self.world, &self.time, 0, true);
                 reason
             }
         };
         let reason = reason.explained_by(self.send_error.take());
         log::info!("disconnected: {reason}");
-        self.uplink.connection.close(&reason);
+        self.uplink.connection.close();
+        self.uplink.connection.send_goodbye(&Goodbye { reason: reason.clone(), stream_ends: None });
         self.status = Status::Disconnected(reason.clone());
         self.world.broadcast(Disconnected { client: self.follower.inbox.client(), reason });
         self.wind_down();
@@ -175,7 +195,7 @@ impl Client {
             // The clock jumps first, so that a replay brings the predicted entities along.
             simulated = self.keep_ahead(elapsed, frame_hooks);
             if let Err(reason) = self.follow_server(elapsed) {
-                self.ending = Some(reason.clone());
+                self.ending = Some(Ending::now(reason.clone()));
                 self.disconnect(reason);
             }
         } else if self.follower.inbox.client().is_some() {
@@ -199,6 +219,11 @@ impl Client {
         matches!(self.status, Status::Disconnected(_))
     }
 
+    /// Whether nothing more will arrive, though the game may not know yet.
+    fn is_over(&self) -> bool {
+        self.ending.as_ref().is_some_and(|ending| !ending.is_waiting())
+    }
+
     /// Lets go of the server's world. If a hook panics meanwhile, the next frame goes on with it.
     fn wind_down(&mut self) {
         extend::destroy_synced(&mut self.world, DestroyReason::Disconnected);
@@ -208,23 +233,15 @@ impl Client {
     }
 
     /// A packet that makes no sense is ignored, but a stream that makes none ends the connection.
-    fn receive(&mut self, packet: &[u8]) -> Result<(), DisconnectReason> {
-        let Ok(packet) = Packet::read(packet) else {
-            self.uplink.connection.count_rejection();
-            return Ok(());
-        };
-        let (number, acks, header, segment, chunks) = match packet {
-            Packet::Data { number, acks, tick, segment, body } => {
-                (number, acks, tick, segment, body)
-            }
-            Packet::Close(reason) => return Err(reason),
-        };
+    fn receive(&mut self, packet: DataPacket<'_>) -> Result<(), DisconnectReason> {
+        let DataPacket { number, acks, tick: header, segment, body } = packet;
         if self.read_times(header, acks).is_err() {
             self.uplink.connection.count_rejection();
             return Ok(());
         }
         let connection = &mut self.uplink.connection;
-        if segment.is_some_and(|segment| !connection.receive_stream.insert(segment)) {
+        let streams = &mut connection.receive_streams;
+        if segment.is_some_and(|segment| !streams[segment.lane].insert(segment)) {
             return Ok(());
         }
         if header.is_some_and(|header| self.time.set_scale(header.time_scale.into(), number)) {
@@ -233,15 +250,23 @@ impl Client {
 
         let inbox = &mut self.follower.inbox;
         let replicas = &mut self.follower.replicas.borrow();
-        inbox
-            .read_stream(connection, replicas, self.config.max_backlog_bytes)
-            .map_err(reason_for)?;
-        let Some(header) = header else {
-            connection.mark_received(number);
-            return Ok(());
-        };
-        let packet = ValuePacket { number, header, chunks };
-        inbox.read_values(connection, replicas, packet).map_err(reason_for)
+        if segment.is_some() {
+            inbox
+                .read_streams(streams, replicas, self.config.max_backlog_bytes)
+                .map_err(reason_for)?;
+        }
+        let mut receipt = Receipt::Kept;
+        if let Some(header) = header
+            && !connection.has_received(number)
+        {
+            receipt = inbox.read_values(replicas, number, header, body).map_err(reason_for)?;
+        }
+        match receipt {
+            Receipt::Kept => _ = connection.mark_received(number),
+            Receipt::Dropped => {}
+            Receipt::Rejected => connection.count_rejection(),
+        }
+        Ok(())
     }
 
     /// Checks the ticks that a packet names, and tells the lead clock what its acknowledgements show.
@@ -272,22 +297,32 @@ impl Client {
             && let Some(client) = self.follower.inbox.client()
         {
             self.status = Status::Connected;
+            let send_every = self.follower.replicas.borrow().send_every() as u32;
+            let interval = self.time.period().saturating_mul(send_every).min(self.config.timeout);
+            self.uplink.connection.set_interval(interval);
             if let Some(side) = Session::of(&mut self.world).client_mut() {
                 side.set_id(client);
             }
             self.world.broadcast(Connected { client, user_id: None });
         }
-        let is_ending = self.ending.is_some();
-        let was_wrong = self.follower.follow(&mut self.world, &self.time, elapsed, is_ending);
-        if was_wrong.map_err(reason_for)? {
-            self.uplink.connection.count_correction();
+        if let Some(ending) = &mut self.ending {
+            ending.advance(elapsed.min(LONGEST_FRAME));
+        }
+        let is_over = self.is_over();
+        let count_correction = || self.uplink.connection.count_correction();
+        self.follower
+            .follow(&mut self.world, &self.time, elapsed, is_over, count_correction)
+            .map_err(reason_for)?;
+        match &self.ending {
+            Some(ending) if is_over => return Err(ending.reason.clone()),
+            Some(_) => return Ok(()),
+            None => {}
         }
         if self.uplink.silence() >= self.config.timeout {
             return Err(DisconnectReason::TimedOut);
         }
         self.uplink.add_silence(elapsed);
-        self.config.check_backlog(self.uplink.connection.send_stream.backlog())?;
-        self.ending.take().map_or(Ok(()), Err)
+        self.config.check_backlog(self.uplink.connection.backlog())
     }
 
     /// Gives the time that the world should simulate in this frame, to stay just ahead of the server.
@@ -313,8 +348,7 @@ impl Client {
     }
 
     fn send(&mut self, steps: u64) {
-        let send_every = self.follower.replicas.borrow().send_every();
-        self.uplink.send(&mut self.world, &self.time, steps, send_every);
+        self.uplink.send(&mut self.world, &self.time, steps, false);
     }
 }
 

@@ -21,8 +21,12 @@ pub(crate) fn rewind<S: Scope, R>(scope: &mut S, view: ViewTime, look: impl FnOn
     let tick = scope.tick();
     let sample = |rewinder: &Rewinder, id, row: RowMut<'_>| {
         let time = view.ticks().max(tick.saturating_sub(rewinder.most_ticks) as f64);
-        !rewinder.predictions.borrow().contains(id)
-            && rewinder.replicas.borrow().rewind(id, time, row).is_some()
+        let (Some(predictions), Some(mut replicas)) =
+            (rewinder.predictions.try_borrow(), rewinder.replicas.try_borrow())
+        else {
+            return false;
+        };
+        !predictions.contains(id) && replicas.rewind(id, time, row).is_some()
     };
     extend::overlay(scope, |field| field.rewind, sample, look)
 }

@@ -6,9 +6,9 @@ use entity_core::{Scope, World};
 
 use super::clock::LocalTime;
 use super::input_runs::code_inputs;
-use crate::connection::{Connection, LONGEST_FRAME, OutgoingPacket};
+use crate::connection::{Connection, LONGEST_FRAME, OutgoingPacket, StreamRange};
 use crate::session::Session;
-use crate::wire::{BitWriter, Decoded, InputRun, Message};
+use crate::wire::{BitWriter, Decoded, InputRun, Lane, Message};
 
 /// Each input goes out in at least this many ticks' packets.
 const INPUT_REPEATS: u64 = 10;
@@ -24,26 +24,34 @@ pub(super) struct SentAt {
 }
 
 /// The client's end of the connection.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(super) struct Uplink {
     pub(super) connection: Connection<SentAt>,
-    /// The real time that frames have taken.
-    now: Duration,
     /// For how long the server has acknowledged nothing.
     silence: Duration,
     /// For how long nothing has been sent.
     idle: Duration,
     /// How many packets the present send has queued.
     parts: usize,
+    /// How many more bytes of the stream the present send may take.
+    stream_room: usize,
 }
 
 impl Uplink {
+    /// One whose first message is `hello`.
+    pub(super) fn new(packet_size: usize, period: Duration, hello: Message<'_>) -> Self {
+        let mut connection = Connection::new(Duration::ZERO, packet_size, period);
+        connection.send_streams.events.push(|out| hello.write(out));
+        let (silence, idle) = (Duration::ZERO, Duration::ZERO);
+        Self { connection, silence, idle, parts: 0, stream_room: 0 }
+    }
+
     pub(super) fn silence(&self) -> Duration {
         self.silence
     }
 
     pub(super) fn begin_frame(&mut self, elapsed: Duration) {
-        self.now = self.now.saturating_add(elapsed);
+        self.connection.begin_frame(self.connection.now().saturating_add(elapsed));
         self.idle = self.idle.saturating_add(elapsed);
     }
 
@@ -60,7 +68,7 @@ impl Uplink {
     /// Reads acknowledgements. If they are the first to name their newest packet, gives its record.
     pub(super) fn handle_acks(&mut self, acks: &[u8]) -> Decoded<Option<SentAt>> {
         let mut newest = None;
-        self.connection.handle_acks(acks, self.now, |number, &sent| {
+        self.connection.handle_acks(acks, |number, &sent| {
             newest = Some((number, sent));
         })?;
         let Some((number, sent)) = newest else { return Ok(None) };
@@ -69,20 +77,15 @@ impl Uplink {
         Ok(runs.first().is_some_and(|run| run.end == number + 1).then_some(sent))
     }
 
-    /// Queues one send, after a frame that ran `steps` ticks. The server sends once in `send_every`.
-    pub(super) fn send(
-        &mut self,
-        world: &mut World,
-        time: &LocalTime,
-        steps: u64,
-        send_every: u64,
-    ) {
+    /// Queues one send, after a frame that ran `steps` ticks. The last of a connection does not
+    /// wait for the link's rate.
+    pub(super) fn send(&mut self, world: &mut World, time: &LocalTime, steps: u64, is_last: bool) {
         self.idle = Duration::ZERO;
         self.parts = 0;
         self.queue_rpcs(world);
-        let ack_delay = time.period().mul_f64(2.0 * send_every as f64);
-        self.connection.begin_send(self.now, ack_delay, 0);
-        self.connection.send_stream.repeat_if_small(usize::MAX);
+        self.connection.begin_send(0);
+        self.connection.repeat_recent_events(usize::MAX);
+        self.stream_room = if is_last { usize::MAX } else { self.connection.event_allowance() };
 
         // What left less than a round trip before the last acknowledgement may never have arrived.
         let unheard = time.in_ticks(self.silence + self.connection.stats().round_trip) as u64;
@@ -92,7 +95,10 @@ impl Uplink {
         let mut body = BitWriter::default();
         for run in code_inputs(world, oldest, self.connection.room(1)) {
             while body.len() + run.len() > self.connection.room(self.parts) {
-                self.queue_packet(sent_at, body.as_bytes());
+                if !self.queue_packet(sent_at, body.as_bytes()) {
+                    // The run does not fit beside the acknowledgements, and those can wait.
+                    self.parts += 1;
+                }
                 body.clear();
             }
             body.raw(run.as_bytes());
@@ -103,30 +109,34 @@ impl Uplink {
                 break;
             }
         }
+        self.connection.set_limited(self.connection.send_streams.events.pending() > 0);
     }
 
     /// Moves the RPCs that hooks have sent into the stream.
     fn queue_rpcs(&mut self, world: &mut World) {
         for rpc in Session::of(world).rpcs.take_all() {
-            self.connection.send_stream.push(&Message::Request {
+            let message = Message::Request {
                 entity: rpc.entity,
                 method: rpc.method,
                 view: rpc.view_time,
                 arguments: &rpc.arguments,
-            });
+            };
+            self.connection.send_streams.events.push(|out| message.write(out));
         }
     }
 
-    /// Queues `inputs` with as much of the stream as fits. False if the packet would be empty, and
-    /// the send has had its first.
+    /// Queues `inputs`, which never wait, with as much of the stream as may go. False if there is
+    /// no need for a packet.
     fn queue_packet(&mut self, record: SentAt, inputs: &[u8]) -> bool {
-        let room = self.connection.room(self.parts) - inputs.len();
-        let stream = self.connection.send_stream.next_range(room).unwrap_or(0..0);
-        if self.parts > 0 && stream.is_empty() && inputs.is_empty() {
+        let room = (self.connection.room(self.parts) - inputs.len()).min(self.stream_room);
+        let stream = self.connection.next_range(Lane::Events, room);
+        let are_acks_due = self.parts == 0 && self.connection.is_packet_due();
+        if stream.is_none() && inputs.is_empty() && !are_acks_due {
             return false;
         }
-        let packet = OutgoingPacket { part: self.parts, tick: None, stream, record };
-        self.connection.send(self.now, packet, [inputs]);
+        self.stream_room -= stream.as_ref().map_or(0, StreamRange::len);
+        self.connection
+            .send(OutgoingPacket { part: self.parts, tick: None, stream, record }, [inputs]);
         self.parts += 1;
         true
     }

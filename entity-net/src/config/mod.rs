@@ -13,8 +13,12 @@ pub use error::ConfigError;
 pub(crate) use per_class::ForClass;
 pub(crate) use view_rules::{Locator, Point, Rule, all_of};
 
+use crate::MAX_PACKET_BYTES;
 use crate::peer::{ClientId, DisconnectReason};
 use crate::wire::Allowance;
+
+/// A packet must have room for its headers and a full list of acknowledgements.
+const LEAST_PACKET_BYTES: usize = 512;
 
 /// Lists nested deeper than this would need too much stack to read.
 const DEEPEST_NESTING: usize = 128;
@@ -34,6 +38,7 @@ pub struct Config {
     pub(crate) send_every: u32,
     pub(crate) timeout: Duration,
     pub(crate) byte_budget: Option<u32>,
+    pub(crate) max_packet_bytes: usize,
     pub(crate) max_rewind: Duration,
     pub(crate) priorities: Vec<ForClass<f32>>,
     pub(crate) rules: Vec<ForClass<Arc<dyn Rule>>>,
@@ -55,6 +60,7 @@ impl Default for Config {
             send_every: 1,
             timeout: Duration::from_secs(10),
             byte_budget: None,
+            max_packet_bytes: MAX_PACKET_BYTES,
             max_rewind: Duration::from_millis(500),
             priorities: Vec::new(),
             rules: Vec::new(),
@@ -89,13 +95,21 @@ impl Config {
         Self { timeout, ..self }
     }
 
-    /// Sends each client about this many bytes a second at most. Over it, values wait by
-    /// [`priority`](Self::priority) and age; events are never dropped. The default is no budget.
+    /// Sends each client about this many bytes in a real second at most, however wide its link is.
+    /// Events go first and are never dropped; values wait by [`priority`](Self::priority) and age.
+    /// The default is no budget: each connection then sends at the rate that its link carries.
     pub fn byte_budget(self, bytes_per_second: u32) -> Self {
         Self { byte_budget: Some(bytes_per_second), ..self }
     }
 
-    /// Under a budget, sends the values of a `T` this many times as often. The default is 1.
+    /// Makes no packet longer than this, for a transport or a path that carries less than the
+    /// default, which is [`MAX_PACKET_BYTES`]. It must be from 512 to that.
+    pub fn max_packet_bytes(self, bytes: usize) -> Self {
+        Self { max_packet_bytes: bytes, ..self }
+    }
+
+    /// When a link or a budget is too narrow for all values, sends those of a `T` this many times as
+    /// often. The default is 1.
     pub fn priority<T: Entity>(mut self, weight: f32) -> Self {
         self.priorities.push(ForClass::new::<T>(weight));
         self
@@ -220,6 +234,9 @@ impl Config {
         }
         if self.byte_budget == Some(0) {
             return bad("byte_budget", "be above 0; leave it out for no budget");
+        }
+        if !(LEAST_PACKET_BYTES..=MAX_PACKET_BYTES).contains(&self.max_packet_bytes) {
+            return bad("max_packet_bytes", "be from 512 to 1,200");
         }
         if !self.priorities.iter().all(|class| is_positive(class.value)) {
             return bad("priority", "be finite and above 0");

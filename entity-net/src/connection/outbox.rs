@@ -3,8 +3,7 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use crate::MAX_PACKET_BYTES;
-use crate::wire::{BitWriter, Packet};
+use crate::wire::BitWriter;
 
 /// A queue of packets in one buffer, which is used again once they have all been taken.
 #[derive(Debug, Default)]
@@ -18,24 +17,16 @@ impl Outbox {
         self.packets.is_empty()
     }
 
-    /// Queues `packet` with `body` after it, and gives the length of both.
-    pub(super) fn push<'a>(
-        &mut self,
-        packet: &Packet<'_>,
-        body: impl IntoIterator<Item = &'a [u8]>,
-    ) -> usize {
+    /// Queues the packet that `write` writes, and gives its length.
+    pub(super) fn push(&mut self, write: impl FnOnce(&mut BitWriter)) -> usize {
         if self.packets.is_empty() {
             self.buffer.clear();
         }
         let start = self.buffer.len();
-        packet.write(&mut self.buffer);
-        for bytes in body {
-            self.buffer.raw(bytes);
-        }
-        let end = self.buffer.len();
-        debug_assert!(end - start <= MAX_PACKET_BYTES);
-        self.packets.push_back(start..end);
-        end - start
+        write(&mut self.buffer);
+        self.buffer.align();
+        self.packets.push_back(start..self.buffer.len());
+        self.buffer.len() - start
     }
 
     pub(super) fn pop(&mut self) -> Option<&[u8]> {

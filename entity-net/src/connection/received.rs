@@ -50,11 +50,18 @@ impl ReceivedPackets {
         while self.runs.pop_front_if(|run| run.end <= oldest).is_some() {}
     }
 
+    /// Notes that the last [`report`](Self::report) has been sent.
+    pub(super) fn mark_reported(&mut self) {
+        if self.ends.len() >= REPEATS {
+            self.ends.pop_front();
+        }
+        self.ends.push_back(self.end());
+    }
+
     /// Lists the recent runs, newest first.
-    pub(super) fn report(&mut self, runs: &mut Vec<Range<u64>>) {
+    pub(super) fn report(&self, runs: &mut Vec<Range<u64>>) {
         let end = self.end();
-        let since = if self.ends.len() >= REPEATS { self.ends.pop_front().unwrap_or(0) } else { 0 };
-        self.ends.push_back(end);
+        let since = if self.ends.len() >= REPEATS { self.ends[0] } else { 0 };
         let oldest = since.min(end.saturating_sub(LEAST_REACH)).max(end.saturating_sub(MOST_REACH));
         let recent =
             self.runs.iter().rev().take_while(|run| run.end > oldest).take(Acks::MOST_RUNS);
@@ -72,6 +79,7 @@ mod tests {
     fn reported(received: &mut ReceivedPackets) -> Vec<Range<u64>> {
         let mut runs = Vec::new();
         received.report(&mut runs);
+        received.mark_reported();
         runs
     }
 

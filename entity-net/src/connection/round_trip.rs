@@ -1,38 +1,56 @@
-//! How long an acknowledgement takes to come back.
+//! How long a packet takes to the other side and its acknowledgement back.
 
 use std::time::Duration;
 
-/// How long to wait for an acknowledgement before any round trip is measured.
-const FIRST_TIMEOUT: Duration = Duration::from_millis(300);
+/// What the jitter is taken to be at first, at most.
+const FIRST_JITTER: Duration = Duration::from_millis(15);
 
-/// A running estimate, smoothed as TCP's is.
+/// A narrow link takes longer over a larger packet, which is no jitter. So only packets that differ
+/// by this many bytes at most are compared.
+const LIKE_SIZE: usize = 300;
+
+/// A running estimate, smoothed as TCP's is. Samples leave out the other side's wait to acknowledge.
 #[derive(Debug, Default)]
 pub(super) struct RoundTrip {
+    /// `None` before the first sample.
+    latest: Option<Duration>,
+    /// The size of the packet that it was measured on.
+    latest_bytes: usize,
     smoothed: Duration,
-    /// How far samples lie from `smoothed`, on average. `None` before the first.
-    deviation: Option<Duration>,
+    jitter: Duration,
 }
 
 impl RoundTrip {
+    pub(super) fn latest(&self) -> Option<Duration> {
+        self.latest
+    }
+
     pub(super) fn smoothed(&self) -> Duration {
         self.smoothed
     }
 
-    pub(super) fn add_sample(&mut self, sample: Duration) {
-        let Some(deviation) = self.deviation else {
+    /// How far each sample lies from the one before, on average. A queue that grows evenly adds
+    /// little to it.
+    pub(super) fn jitter(&self) -> Duration {
+        self.jitter
+    }
+
+    pub(super) fn add_sample(&mut self, sample: Duration, bytes: usize) {
+        let is_like_the_last =
+            std::mem::replace(&mut self.latest_bytes, bytes).abs_diff(bytes) <= LIKE_SIZE;
+        let Some(before) = self.latest.replace(sample) else {
             self.smoothed = sample;
-            self.deviation = Some(sample / 4);
+            self.jitter = (sample / 8).min(FIRST_JITTER);
             return;
         };
-        self.deviation = Some((deviation * 3 + self.smoothed.abs_diff(sample)) / 4);
+        if is_like_the_last {
+            self.jitter = (self.jitter * 15 + before.abs_diff(sample)) / 16;
+        }
         self.smoothed = (self.smoothed * 7 + sample) / 8;
     }
 
-    /// A packet that has no acknowledgement after this long is probably lost.
+    /// A packet that a later one has overtaken, and that is older than this, is probably lost.
     pub(super) fn loss_timeout(&self) -> Duration {
-        match self.deviation {
-            Some(deviation) => self.smoothed + deviation * 4,
-            None => FIRST_TIMEOUT,
-        }
+        self.smoothed.max(self.latest.unwrap_or_default()) + self.jitter * 4
     }
 }

@@ -2,7 +2,16 @@
 
 use super::snapshot::{Block, History, Seat, Since};
 use crate::bit_set::BitSet;
-use crate::wire::Visibility;
+use crate::wire::{Needs, Visibility};
+
+/// Why some seats have a baseline of their own, until their turn comes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum SetAside {
+    /// Their neighbours' turn had no room for them.
+    LeftOver,
+    /// Their values wait for the stream of large values.
+    Large,
+}
 
 /// Seats of one block whose values a client has as of the same tick. Most blocks have one.
 #[derive(Clone, Copy, Debug)]
@@ -10,8 +19,9 @@ pub(super) struct Baseline {
     pub(super) seats: u64,
     pub(super) tick: u64,
     pub(super) visibility: Visibility,
-    /// The number of the event message that gives the client these values, or 0 once it has them.
-    pub(super) needs: u64,
+    /// The messages that the client must read to have these values, until it is known to have.
+    pub(super) needs: Needs,
+    pub(super) set_aside: Option<SetAside>,
     /// The tick in which these seats last had their turn.
     pub(super) last_sent: u64,
     /// What has changed since, as of the last [`Baselines::refresh`].
@@ -19,9 +29,15 @@ pub(super) struct Baseline {
 }
 
 impl Baseline {
-    /// Seats whose values for `tick` go out in the event message with the number `needs`.
-    pub(super) fn in_message(seats: u64, visibility: Visibility, tick: u64, needs: u64) -> Self {
-        Self { seats, tick, visibility, needs, last_sent: tick, since: Since::Unchanged }
+    /// Seats whose values for `tick` are in a stream.
+    pub(super) fn in_message(seats: u64, visibility: Visibility, tick: u64, needs: Needs) -> Self {
+        let since = Since::Unchanged;
+        Self { seats, tick, visibility, needs, set_aside: None, last_sent: tick, since }
+    }
+
+    /// Some of its seats, which keep their place in the line.
+    pub(super) fn set_aside(self, seats: u64, why: SetAside) -> Self {
+        Self { seats, set_aside: Some(why), ..self }
     }
 
     /// The last tick at whose end these seats still had the baseline's values.
@@ -37,11 +53,13 @@ impl Baseline {
     fn can_merge(&self, other: &Self) -> bool {
         self.visibility == other.visibility
             && self.needs == other.needs
+            && self.set_aside.is_none()
+            && other.set_aside.is_none()
             && self.tick.max(other.tick) <= self.true_until().min(other.true_until())
     }
 
     fn is_settled(&self) -> bool {
-        self.needs == 0 && matches!(self.since, Since::Unchanged)
+        self.needs == Needs::default() && matches!(self.since, Since::Unchanged)
     }
 }
 
@@ -65,6 +83,11 @@ impl Baselines {
     /// The blocks that may have something to send, as of the last [`refresh`](Self::refresh).
     pub(super) fn pending(&self) -> &[u32] {
         &self.pending
+    }
+
+    /// The blocks of which the client sees any seat.
+    pub(super) fn blocks(&self) -> impl Iterator<Item = u32> {
+        (0..self.by_block.len() as u32).filter(|&block| self.seen.contains(block))
     }
 
     /// How the client sees the entity in a seat. `None` if it does not.
@@ -98,7 +121,9 @@ impl Baselines {
     /// Notes that the baseline at `place` among a block's has had its turn.
     #[inline]
     pub(super) fn mark_sent(&mut self, block: u32, place: usize, tick: u64) {
-        self.by_block[block as usize][place].last_sent = tick;
+        let baseline = &mut self.by_block[block as usize][place];
+        baseline.last_sent = tick;
+        baseline.set_aside = None;
     }
 
     /// Moves a baseline on to `tick` with nothing sent, since the client would see no difference.
@@ -106,16 +131,16 @@ impl Baselines {
         self.by_block[block as usize][place].tick = tick;
     }
 
-    /// Notes that the client has these seats as of `tick`.
+    /// Notes that the client has these seats as of `tick`, or will once it has read what it `needs`.
     #[inline]
-    pub(super) fn acknowledge(&mut self, block: u32, seats: u64, tick: u64) {
+    pub(super) fn acknowledge(&mut self, block: u32, seats: u64, tick: u64, needs: Needs) {
         let Some(baselines) = self.by_block.get_mut(block as usize) else { return };
         for at in 0..baselines.len() {
             let old = &mut baselines[at];
             if old.tick >= tick || old.seats & seats == 0 {
                 continue;
             }
-            let new = Baseline { seats: old.seats & seats, tick, needs: 0, ..*old };
+            let new = Baseline { seats: old.seats & seats, tick, needs, ..*old };
             if new.seats == old.seats {
                 *old = new;
             } else {
@@ -126,8 +151,8 @@ impl Baselines {
     }
 
     /// Finds what each pending block lacks, merges its baselines where it can, and drops the blocks
-    /// that lack nothing. The client has read `acked_messages` event messages.
-    pub(super) fn refresh(&mut self, history: &History, acked_messages: u64) {
+    /// that lack nothing. The client has `read` so many messages.
+    pub(super) fn refresh(&mut self, history: &History, read: Needs) {
         for &block in history.dirty_blocks() {
             if self.seen.contains(block) {
                 self.mark_pending(block);
@@ -137,8 +162,9 @@ impl Baselines {
             let (baselines, block) = (&mut self.by_block[index as usize], history.block(index));
             for baseline in baselines.iter_mut() {
                 baseline.since = block.since(baseline.tick, baseline.seats);
-                if baseline.needs <= acked_messages {
-                    baseline.needs = 0;
+                baseline.needs = baseline.needs.beyond(read);
+                if matches!(baseline.since, Since::Unchanged) {
+                    baseline.set_aside = None;
                 }
             }
             merge(baselines, block);

@@ -2,47 +2,35 @@
 
 use std::time::Duration;
 
-/// While values wait, events take no more than this share of the budget.
-const EVENT_SHARE: f64 = 0.75;
-
 /// The bytes that may be sent to one client.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(super) struct Budget {
-    /// `None` with no budget. It goes below zero by one chunk at most.
-    credit: Option<f64>,
-    /// Whether the last send left values waiting.
-    has_values_waiting: bool,
+    bytes_per_second: Option<u32>,
+    /// It goes below zero by one chunk at most.
+    credit: f64,
+    /// `None` before the first send.
+    last_earned: Option<Duration>,
 }
 
 impl Budget {
-    /// Adds what the time between two sends earns. What is left over from earlier is lost.
-    pub(super) fn earn(&mut self, bytes_per_second: Option<u32>, interval: Duration) {
-        let Some(bytes_per_second) = bytes_per_second else { return };
-        let earned = f64::from(bytes_per_second) * interval.as_secs_f64();
-        self.credit = Some((self.credit.unwrap_or(0.0) + earned).min(earned));
+    pub(super) fn new(bytes_per_second: Option<u32>) -> Self {
+        Self { bytes_per_second, credit: 0.0, last_earned: None }
+    }
+
+    /// Earns for the real time since the last send. No more is saved up than for that time, or for
+    /// the usual `interval` between sends.
+    pub(super) fn earn(&mut self, now: Duration, interval: Duration) {
+        let Some(rate) = self.bytes_per_second.map(f64::from) else { return };
+        let elapsed = self.last_earned.replace(now).map_or(interval, |last| now - last);
+        let most = rate * elapsed.max(interval).as_secs_f64();
+        self.credit = (self.credit + rate * elapsed.as_secs_f64()).min(most);
     }
 
     pub(super) fn spend(&mut self, bytes: usize) {
-        if let Some(credit) = &mut self.credit {
-            *credit -= bytes as f64;
-        }
+        self.credit -= bytes as f64;
     }
 
     pub(super) fn credit(&self) -> f64 {
-        self.credit.unwrap_or(f64::INFINITY)
-    }
-
-    pub(super) fn is_limited(&self) -> bool {
-        self.credit.is_some()
-    }
-
-    /// How much of the credit may go to events.
-    pub(super) fn for_events(&self) -> usize {
-        let share = if self.has_values_waiting { EVENT_SHARE } else { 1.0 };
-        (self.credit() * share) as usize
-    }
-
-    pub(super) fn set_values_waiting(&mut self, waiting: bool) {
-        self.has_values_waiting = waiting;
+        if self.bytes_per_second.is_some() { self.credit } else { f64::INFINITY }
     }
 }

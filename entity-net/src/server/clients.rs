@@ -5,24 +5,14 @@ use std::time::Duration;
 
 use entity_core::World;
 
-use super::in_flight::PacketRecord;
+use super::client_events::ClientEvent;
+use super::ended::Ended;
 use super::relevancy::Viewer;
 use super::remote_client::{Reception, RemoteClient};
-use super::requests::Request;
 use super::settings::Settings;
 use super::snapshot::Snapshot;
-use crate::connection::{Connection, LONGEST_FRAME};
+use crate::connection::LONGEST_FRAME;
 use crate::peer::{ClientId, DisconnectReason};
-
-/// How long an ended connection goes on answering with its goodbye.
-const LINGER: Duration = Duration::from_secs(2);
-
-/// A connection that has ended.
-struct Ended {
-    connection: Connection<PacketRecord>,
-    reason: DisconnectReason,
-    since: Duration,
-}
 
 /// Every connection, and the queue of what the game is yet to hear from them.
 #[derive(Default)]
@@ -32,7 +22,7 @@ pub(super) struct Clients {
     open: BTreeMap<ClientId, RemoteClient>,
     ended: BTreeMap<ClientId, Ended>,
     next_id: u64,
-    requests: VecDeque<(ClientId, Request)>,
+    events: VecDeque<(ClientId, ClientEvent)>,
 }
 
 impl Clients {
@@ -62,16 +52,32 @@ impl Clients {
         self.open.iter_mut().map(|(&id, client)| (id, &mut client.viewer))
     }
 
-    pub(super) fn connect(&mut self, user_id: Option<u64>) -> ClientId {
+    pub(super) fn connect(&mut self, user_id: Option<u64>, settings: &Settings) -> ClientId {
         let id = ClientId(self.next_id);
         self.next_id += 1;
-        self.open.insert(id, RemoteClient::new(id, user_id, self.now));
+        self.open.insert(id, RemoteClient::new(id, user_id, self.now, settings));
         id
+    }
+
+    /// Whether a connection has ended, and is still delivering its streams.
+    pub(super) fn is_draining(&self, client: ClientId) -> bool {
+        self.ended.get(&client).is_some_and(Ended::is_draining)
+    }
+
+    pub(super) fn is_any_draining(&self) -> bool {
+        self.ended.values().any(Ended::is_draining)
+    }
+
+    /// Notes that a client's next event message is its last. Its streams are then delivered when it
+    /// [ends](Self::end). False if there is no such client.
+    pub(super) fn mark_leaving(&mut self, client: ClientId) -> bool {
+        self.open.get_mut(&client).map(RemoteClient::mark_leaving).is_some()
     }
 
     /// Ends a connection now. The game hears of it after what the client sent before.
     pub(super) fn end(&mut self, client: ClientId, reason: DisconnectReason) {
         let Some(remote) = self.open.remove(&client) else { return };
+        let drains = remote.is_leaving();
         let reason = reason.explained_by(remote.send_error);
         match reason {
             DisconnectReason::Mismatch(_)
@@ -79,25 +85,23 @@ impl Clients {
             | DisconnectReason::Malformed(_) => log::warn!("{client} is disconnected: {reason}"),
             _ => log::info!("{client} is disconnected: {reason}"),
         }
-        let mut connection = remote.downlink.connection;
-        connection.close(&reason);
-        self.requests.push_back((client, Request::Left(reason.clone())));
-        self.ended.insert(client, Ended { connection, reason, since: self.now });
+        self.events.push_back((client, ClientEvent::Left(reason.clone())));
+        self.ended.insert(client, Ended::new(remote.downlink, reason, drains));
     }
 
     /// Moves the clock on, and ends the connections that have been silent for `timeout`.
     pub(super) fn begin_frame(&mut self, elapsed: Duration, timeout: Duration) {
+        self.now = self.now.saturating_add(elapsed.min(LONGEST_FRAME));
+        self.ended.retain(|_, ended| ended.advance(self.now));
         let mut silent = Vec::new();
         for (&id, client) in &mut self.open {
-            if self.now - client.begin_frame(self.now) >= timeout {
+            if client.begin_frame(self.now) >= timeout {
                 silent.push(id);
             }
         }
-        self.now = self.now.saturating_add(elapsed.min(LONGEST_FRAME));
         for id in silent {
             self.end(id, DisconnectReason::TimedOut);
         }
-        self.ended.retain(|_, ended| self.now - ended.since < LINGER);
     }
 
     /// True if the packet acknowledged an event message, which may let ids go.
@@ -111,15 +115,14 @@ impl Clients {
     ) -> bool {
         let Some(remote) = self.open.get_mut(&client) else {
             if let Some(ended) = self.ended.get_mut(&client) {
-                ended.connection.repeat_goodbye(&ended.reason, packet);
+                ended.handle_packet(packet);
             }
             return false;
         };
-        let acked_before = remote.downlink.messages().acked();
-        let requests = &mut self.requests;
-        let mut reception = Reception { now: self.now, world, snapshot, settings, requests };
+        let acked_before = remote.downlink.read().events;
+        let mut reception = Reception { world, snapshot, settings, events: &mut self.events };
         match remote.receive(packet, &mut reception) {
-            Ok(()) => remote.downlink.messages().acked() > acked_before,
+            Ok(()) => remote.downlink.read().events > acked_before,
             Err(reason) => {
                 self.end(client, reason);
                 false
@@ -130,30 +133,31 @@ impl Clients {
     pub(super) fn poll_packet(&mut self, client: ClientId) -> Option<&[u8]> {
         match self.open.get_mut(&client) {
             Some(remote) => remote.downlink.connection.poll_packet(),
-            None => self.ended.get_mut(&client)?.connection.poll_packet(),
+            None => self.ended.get_mut(&client)?.poll_packet(),
         }
     }
 
-    pub(super) fn next_request(&mut self) -> Option<(ClientId, Request)> {
-        self.requests.pop_front()
+    pub(super) fn next_event(&mut self) -> Option<(ClientId, ClientEvent)> {
+        self.events.pop_front()
     }
 
-    /// Makes `request` the next one.
-    pub(super) fn push_next_request(&mut self, client: ClientId, request: Request) {
-        self.requests.push_front((client, request));
+    /// Makes `event` the next one.
+    pub(super) fn push_next_event(&mut self, client: ClientId, event: ClientEvent) {
+        self.events.push_front((client, event));
     }
 
-    /// The first tick whose events some client has not acknowledged, if that is after `tick`.
-    pub(super) fn first_unacked_tick_after(&self, tick: u64) -> Option<u64> {
-        let mut first = u64::MAX;
+    /// The tick before which every client has read all events: `u64::MAX` if none is unread.
+    /// `None`, which is quicker to find, if that is not past the `wanted` tick.
+    pub(super) fn read_horizon(&self, wanted: u64) -> Option<u64> {
+        let mut horizon = u64::MAX;
         // The newest client is the last to answer, so it is the quickest to ask.
         for client in self.open.values().rev() {
-            match client.downlink.messages().oldest_unacked_tick() {
-                Some(unacked) if unacked <= tick => return None,
-                Some(unacked) => first = first.min(unacked),
+            match client.downlink.messages().events.oldest_unread_tick() {
+                Some(unread) if unread <= wanted => return None,
+                Some(unread) => horizon = horizon.min(unread),
                 None => {}
             }
         }
-        Some(first)
+        Some(horizon)
     }
 }

@@ -3,38 +3,142 @@
 use std::time::Duration;
 
 use super::baselines::Baselines;
+use super::budget::Budget;
 use super::in_flight::{ChunksInFlight, MessagesInFlight, PacketRecord};
-use crate::connection::Connection;
-use crate::wire::{Decoded, Message};
+use super::keyframes::{Keyframe, Keyframes, SeatKey};
+use super::settings::Settings;
+use super::shares::Shares;
+use crate::MAX_PACKET_BYTES;
+use crate::connection::{Connection, OutgoingPacket, StreamRange};
+use crate::wire::{Decoded, EventMessage, HEADER_ROOM, Lane, Lanes, LargeMessage, Message};
+use crate::wire::{Needs, seats_in};
+
+/// The streams' most bytes in one send, however wide the link is.
+pub(super) const STREAM_BURST: usize = 48 * (MAX_PACKET_BYTES - HEADER_ROOM);
+
+/// A chunk of one seat that is too large for a packet.
+#[derive(Debug)]
+pub(super) struct LargeChunk<'a> {
+    pub(super) seat: SeatKey,
+    pub(super) bytes: &'a [u8],
+    pub(super) base: LargeBase,
+    /// How many event messages the client must read first.
+    pub(super) needs_events: u64,
+    /// The values that it gives.
+    pub(super) keyframe: Keyframe,
+}
+
+/// What a large chunk is a difference from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum LargeBase {
+    Zeros,
+    Tick(u64),
+    Keyframe,
+}
 
 /// A connection, and what its acknowledgements mean for the client's values and events.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(super) struct Downlink {
     pub(super) connection: Connection<PacketRecord>,
     pub(super) baselines: Baselines,
     pub(super) chunks: ChunksInFlight,
-    messages: MessagesInFlight,
+    pub(super) budget: Budget,
+    pub(super) shares: Shares,
+    keyframes: Keyframes,
+    messages: Lanes<MessagesInFlight>,
+    /// The last large message that any event message waits for.
+    awaited_large: u64,
+    interval: Duration,
+    /// When the last send was, and whether the link's rate left bytes of the streams waiting.
+    last_send: Duration,
+    has_backlog: bool,
     /// When the client last acknowledged a packet.
     last_ack: Duration,
-    /// When its stream last moved, or was idle.
+    /// When its streams last moved, or were idle.
     stream_moved: Duration,
     /// The tick that was next when its newest packet arrived.
     arrival: u64,
 }
 
 impl Downlink {
-    pub(super) fn new(now: Duration) -> Self {
-        Self { last_ack: now, stream_moved: now, ..Self::default() }
+    pub(super) fn new(now: Duration, settings: &Settings) -> Self {
+        let interval = settings.send_interval();
+        Self {
+            connection: Connection::new(now, settings.config.max_packet_bytes, interval),
+            baselines: Baselines::default(),
+            chunks: ChunksInFlight::default(),
+            budget: Budget::new(settings.config.byte_budget),
+            shares: Shares::default(),
+            keyframes: Keyframes::default(),
+            messages: Lanes::default(),
+            awaited_large: 0,
+            interval,
+            last_send: now,
+            has_backlog: false,
+            last_ack: now,
+            stream_moved: now,
+            arrival: 0,
+        }
     }
 
-    pub(super) fn messages(&self) -> &MessagesInFlight {
+    pub(super) fn keyframes(&self) -> &Keyframes {
+        &self.keyframes
+    }
+
+    pub(super) fn messages(&self) -> &Lanes<MessagesInFlight> {
         &self.messages
     }
 
-    /// Puts a tick's event message in the stream.
-    pub(super) fn push_events(&mut self, tick: u64, message: &Message<'_>) {
-        self.connection.send_stream.push(message);
-        self.messages.push(tick, self.connection.send_stream.end());
+    /// How many messages of each stream the client is known to have read.
+    pub(super) fn read(&self) -> Needs {
+        Needs { events: self.messages.events.read(), large: self.messages.large.read() }
+    }
+
+    /// The bytes of large values that could go out now, and that some event waits for.
+    pub(super) fn awaited_large_bytes(&self) -> usize {
+        self.connection
+            .send_streams
+            .large
+            .pending_before(self.messages.large.end_of(self.awaited_large))
+    }
+
+    pub(super) fn push_events(&mut self, message: EventMessage<'_>) {
+        let stream = &mut self.connection.send_streams.events;
+        stream.push(|out| Message::Events(message).write(out));
+        self.messages.events.push(message.version.tick, stream.end(), message.needs_large);
+        self.awaited_large = self.awaited_large.max(message.needs_large);
+    }
+
+    /// Puts a chunk in the stream of large values, and gives the number of its message.
+    pub(super) fn push_large(&mut self, chunk: LargeChunk<'_>) -> u64 {
+        let LargeChunk { seat, bytes, base, needs_events, keyframe } = chunk;
+        if let LargeBase::Tick(tick) = base {
+            let number = self.push_large_message(LargeMessage::Pin {
+                needs_events,
+                seat: keyframe.name,
+                tick,
+            });
+            self.keyframes.note_pin(number, tick);
+        }
+        let number = self.push_large_message(LargeMessage::Values {
+            needs_events,
+            version: keyframe.version,
+            from_keyframe: base != LargeBase::Zeros,
+            chunk: bytes,
+        });
+        self.keyframes.insert(seat, number, keyframe);
+        number
+    }
+
+    /// Drops all that is kept for seats that the client no longer sees.
+    #[inline]
+    pub(super) fn forget_seats(&mut self, block: u32, seats: u64) {
+        self.baselines.remove(block, seats);
+        for seat in seats_in(self.keyframes.among(block, seats)) {
+            if let Some(keyframe) = self.keyframes.remove((block, seat)) {
+                self.push_large_message(LargeMessage::Forget { seat: keyframe.name });
+            }
+        }
     }
 
     /// Notes a packet from the client, which came before `next_tick`.
@@ -45,36 +149,97 @@ impl Downlink {
     }
 
     /// Moves on the baselines and the messages that the client says it has.
-    pub(super) fn handle_acks(&mut self, acks: &[u8], now: Duration) -> Decoded<()> {
-        let acked_before = self.connection.send_stream.acked();
-        self.connection.handle_acks(acks, now, |_, record| {
+    pub(super) fn handle_acks(&mut self, acks: &[u8]) -> Decoded<()> {
+        let now = self.connection.now();
+        let backlog_before = self.connection.backlog();
+        self.connection.handle_acks(acks, |_, record| {
             self.last_ack = now;
             for sent in self.chunks.of(record) {
-                self.baselines.acknowledge(sent.block, sent.seats, record.tick);
+                self.baselines.acknowledge(sent.block, sent.seats, record.tick, record.needs);
             }
         })?;
-        let acked = self.connection.send_stream.acked();
-        if acked > acked_before {
+        if self.connection.backlog() < backlog_before {
             self.stream_moved = now;
+            // A message is read once it has arrived, and so has what it waits for in the other stream.
+            let Lanes { events, large } = &mut self.messages;
+            let acked = self.connection.send_streams.map(|stream| stream.acked());
+            while events.acknowledge(acked.events, large.read())
+                | large.acknowledge(acked.large, events.read())
+            {}
+            self.keyframes.acknowledge(large.read());
         }
-        self.messages.acknowledge(acked);
         Ok(())
     }
 
-    pub(super) fn begin_send(&mut self, now: Duration, send_interval: Duration) {
-        self.connection.begin_send(now, send_interval * 2, self.arrival);
+    pub(super) fn begin_send(&mut self) {
+        self.last_send = self.connection.now();
+        self.connection.begin_send(self.arrival);
         self.chunks.forget_before(self.connection.oldest_record());
+        self.budget.earn(self.last_send, self.interval);
     }
 
-    /// Keeps a stream with nothing to acknowledge from counting as stuck.
-    pub(super) fn excuse_idle_stream(&mut self, now: Duration) {
-        if self.connection.send_stream.backlog() == 0 {
-            self.stream_moved = now;
+    /// Notes what a send left waiting.
+    pub(super) fn end_send(&mut self, has_values_waiting: bool) {
+        let streams = &self.connection.send_streams;
+        let has_bytes_waiting = streams.events.pending() + streams.large.pending() > 0;
+        let is_link_the_limit = self.connection.allowance() < self.budget.credit();
+        self.has_backlog = is_link_the_limit && has_bytes_waiting;
+        self.connection.set_limited(self.has_backlog || (is_link_the_limit && has_values_waiting));
+    }
+
+    /// In a frame with no send, goes on with what the link's rate held back of the streams. Many
+    /// small bursts fit a short queue where one large one would not.
+    pub(super) fn send_backlog_if_due(&mut self) {
+        if self.has_backlog && self.last_send < self.connection.now() {
+            self.send_streams(0);
         }
     }
 
-    /// Since when the client has acknowledged no packet, or nothing of the stream.
-    pub(super) fn silent_since(&self) -> Duration {
-        self.last_ack.min(self.stream_moved)
+    /// Sends only bytes of the streams: as many as the rate allows, or else `at_least` so many.
+    pub(super) fn send_streams(&mut self, at_least: usize) {
+        self.begin_send();
+        let allowed = self.connection.in_whole_packets(STREAM_BURST, self.connection.allowance());
+        let mut left = allowed.min(self.budget.credit() as usize).max(at_least);
+        let mut part = 0;
+        for lane in Lane::BOTH {
+            while let Some(stream) =
+                self.connection.next_range(lane, self.connection.room(part).min(left))
+            {
+                left -= stream.len();
+                self.send_without_values(part, Some(stream));
+                part += 1;
+            }
+        }
+        self.end_send(false);
+    }
+
+    /// Sends an empty packet, whose acknowledgement shows which earlier ones were lost.
+    pub(super) fn send_probe(&mut self) {
+        self.send_without_values(0, None);
+    }
+
+    /// Keeps streams with nothing to acknowledge from counting as stuck.
+    pub(super) fn excuse_idle_streams(&mut self) {
+        if self.connection.backlog() == 0 {
+            self.stream_moved = self.connection.now();
+        }
+    }
+
+    /// For how long the client has acknowledged no packet, or nothing of the streams.
+    pub(super) fn silence(&self) -> Duration {
+        self.connection.now() - self.last_ack.min(self.stream_moved)
+    }
+
+    fn send_without_values(&mut self, part: usize, stream: Option<StreamRange>) {
+        let record = self.chunks.record(0, Needs::default(), std::iter::empty());
+        let len = self.connection.send(OutgoingPacket { part, tick: None, stream, record }, []);
+        self.budget.spend(len);
+    }
+
+    fn push_large_message(&mut self, message: LargeMessage<'_>) -> u64 {
+        let stream = &mut self.connection.send_streams.large;
+        stream.push(|out| message.write(out));
+        self.messages.large.push(0, stream.end(), message.needs_events());
+        self.messages.large.count()
     }
 }

@@ -3,6 +3,8 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
+use crate::wire::Needs;
+
 /// Seats whose values a client has once it acknowledges some packet.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct SentSeats {
@@ -14,6 +16,8 @@ pub(super) struct SentSeats {
 #[derive(Debug, Default)]
 pub(super) struct PacketRecord {
     pub(super) tick: u64,
+    /// What the client must read before it can decode them.
+    pub(super) needs: Needs,
     /// A range of the [`ChunksInFlight`].
     chunks: Range<u64>,
 }
@@ -30,11 +34,12 @@ impl ChunksInFlight {
     pub(super) fn record(
         &mut self,
         tick: u64,
+        needs: Needs,
         chunks: impl Iterator<Item = SentSeats>,
     ) -> PacketRecord {
         let start = self.end();
         self.chunks.extend(chunks);
-        PacketRecord { tick, chunks: start..self.end() }
+        PacketRecord { tick, needs, chunks: start..self.end() }
     }
 
     #[inline]
@@ -60,46 +65,53 @@ struct SentMessage {
     tick: u64,
     /// The stream's offset just after it.
     end: u64,
+    /// How many messages of the other stream the client reads before it.
+    needs: u64,
 }
 
-/// The event messages of one client, which are numbered from 1.
+/// The messages of one stream, which are numbered from 1.
 #[derive(Debug, Default)]
 pub(super) struct MessagesInFlight {
-    unacked: VecDeque<SentMessage>,
-    acked: u64,
+    unread: VecDeque<SentMessage>,
+    read: u64,
 }
 
 impl MessagesInFlight {
     /// How many there have been.
     pub(super) fn count(&self) -> u64 {
-        self.acked + self.unacked.len() as u64
+        self.read + self.unread.len() as u64
     }
 
-    /// How many the client has read.
-    pub(super) fn acked(&self) -> u64 {
-        self.acked
+    /// How many the client is known to have read.
+    pub(super) fn read(&self) -> u64 {
+        self.read
     }
 
-    pub(super) fn oldest_unacked_tick(&self) -> Option<u64> {
-        self.unacked.front().map(|message| message.tick)
+    pub(super) fn oldest_unread_tick(&self) -> Option<u64> {
+        self.unread.front().map(|message| message.tick)
     }
 
-    /// Where a message ends in the stream: 0 if it is acknowledged, and `None` if it is not there yet.
-    pub(super) fn end_of(&self, number: u64) -> Option<u64> {
-        match number.checked_sub(self.acked + 1) {
-            Some(place) => self.unacked.get(place as usize).map(|message| message.end),
-            None => Some(0),
+    /// Where a message ends in the stream, or 0 if it has been read.
+    pub(super) fn end_of(&self, number: u64) -> u64 {
+        number.checked_sub(self.read + 1).map_or(0, |place| self.unread[place as usize].end)
+    }
+
+    /// How many lie wholly before an offset of the stream.
+    pub(super) fn count_before(&self, offset: u64) -> u64 {
+        self.read + self.unread.partition_point(|message| message.end <= offset) as u64
+    }
+
+    pub(super) fn push(&mut self, tick: u64, end: u64, needs: u64) {
+        self.unread.push_back(SentMessage { tick, end, needs });
+    }
+
+    /// The client has this stream up to `offset`, and has read `others` messages of the other one.
+    /// True if that is news.
+    pub(super) fn acknowledge(&mut self, offset: u64, others: u64) -> bool {
+        let before = self.read;
+        while self.unread.pop_front_if(|it| it.end <= offset && it.needs <= others).is_some() {
+            self.read += 1;
         }
-    }
-
-    pub(super) fn push(&mut self, tick: u64, end: u64) {
-        self.unacked.push_back(SentMessage { tick, end });
-    }
-
-    /// The client has the stream up to `offset`.
-    pub(super) fn acknowledge(&mut self, offset: u64) {
-        while self.unacked.pop_front_if(|message| message.end <= offset).is_some() {
-            self.acked += 1;
-        }
+        self.read > before
     }
 }

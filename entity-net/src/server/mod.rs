@@ -2,20 +2,23 @@
 //!
 //! After each tick the `replicator` copies the world into the `snapshot`, `relevancy` settles what
 //! each client sees, and `send` makes its packets. What clients send goes through `clients` and
-//! `remote_client`, and waits in `requests` for the next frame.
+//! `remote_client`, and waits in `client_events` for the next frame.
 
 mod baselines;
 mod budget;
+mod client_events;
 mod clients;
 mod departure;
 mod downlink;
+mod ended;
 mod in_flight;
+mod keyframes;
 mod relevancy;
 mod remote_client;
 mod replicator;
-mod requests;
 mod send;
 mod settings;
+mod shares;
 mod snapshot;
 
 use std::collections::BTreeMap;
@@ -23,10 +26,10 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
+use client_events::ClientEvent;
 use entity_core::{DestroyReason, Frame, Scope, World, WorldBuilder, extend};
 use relevancy::Relevancy;
 use replicator::Replicator;
-use requests::Request;
 use settings::Settings;
 pub(crate) use snapshot::rewind;
 
@@ -119,19 +122,26 @@ impl Server {
     }
 
     fn open(&mut self, user_id: Option<u64>) -> ClientId {
-        let client = self.replicator.clients.connect(user_id);
+        let client = self.replicator.clients.connect(user_id, &self.replicator.settings);
         self.server_side().add_client(client);
         client
     }
 
     /// Ends a connection, unless it has ended. Its last packets say why.
+    ///
+    /// For a kick or a shutdown, the client first gets all that the server has done until now; see
+    /// [`is_draining`](Self::is_draining).
     #[doc(alias = "RemovePlayer")]
     pub fn disconnect(&mut self, client: ClientId, reason: DisconnectReason) {
-        self.end(client, reason);
-        self.serve_requests();
+        if matches!(reason, DisconnectReason::Kicked(_) | DisconnectReason::ShutDown) {
+            self.replicator.end_with_last_words(&mut self.world, vec![(client, reason)]);
+        } else {
+            self.end(client, reason);
+        }
+        self.serve_events();
     }
 
-    /// [`disconnect`](Self::disconnect), but no hook runs before the next frame.
+    /// Ends a connection with nothing more delivered. No hook runs before the next frame.
     pub(crate) fn end(&mut self, client: ClientId, reason: DisconnectReason) {
         self.replicator.clients.end(client, reason);
     }
@@ -144,9 +154,28 @@ impl Server {
         }
     }
 
-    /// Whether a connection is open. Once it is not, and has no more packets, the transport can drop it.
+    /// Ends every connection for a shutdown. No hook runs.
+    pub(crate) fn end_all(&mut self) {
+        let leavers = self.replicator.clients.ids().map(|id| (id, DisconnectReason::ShutDown));
+        self.replicator.end_with_last_words(&mut self.world, leavers.collect());
+    }
+
+    /// Whether a connection is open. Once it is not, is not [draining](Self::is_draining) and has no
+    /// more packets, the transport can drop it.
     pub fn is_connected(&self, client: ClientId) -> bool {
         self.replicator.clients.get(client).is_some()
+    }
+
+    /// Whether a connection that a kick or a shutdown has ended is still delivering what the server
+    /// had done. It does so for 5 s at most, while the server advances and packets flow both ways.
+    pub fn is_draining(&self, client: ClientId) -> bool {
+        self.replicator.clients.is_draining(client)
+    }
+
+    /// Whether any connection [is draining](Self::is_draining). After
+    /// [`shut_down`](Self::shut_down), go on until none is.
+    pub fn is_any_draining(&self) -> bool {
+        self.replicator.clients.is_any_draining()
     }
 
     /// Takes a packet from a client. Any bytes are safe, and no hook runs before the next frame.
@@ -177,13 +206,12 @@ impl Server {
     }
 
     /// Ends every connection, and destroys every synced entity with [`DestroyReason::ShutDown`].
-    /// Poll the packets once more afterwards, so that the clients are told.
+    /// Poll the packets once more afterwards, so that the clients are told. To get the last changes
+    /// through a lossy or narrow link too, go on while [`is_any_draining`](Self::is_any_draining).
     pub fn shut_down(&mut self) {
         self.is_shutting_down = true;
-        for client in self.replicator.clients.ids().collect::<Vec<_>>() {
-            self.disconnect(client, DisconnectReason::ShutDown);
-        }
-        self.serve_requests();
+        self.end_all();
+        self.serve_events();
         self.is_shutting_down = false;
         extend::destroy_synced(&mut self.world, DestroyReason::ShutDown);
     }
@@ -214,48 +242,50 @@ impl Server {
     fn begin_frame(&mut self, elapsed: Duration) {
         self.replicator.clients.begin_frame(elapsed, self.replicator.settings.config.timeout);
         self.unpacked.clear();
-        self.serve_requests();
+        self.serve_events();
     }
 
     fn end_frame(&mut self) {
-        self.replicator.send_heartbeat_if_due(&mut self.world);
-        for (client, why) in self.server_side().take_kicks() {
-            self.end(client, DisconnectReason::Kicked(why));
-        }
-        self.serve_requests();
+        self.replicator.end_frame(&mut self.world);
+        let kicks = self.server_side().take_kicks().into_iter();
+        let leavers = kicks.map(|(client, why)| (client, DisconnectReason::Kicked(why)));
+        self.replicator.end_with_last_words(&mut self.world, leavers.collect());
+        self.serve_events();
     }
 
     /// Lets the game hear from its clients. After a hook's panic, the next call goes on with the rest.
-    fn serve_requests(&mut self) {
-        while let Some((client, request)) = self.replicator.clients.next_request() {
-            match request {
-                Request::Joined { user_id } => {
+    fn serve_events(&mut self) {
+        while let Some((client, event)) = self.replicator.clients.next_event() {
+            match event {
+                ClientEvent::Joined { user_id } => {
                     self.server_side().mark_joined(client);
                     self.world.broadcast(Connected { client, user_id });
                 }
-                Request::Rpc(rpc) => {
+                ClientEvent::Rpc(rpc) => {
                     let unpacked = self.unpacked.entry(client).or_default();
                     let settings = &self.replicator.settings;
                     if let Err(reason) = rpc.run(&mut self.world, settings, client, unpacked) {
                         self.end(client, reason);
                     }
                 }
-                Request::Left(reason) => {
-                    self.replicator.clients.push_next_request(client, Request::DisposeOfBelongings);
+                ClientEvent::Left(reason) => {
+                    self.replicator
+                        .clients
+                        .push_next_event(client, ClientEvent::DisposeOfBelongings);
                     self.server_side().remove_client(client);
                     self.world.broadcast(Disconnected { client: Some(client), reason });
                 }
-                Request::DisposeOfBelongings => self.dispose_of_belongings(client),
+                ClientEvent::DisposeOfBelongings => self.dispose_of_belongings(client),
             }
         }
     }
 
     fn dispose_of_belongings(&mut self, client: ClientId) {
         if !self.is_shutting_down {
-            // The request stays first meanwhile, so that a hook's panic only delays the rest.
-            self.replicator.clients.push_next_request(client, Request::DisposeOfBelongings);
+            // The event stays first meanwhile, so that a hook's panic only delays the rest.
+            self.replicator.clients.push_next_event(client, ClientEvent::DisposeOfBelongings);
             departure::dispose_of_belongings(&mut self.world, client);
-            self.replicator.clients.next_request();
+            self.replicator.clients.next_event();
         }
         self.replicator.release_ids(&mut self.world);
     }

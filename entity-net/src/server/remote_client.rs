@@ -5,17 +5,16 @@ use std::time::Duration;
 
 use entity_core::{Scope, World};
 
-use super::budget::Budget;
+use super::client_events::{ClientEvent, IncomingRpc};
 use super::downlink::Downlink;
 use super::relevancy::Viewer;
-use super::requests::{IncomingRpc, Request};
 use super::settings::Settings;
 use super::snapshot::Snapshot;
 use crate::catalog::manifest;
 use crate::config::Config;
 use crate::peer::{ClientId, DisconnectReason};
 use crate::session::{Session, owner_of};
-use crate::wire::{BitReader, Decoded, InputRun, Malformed, Message, Packet};
+use crate::wire::{BitReader, DataPacket, Decoded, InputRun, Lane, Malformed, Message, Packet};
 
 /// How far a client has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,11 +52,10 @@ impl Quota {
 
 /// What handling a packet needs, besides the client that it came from.
 pub(super) struct Reception<'a> {
-    pub(super) now: Duration,
     pub(super) world: &'a mut World,
     pub(super) snapshot: &'a Snapshot,
     pub(super) settings: &'a Settings,
-    pub(super) requests: &'a mut VecDeque<(ClientId, Request)>,
+    pub(super) events: &'a mut VecDeque<(ClientId, ClientEvent)>,
 }
 
 /// All that the server keeps for one open connection.
@@ -66,25 +64,31 @@ pub(super) struct RemoteClient {
     id: ClientId,
     user_id: Option<u64>,
     progress: Progress,
+    /// Whether its next event message is its last.
+    is_leaving: bool,
     quota: Quota,
     /// Why the transport could not send the latest packet, if it could not.
     pub(super) send_error: Option<String>,
     pub(super) downlink: Downlink,
     pub(super) viewer: Viewer,
-    pub(super) budget: Budget,
 }
 
 impl RemoteClient {
-    pub(super) fn new(id: ClientId, user_id: Option<u64>, now: Duration) -> Self {
+    pub(super) fn new(
+        id: ClientId,
+        user_id: Option<u64>,
+        now: Duration,
+        settings: &Settings,
+    ) -> Self {
         Self {
             id,
             user_id,
             progress: Progress::Greeting,
+            is_leaving: false,
             quota: Quota::default(),
             send_error: None,
-            downlink: Downlink::new(now),
+            downlink: Downlink::new(now, settings),
             viewer: Viewer::default(),
-            budget: Budget::default(),
         }
     }
 
@@ -102,13 +106,23 @@ impl RemoteClient {
         std::mem::replace(&mut self.progress, Progress::Playing) == Progress::Joining
     }
 
-    /// Renews its quota, and gives since when it has been silent.
+    pub(super) fn is_leaving(&self) -> bool {
+        self.is_leaving
+    }
+
+    pub(super) fn mark_leaving(&mut self) {
+        self.is_leaving = true;
+    }
+
+    /// Renews its quota and moves its clock on. Gives for how long it had been silent until then.
     pub(super) fn begin_frame(&mut self, now: Duration) -> Duration {
         self.quota = Quota::default();
         if self.is_admitted() {
-            self.downlink.excuse_idle_stream(now);
+            self.downlink.excuse_idle_streams();
         }
-        self.downlink.silent_since()
+        let silence = self.downlink.silence();
+        self.downlink.connection.begin_frame(now);
+        silence
     }
 
     /// A packet that makes no sense is ignored, but a stream that makes none ends the connection.
@@ -119,9 +133,12 @@ impl RemoteClient {
     ) -> Result<(), DisconnectReason> {
         self.downlink.connection.count_arrival(packet.len());
         let outcome = match Packet::read(packet) {
-            Ok(Packet::Close(reason)) => return Err(reason),
-            Ok(Packet::Data { number, acks, segment, body, .. }) => {
-                let stream = &mut self.downlink.connection.receive_stream;
+            Ok(Packet::Close(goodbye)) => return Err(as_said_by_client(goodbye.reason)),
+            Ok(Packet::Data(data)) if data.segment.is_some_and(|it| it.lane == Lane::Large) => {
+                Err(Malformed("only a server sends large values"))
+            }
+            Ok(Packet::Data(DataPacket { number, acks, segment, body, .. })) => {
+                let stream = &mut self.downlink.connection.receive_streams.events;
                 if segment.is_none_or(|segment| stream.insert(segment)) {
                     self.downlink.mark_received(number, reception.world.tick());
                 }
@@ -141,22 +158,22 @@ impl RemoteClient {
         // Either kind can be somewhat longer on the wire than what it is measured against.
         let longest = config.max_request_bytes.max(manifest.len()).saturating_mul(3).max(1 << 16);
         let connection = &mut self.downlink.connection;
-        while let Some(message) = connection.receive_stream.next_message(longest)? {
+        while let Some(message) = connection.receive_streams.events.peek(longest)? {
             let is_greeting = self.progress == Progress::Greeting;
-            let request = match message {
+            let event = match Message::read(message)? {
                 Message::Hello { manifest: theirs } if is_greeting => {
                     if let Some(difference) = manifest::first_difference(manifest, theirs) {
                         return Err(DisconnectReason::Mismatch(difference));
                     }
                     let welcome =
                         Message::Welcome { client: self.id, send_every: config.send_every };
-                    connection.send_stream.push(&welcome);
+                    connection.send_streams.events.push(|out| welcome.write(out));
                     self.progress = Progress::Joining;
-                    Request::Joined { user_id: self.user_id }
+                    ClientEvent::Joined { user_id: self.user_id }
                 }
                 Message::Request { entity, method, view, arguments } if !is_greeting => {
                     self.quota.count_rpc(arguments.len(), config)?;
-                    Request::Rpc(IncomingRpc {
+                    ClientEvent::Rpc(IncomingRpc {
                         entity,
                         method: method as usize,
                         view_time: view,
@@ -165,7 +182,8 @@ impl RemoteClient {
                 }
                 _ => return Err(Malformed::OUT_OF_TURN.into()),
             };
-            reception.requests.push_back((self.id, request));
+            connection.receive_streams.events.pop();
+            reception.events.push_back((self.id, event));
         }
         Ok(())
     }
@@ -177,7 +195,7 @@ impl RemoteClient {
         reception: &mut Reception<'_>,
     ) -> Decoded<()> {
         if let Some(acks) = acks {
-            self.downlink.handle_acks(acks, reception.now)?;
+            self.downlink.handle_acks(acks)?;
         }
         self.read_inputs(body, reception)
     }
@@ -208,5 +226,15 @@ impl RemoteClient {
             }
         }
         Ok(())
+    }
+}
+
+/// A client can say why it left, but not that the server made it.
+fn as_said_by_client(reason: DisconnectReason) -> DisconnectReason {
+    match reason {
+        DisconnectReason::Kicked(_)
+        | DisconnectReason::ShutDown
+        | DisconnectReason::Mismatch(_) => DisconnectReason::Left,
+        reason => reason,
     }
 }

@@ -8,15 +8,15 @@ use entity_core::{EntityId, Scope, World};
 
 use super::clients::Clients;
 use super::relevancy::Relevancy;
-use super::send::{Occasion, Sender, TickState};
+use super::send::{Sender, TickState};
 use super::settings::Settings;
 use super::snapshot::Snapshot;
-use crate::peer::{ClientId, OwnerChanged};
+use crate::peer::{ClientId, DisconnectReason, OwnerChanged};
 use crate::session::{Session, untyped};
 use crate::shared::Shared;
 use crate::stats::Traffic;
 
-/// While the world is paused, it sends this often.
+/// While no tick runs, it sends this often.
 const HEARTBEAT: Duration = Duration::from_millis(100);
 
 /// Keeps every client up to date with the world.
@@ -30,7 +30,8 @@ pub(super) struct Replicator {
     /// How fast the world's time runs in this frame, for clients to follow.
     time_scale: f32,
     ticks_since_send: u32,
-    last_replicated: Duration,
+    /// When a tick last ran, or a heartbeat stood in for one.
+    last_tick: Duration,
     /// The events that wait to be emitted. They are kept here, so that a hook's panic loses none.
     handovers: VecDeque<(EntityId, OwnerChanged)>,
 }
@@ -38,17 +39,11 @@ pub(super) struct Replicator {
 impl Driver for Replicator {
     fn after_tick(&mut self, world: &mut World) {
         self.ticks_since_send = (self.ticks_since_send + 1) % self.settings.config.send_every;
-        {
-            let mut snapshot = self.snapshot.borrow();
-            snapshot.take_in(world, &self.relevancy);
-            self.handovers.extend(snapshot.handovers());
-        }
-        let is_due = self.ticks_since_send == 0;
-        self.replicate(world, if is_due { Occasion::Send } else { Occasion::BetweenSends });
+        self.last_tick = self.clients.now();
+        self.take_in(world, world.tick());
+        self.replicate(world, self.ticks_since_send == 0);
         self.release_ids(world);
-        while let Some((id, event)) = self.handovers.pop_front() {
-            world.emit(untyped(id), event);
-        }
+        self.emit_handovers(world);
     }
 }
 
@@ -64,7 +59,7 @@ impl Replicator {
             relevancy,
             time_scale: 1.0,
             ticks_since_send: 0,
-            last_replicated: Duration::ZERO,
+            last_tick: Duration::ZERO,
             handovers: VecDeque::new(),
         }
     }
@@ -87,36 +82,81 @@ impl Replicator {
         }
     }
 
-    /// Keeps connections alive if no tick has run for a while.
-    pub(super) fn send_heartbeat_if_due(&mut self, world: &mut World) {
-        if self.clients.now() - self.last_replicated >= HEARTBEAT.max(self.settings.period * 2) {
-            self.replicate(world, Occasion::Heartbeat);
+    /// Sends what is due though no tick has sent it. If none has run for a while, that is a
+    /// heartbeat, which in a pause brings what has changed meanwhile.
+    pub(super) fn end_frame(&mut self, world: &mut World) {
+        let now = self.clients.now();
+        if now - self.last_tick >= HEARTBEAT.max(self.settings.period * 2) {
+            self.last_tick = now;
+            if self.time_scale == 0.0 {
+                self.amend_last_tick(world);
+            }
+            self.replicate(world, true);
+            self.release_ids(world);
+            self.emit_handovers(world);
+        }
+        for client in self.clients.iter_mut() {
+            client.downlink.send_backlog_if_due();
+        }
+    }
+
+    /// Ends connections, after giving each all that the world has done until now. No hook runs.
+    pub(super) fn end_with_last_words(
+        &mut self,
+        world: &mut World,
+        leavers: Vec<(ClientId, DisconnectReason)>,
+    ) {
+        let mut is_any_open = false;
+        for &(client, _) in &leavers {
+            is_any_open |= self.clients.mark_leaving(client);
+        }
+        if is_any_open {
+            self.amend_last_tick(world);
+            self.replicate(world, false);
+        }
+        for (client, reason) in leavers {
+            self.clients.end(client, reason);
         }
     }
 
     /// Frees the ids whose destroys every client has acknowledged.
     pub(super) fn release_ids(&self, world: &mut World) {
         let mut snapshot = self.snapshot.borrow();
-        if let Some(oldest) = snapshot.oldest_held_id()
-            && let Some(unacked) = self.clients.first_unacked_tick_after(oldest)
+        if let Some(oldest) = snapshot.oldest_held_tick()
+            && let Some(horizon) = self.clients.read_horizon(oldest)
         {
-            snapshot.release_ids_before(world, unacked);
+            snapshot.release_ids_before(world, horizon);
         }
     }
 
-    /// Gives each client the snapshot's tick.
-    fn replicate(&mut self, world: &mut World, occasion: Occasion) {
+    fn take_in(&mut self, world: &mut World, tick: u64) {
+        let mut snapshot = self.snapshot.borrow();
+        snapshot.take_in(world, tick, &self.relevancy);
+        self.handovers.extend(snapshot.handovers());
+    }
+
+    /// Takes in what was done between ticks, as part of the last one that began.
+    fn amend_last_tick(&mut self, world: &mut World) {
+        self.take_in(world, world.tick().saturating_sub(1));
+    }
+
+    fn emit_handovers(&mut self, world: &mut World) {
+        while let Some((id, event)) = self.handovers.pop_front() {
+            world.emit(untyped(id), event);
+        }
+    }
+
+    /// Gives each client the snapshot's events, and if this `is_send` its packets.
+    fn replicate(&mut self, world: &mut World, is_send: bool) {
         let Self { settings, clients, relevancy, sender, .. } = self;
         let mut snapshot = self.snapshot.borrow();
-        self.last_replicated = clients.now();
         relevancy.begin_tick(world, &snapshot, clients.viewers());
 
         let Some(game) = Session::get(world).and_then(Session::server) else { return };
         let state = TickState {
-            tick: snapshot.tick().unwrap_or(0),
-            now: clients.now(),
+            version: snapshot.version().unwrap_or_default(),
             time_scale: self.time_scale,
-            occasion,
+            is_send,
             world,
             game,
             snapshot: &snapshot,
@@ -129,7 +169,7 @@ impl Replicator {
         for (client, reason) in report.failures {
             clients.end(client, reason);
         }
-        if occasion != Occasion::BetweenSends {
+        if is_send {
             snapshot.trim_history(report.floor, settings);
         }
     }

@@ -74,8 +74,12 @@ impl UdpServer {
 impl Drop for UdpServer {
     fn drop(&mut self) {
         // The goodbyes go first, so that no hook can delay or prevent them.
-        for client in self.peers.clients() {
-            self.server.end(client, DisconnectReason::ShutDown);
+        if thread::panicking() {
+            for client in self.peers.clients() {
+                self.server.end(client, DisconnectReason::ShutDown);
+            }
+        } else {
+            self.server.end_all();
         }
         self.peers.send(&self.socket, &mut self.server);
         if !thread::panicking() {

@@ -5,30 +5,38 @@
 //! less one.
 
 use std::ops::Range;
+use std::time::Duration;
 
 use super::bits::{BitReader, BitWriter};
+use super::lane::Lanes;
 use super::{Decoded, Malformed};
 
 /// The Golomb order for the length of a range.
 const LENGTH_ORDER: u32 = 1;
 
+/// The Golomb order for a delay, and the longest that is told.
+const DELAY_ORDER: u32 = 4;
+const LONGEST_DELAY: Duration = Duration::from_secs(60);
+
 /// What has arrived from the other side.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Acks {
-    /// How many bytes of the ordered stream, with no gap.
-    pub(crate) stream: u64,
+    /// How many bytes of each stream, with no gap.
+    pub(crate) streams: Lanes<u64>,
     /// Ranges of packet numbers, newest first. None is empty, and no two touch.
     pub(crate) runs: Vec<Range<u64>>,
     /// From the server: the tick that was next when the newest of those packets arrived.
     pub(crate) arrival: u64,
+    /// How long ago the newest of those packets arrived. It is sent in whole milliseconds.
+    pub(crate) delay: Duration,
 }
 
 impl Acks {
-    /// A reader ignores the ranges after this many.
+    /// There are no more ranges than this.
     pub(crate) const MOST_RUNS: usize = 128;
 
     pub(crate) fn write(&self, out: &mut BitWriter) {
-        out.count(self.stream);
+        out.count(self.streams.events);
         out.count(self.arrival);
         out.small(self.runs.len() as u32);
         let mut newer: Option<&Range<u64>> = None;
@@ -40,18 +48,25 @@ impl Acks {
             out.golomb((run.end - run.start - 1) as u32, LENGTH_ORDER);
             newer = Some(run);
         }
+        let large = Some(self.streams.large).filter(|&offset| offset > 0);
+        out.option(large, BitWriter::count);
+        let delay = self.delay.min(LONGEST_DELAY).as_millis() as u32;
+        out.option(Some(delay).filter(|&delay| delay > 0), |out, delay| {
+            out.golomb(delay, DELAY_ORDER);
+        });
     }
 
     /// Overwrites `self`, to keep its memory.
     pub(crate) fn read(&mut self, bytes: &[u8]) -> Decoded<()> {
         const BELOW_ZERO: Malformed = Malformed("acknowledgements are out of range");
         let input = &mut BitReader::new(bytes);
-        let stream = input.count()?;
-        let arrival = input.count()?;
-        self.stream = stream;
-        self.arrival = arrival;
+        self.streams.events = input.count()?;
+        self.arrival = input.count()?;
         self.runs.clear();
-        let count = (input.small()? as usize).min(Self::MOST_RUNS);
+        let count = input.small()? as usize;
+        if count > Self::MOST_RUNS {
+            return Err(Malformed("acknowledgements have too many ranges"));
+        }
         for _ in 0..count {
             let end = match self.runs.last() {
                 None => input.count()?,
@@ -64,6 +79,9 @@ impl Acks {
             let start = end.checked_sub(len).ok_or(BELOW_ZERO)?;
             self.runs.push(start..end);
         }
+        self.streams.large = input.option(BitReader::count)?.unwrap_or(0);
+        let delay = input.option(|input| input.golomb(DELAY_ORDER))?.unwrap_or(0);
+        self.delay = Duration::from_millis(delay.into());
         Ok(())
     }
 }
@@ -83,7 +101,9 @@ mod tests {
             runs.insert(0, start..end);
             start = end + rng.u64(1..5);
         }
-        Acks { stream: rng.u64(..MAX_COUNT), runs, arrival: rng.u64(..MAX_COUNT) }
+        let streams = Lanes { events: rng.u64(..MAX_COUNT), large: rng.u64(..3) << 40 };
+        let delay = Duration::from_millis(rng.u64(..3) * 700);
+        Acks { streams, runs, arrival: rng.u64(..MAX_COUNT), delay }
     }
 
     fn encode(acks: &Acks) -> Vec<u8> {
@@ -106,11 +126,9 @@ mod tests {
     }
 
     #[test]
-    fn only_the_newest_of_too_many_ranges_are_read() {
+    fn too_many_ranges_are_refused() {
         let acks = random_acks(&mut Rng::with_seed(2), 0, Acks::MOST_RUNS + 5);
-        let mut read = Acks::default();
-        read.read(&encode(&acks)).unwrap();
-        assert_eq!(read.runs, acks.runs[..Acks::MOST_RUNS]);
+        assert!(Acks::default().read(&encode(&acks)).is_err());
     }
 
     #[test]

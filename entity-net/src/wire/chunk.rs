@@ -47,6 +47,9 @@ pub(crate) struct ChunkHeader {
     pub(crate) visibility: Visibility,
     /// The tick whose values these are differences from, or `None` for differences from zero.
     pub(crate) baseline: Option<u64>,
+    /// Whether the entities are new to the client, so that the values before these are another's.
+    /// Such a chunk has no baseline.
+    pub(crate) is_first: bool,
     /// A mask of the block's seats that the chunk holds: one or more.
     pub(crate) seats: u64,
     /// Those of `seats` that stood still until the last send, and so must not be drawn moving
@@ -65,6 +68,9 @@ impl ChunkHeader {
         out.golomb(self.block, BLOCK_ORDER);
         out.small(self.visibility.0);
         out.golomb(age, AGE_ORDER);
+        if self.baseline.is_none() {
+            out.flag(self.is_first);
+        }
         write_seats(out, self.seats);
         write_subset(out, self.were_still, self.seats);
     }
@@ -78,12 +84,13 @@ impl ChunkHeader {
             NO_BASELINE => None,
             age => Some(tick.checked_sub(age.into()).ok_or(TOO_OLD)?),
         };
+        let is_first = baseline.is_none() && input.flag()?;
         let seats = read_seats(input)?;
         if seats == 0 {
             return Err(Malformed("a chunk has no seats"));
         }
         let were_still = read_subset(input, seats)?;
-        Ok(Self { class, block, visibility, baseline, seats, were_still })
+        Ok(Self { class, block, visibility, baseline, is_first, seats, were_still })
     }
 }
 
@@ -157,6 +164,7 @@ mod tests {
             block: 0,
             visibility,
             baseline: Some(TICK - 1),
+            is_first: false,
             seats,
             were_still: 0,
         }
@@ -169,7 +177,7 @@ mod tests {
     }
 
     #[test]
-    fn headers_with_any_number_of_rows_come_back() {
+    fn headers_with_any_number_of_seats_come_back() {
         let mut rng = fastrand::Rng::with_seed(1);
         let mut seats = 0;
         let mut order: Vec<usize> = (0..SEATS_PER_BLOCK).collect();
@@ -182,6 +190,7 @@ mod tests {
                     block: rng.u32(..) >> rng.u32(..32),
                     visibility: Visibility::new(rng.bool(), rng.u32(..1 << 31)),
                     baseline,
+                    is_first: baseline.is_none() && rng.bool(),
                     seats,
                     were_still: if rng.bool() { seats & rng.u64(..) } else { 0 },
                 };
@@ -194,7 +203,7 @@ mod tests {
     }
 
     #[test]
-    fn a_full_block_and_a_single_row_are_cheap() {
+    fn a_full_block_and_a_single_seat_are_cheap() {
         assert_eq!(written(header(u64::MAX)).bit_len(), 14);
         assert_eq!(written(header(1 << 63)).bit_len(), 20);
         assert_eq!(written(header(u64::MAX - 1)).bit_len(), 78);

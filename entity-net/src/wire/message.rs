@@ -1,8 +1,9 @@
-//! What travels in the ordered stream.
+//! What travels in the stream of events.
 
 use entity_core::EntityId;
 
 use super::bits::{BitReader, BitWriter};
+use super::version::Version;
 use super::view_time::ViewTime;
 use super::{Decoded, Malformed};
 use crate::peer::ClientId;
@@ -14,7 +15,18 @@ const REQUEST: u64 = 1;
 const WELCOME: u64 = 2;
 const EVENTS: u64 = 3;
 
-/// One message of the ordered stream. The stream frames it, so its last field needs no length.
+/// One version's events for one client, with the values that they need.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct EventMessage<'a> {
+    pub(crate) version: Version,
+    /// How many large messages must be read first, for values that are not among `chunks`.
+    pub(crate) needs_large: u64,
+    pub(crate) chunks: &'a [u8],
+    pub(crate) event_count: u64,
+    pub(crate) events: &'a [u8],
+}
+
+/// One message of the stream of events. The stream frames it, so its last field needs no length.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Message<'a> {
     /// From a client, first: what its build syncs, a line for each thing.
@@ -23,8 +35,8 @@ pub(crate) enum Message<'a> {
     Request { entity: EntityId, method: u32, view: ViewTime, arguments: &'a [u8] },
     /// From the server, first: who the client is, and how many ticks lie between sends.
     Welcome { client: ClientId, send_every: u32 },
-    /// From the server: a tick's events, after the chunks with the values that they need.
-    Events { tick: u64, chunks: &'a [u8], event_count: u64, events: &'a [u8] },
+    /// From the server.
+    Events(EventMessage<'a>),
 }
 
 impl<'a> Message<'a> {
@@ -46,9 +58,10 @@ impl<'a> Message<'a> {
                 out.count(client.number());
                 out.small(send_every);
             }
-            Self::Events { tick, chunks, event_count, events } => {
+            Self::Events(EventMessage { version, needs_large, chunks, event_count, events }) => {
                 out.bits(EVENTS, KIND_BITS);
-                out.count(tick);
+                version.write(out);
+                out.count(needs_large);
                 out.count(event_count);
                 out.bytes(chunks);
                 out.raw(events);
@@ -69,12 +82,13 @@ impl<'a> Message<'a> {
             WELCOME => {
                 Ok(Self::Welcome { client: ClientId(input.count()?), send_every: input.small()? })
             }
-            EVENTS => Ok(Self::Events {
-                tick: input.count()?,
+            EVENTS => Ok(Self::Events(EventMessage {
+                version: Version::read(input)?,
+                needs_large: input.count()?,
                 event_count: input.count()?,
                 chunks: input.bytes()?,
                 events: input.rest(),
-            }),
+            })),
             _ => Err(Malformed("a message is of an unknown kind")),
         }
     }

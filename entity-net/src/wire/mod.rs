@@ -5,7 +5,7 @@
 //! | Module | Codes |
 //! |---|---|
 //! | [`packet`], [`acks`], [`tick_header`] | a packet's headers, around its body |
-//! | [`message`], [`event`] | what travels in the ordered stream |
+//! | [`message`], [`event`], [`large`] | what travels in the ordered streams |
 //! | [`chunk`], [`input`] | the bodies of the server's packets, and of a client's |
 //! | [`columns`], [`value`] | rows of synced values, as differences from older rows |
 //! | [`codec`], [`quantize`] | floats as whole numbers, and where a type has them |
@@ -23,11 +23,14 @@ mod codec;
 mod columns;
 mod event;
 mod input;
+mod lane;
+mod large;
 mod message;
 mod packet;
 mod quantize;
 mod tick_header;
 mod value;
+mod version;
 mod view_time;
 
 pub(crate) use acks::Acks;
@@ -39,15 +42,18 @@ pub(crate) use codec::Codec;
 pub(crate) use columns::Columns;
 pub(crate) use event::{Appearance, Event, EventCoder, SpawnKey};
 pub(crate) use input::{InputRun, Sample};
-pub(crate) use message::Message;
-pub(crate) use packet::{HEADER_ROOM, Packet, Segment};
+pub(crate) use lane::{Lane, Lanes};
+pub(crate) use large::{LargeMessage, SeatName};
+pub(crate) use message::{EventMessage, Message};
+pub(crate) use packet::{DataPacket, Goodbye, HEADER_ROOM, Packet, Segment};
 pub(crate) use tick_header::TickHeader;
+pub(crate) use version::{Needs, Version};
 pub(crate) use view_time::ViewTime;
 
 use crate::peer::DisconnectReason;
 
 /// Raised whenever the format changes.
-pub(crate) const PROTOCOL: u32 = 1;
+pub(crate) const PROTOCOL: u32 = 2;
 
 /// Ticks, packet numbers and stream offsets stay below this, so sums of them cannot overflow.
 pub(crate) const MAX_COUNT: u64 = 1 << 48;

@@ -1,6 +1,7 @@
 //! The outside of a packet, which is the same in both directions.
 
 use super::bits::{BitReader, BitWriter};
+use super::lane::{Lane, Lanes};
 use super::tick_header::TickHeader;
 use super::{Decoded, Malformed};
 use crate::MAX_PACKET_BYTES;
@@ -27,9 +28,10 @@ const TRANSPORT: u32 = 7;
 
 const UNKNOWN_KIND: Malformed = Malformed("a packet is of an unknown kind");
 
-/// A piece of the ordered stream.
+/// A piece of an ordered stream.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Segment<'a> {
+    pub(crate) lane: Lane,
     /// How many bytes of the stream come before it.
     pub(crate) offset: u64,
     pub(crate) bytes: &'a [u8],
@@ -37,72 +39,95 @@ pub(crate) struct Segment<'a> {
 
 impl<'a> Segment<'a> {
     fn write(&self, out: &mut BitWriter) {
+        out.flag(self.lane == Lane::Large);
         out.count(self.offset);
         out.bytes(self.bytes);
     }
 
     fn read(input: &mut BitReader<'a>) -> Decoded<Self> {
-        Ok(Self { offset: input.count()?, bytes: input.bytes()? })
+        let lane = if input.flag()? { Lane::Large } else { Lane::Events };
+        Ok(Self { lane, offset: input.count()?, bytes: input.bytes()? })
+    }
+}
+
+/// The news that a connection has ended.
+#[derive(Clone, Debug)]
+pub(crate) struct Goodbye {
+    pub(crate) reason: DisconnectReason,
+    /// Where the sender's streams end, if it is still sending what it had put in them.
+    pub(crate) stream_ends: Option<Lanes<u64>>,
+}
+
+impl Goodbye {
+    /// Writes as much of the reason's text as fits in a packet of `packet_size`.
+    pub(crate) fn write(&self, out: &mut BitWriter, packet_size: usize) {
+        out.bits(CLOSE, KIND_BITS);
+        out.option(self.stream_ends, |out, ends| {
+            out.count(ends.events);
+            out.count(ends.large);
+        });
+        write_reason(out, &self.reason, packet_size - HEADER_ROOM);
+    }
+
+    fn read(input: &mut BitReader<'_>) -> Decoded<Self> {
+        let stream_ends =
+            input.option(|input| Ok(Lanes { events: input.count()?, large: input.count()? }))?;
+        Ok(Self { reason: read_reason(input)?, stream_ends })
+    }
+}
+
+/// Every packet of an open connection.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct DataPacket<'a> {
+    /// What the other side acknowledges it by.
+    pub(crate) number: u64,
+    /// Coded [`Acks`](super::Acks).
+    pub(crate) acks: Option<&'a [u8]>,
+    pub(crate) tick: Option<TickHeader>,
+    pub(crate) segment: Option<Segment<'a>>,
+    /// Chunks from the server, and runs of inputs from a client.
+    pub(crate) body: &'a [u8],
+}
+
+impl DataPacket<'_> {
+    pub(crate) fn write(&self, out: &mut BitWriter) {
+        out.bits(DATA, KIND_BITS);
+        out.count(self.number);
+        out.option(self.tick, |out, header| header.write(out));
+        out.option(self.acks, BitWriter::bytes);
+        out.option(self.segment, |out, segment| segment.write(out));
+        out.raw(self.body);
     }
 }
 
 /// What a transport carries in one datagram.
 #[derive(Debug)]
 pub(crate) enum Packet<'a> {
-    /// Every packet of an open connection.
-    Data {
-        /// What the other side acknowledges it by.
-        number: u64,
-        /// Coded [`Acks`](super::Acks).
-        acks: Option<&'a [u8]>,
-        tick: Option<TickHeader>,
-        segment: Option<Segment<'a>>,
-        /// Chunks from the server, and runs of inputs from a client.
-        body: &'a [u8],
-    },
-    /// The sender has ended the connection.
-    Close(DisconnectReason),
+    Data(DataPacket<'a>),
+    Close(Goodbye),
 }
 
 impl<'a> Packet<'a> {
-    pub(crate) fn write(&self, out: &mut BitWriter) {
-        match *self {
-            Self::Data { number, acks, tick, segment, body } => {
-                out.bits(DATA, KIND_BITS);
-                out.count(number);
-                out.option(tick, |out, header| header.write(out));
-                out.option(acks, BitWriter::bytes);
-                out.option(segment, |out, segment| segment.write(out));
-                out.raw(body);
-            }
-            Self::Close(ref reason) => {
-                out.bits(CLOSE, KIND_BITS);
-                write_reason(out, reason);
-            }
-        }
-    }
-
     pub(crate) fn read(bytes: &'a [u8]) -> Decoded<Self> {
         if bytes.len() > MAX_PACKET_BYTES {
             return Err(Malformed("a packet is too long"));
         }
         let input = &mut BitReader::new(bytes);
         match input.bits(KIND_BITS)? {
-            DATA => Ok(Self::Data {
+            DATA => Ok(Self::Data(DataPacket {
                 number: input.count()?,
                 tick: input.option(TickHeader::read)?,
                 acks: input.option(BitReader::bytes)?,
                 segment: input.option(Segment::read)?,
                 body: input.rest(),
-            }),
-            CLOSE => Ok(Self::Close(read_reason(input)?)),
+            })),
+            CLOSE => Ok(Self::Close(Goodbye::read(input)?)),
             _ => Err(UNKNOWN_KIND),
         }
     }
 }
 
-/// Writes a reason, with as much of its text as fits in a packet.
-fn write_reason(out: &mut BitWriter, reason: &DisconnectReason) {
+fn write_reason(out: &mut BitWriter, reason: &DisconnectReason, longest_text: usize) {
     let (code, text) = match reason {
         DisconnectReason::Left => (LEFT, ""),
         DisconnectReason::Kicked(text) => (KICKED, text.as_str()),
@@ -114,7 +139,7 @@ fn write_reason(out: &mut BitWriter, reason: &DisconnectReason) {
         DisconnectReason::Transport(text) => (TRANSPORT, text.as_str()),
     };
     out.small(code);
-    out.text(&text[..text.floor_char_boundary(MAX_PACKET_BYTES - HEADER_ROOM)]);
+    out.text(&text[..text.floor_char_boundary(longest_text)]);
 }
 
 fn read_reason(input: &mut BitReader<'_>) -> Decoded<DisconnectReason> {
@@ -139,9 +164,9 @@ mod tests {
 
     fn round_trip(reason: DisconnectReason) -> DisconnectReason {
         let mut out = BitWriter::default();
-        Packet::Close(reason).write(&mut out);
+        Goodbye { reason, stream_ends: None }.write(&mut out, MAX_PACKET_BYTES);
         match Packet::read(out.as_bytes()) {
-            Ok(Packet::Close(reason)) => reason,
+            Ok(Packet::Close(goodbye)) => goodbye.reason,
             other => panic!("{other:?}"),
         }
     }

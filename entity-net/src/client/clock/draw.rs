@@ -6,6 +6,10 @@ use super::recent_max::RecentMax;
 /// How long a late tick is remembered.
 const MEMORY_SECONDS: f64 = 2.0;
 
+/// For this long after a stall the backlog makes ticks late, and that is remembered only briefly.
+const CATCH_UP_SECONDS: f64 = 4.0;
+const CATCH_UP_MEMORY_SECONDS: f64 = 0.25;
+
 /// It corrects a small error by running this much faster or slower than the local time.
 const LEAST_SLEW: f64 = 0.1;
 
@@ -14,6 +18,9 @@ const LEAST_SLEW: f64 = 0.1;
 pub(crate) struct DrawClock {
     /// By how much the local time has been ahead of the newest tick.
     lateness: RecentMax,
+    tick_rate: f64,
+    /// The ticks between the server's sends.
+    send_every: f64,
     jump: f64,
     time: Option<f64>,
 }
@@ -21,7 +28,11 @@ pub(crate) struct DrawClock {
 impl DrawClock {
     pub(crate) fn new(tick_rate: f64) -> Self {
         let lateness = RecentMax::new(MEMORY_SECONDS, tick_rate);
-        Self { lateness, jump: JUMP_SECONDS * tick_rate, time: None }
+        Self { lateness, tick_rate, send_every: 1.0, jump: JUMP_SECONDS * tick_rate, time: None }
+    }
+
+    pub(crate) fn set_send_every(&mut self, ticks: u64) {
+        self.send_every = ticks as f64;
     }
 
     pub(crate) fn time(&self) -> f64 {
@@ -31,6 +42,11 @@ impl DrawClock {
     /// Moves on by `elapsed`, to the local time `now`. It never goes back, or past the `newest` tick.
     pub(crate) fn advance(&mut self, now: f64, elapsed: f64, newest: u64) -> f64 {
         let newest = newest as f64;
+        if self.lateness.has_stalled_within(now, CATCH_UP_SECONDS * self.tick_rate) {
+            self.lateness.forget_before(
+                now - (CATCH_UP_MEMORY_SECONDS * self.tick_rate).max(self.send_every * 2.0),
+            );
+        }
         let wanted = now - self.lateness.add(now, now - newest);
         let mut time = match self.time {
             Some(time) => self.steer(time + elapsed, wanted, elapsed),
@@ -41,6 +57,13 @@ impl DrawClock {
             time = time.round();
         }
         *self.time.insert(time.clamp(0.0, newest).max(self.time()))
+    }
+
+    /// For a pause, when the local time stands still: moves on by `elapsed`, up to the `newest` tick.
+    pub(crate) fn run_out(&mut self, elapsed: f64, newest: u64) -> f64 {
+        let newest = newest as f64;
+        let time = self.time.map_or(newest, |time| (time + elapsed).max(newest - self.jump));
+        *self.time.insert(time.min(newest))
     }
 
     /// Moves `time` towards `wanted`, by as much as a frame of `elapsed` can hide.

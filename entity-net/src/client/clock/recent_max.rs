@@ -18,6 +18,8 @@ pub(super) struct RecentMax {
     readings: VecDeque<Reading>,
     memory: f64,
     jump: f64,
+    /// When the last stall ended.
+    stall_end: Option<f64>,
 }
 
 impl RecentMax {
@@ -25,6 +27,7 @@ impl RecentMax {
         Self {
             readings: VecDeque::new(),
             memory: memory_seconds * tick_rate,
+            stall_end: None,
             jump: JUMP_SECONDS * tick_rate,
         }
     }
@@ -33,12 +36,23 @@ impl RecentMax {
         self.readings.clear();
     }
 
+    /// Whether a stall has ended in the last `ticks`.
+    pub(super) fn has_stalled_within(&self, now: f64, ticks: f64) -> bool {
+        self.stall_end.is_some_and(|end| now - end < ticks)
+    }
+
+    /// Drops the readings from before `time`.
+    pub(super) fn forget_before(&mut self, time: f64) {
+        while self.readings.pop_front_if(|old| old.time < time).is_some() {}
+    }
+
     /// Adds a reading, and gives the largest that it remembers.
     pub(super) fn add(&mut self, now: f64, value: f64) -> f64 {
+        self.forget_before(now - self.memory);
         // A reading far above this one is from a stall, and says nothing about the link.
-        let is_stale =
-            |old: &mut Reading| now - old.time > self.memory || old.value - value > self.jump;
-        while self.readings.pop_front_if(is_stale).is_some() {}
+        while self.readings.pop_front_if(|old| old.value - value > self.jump).is_some() {
+            self.stall_end = Some(now);
+        }
         while self.readings.pop_back_if(|old| old.value <= value).is_some() {}
         self.readings.push_back(Reading { time: now, value });
         self.readings[0].value

@@ -16,7 +16,9 @@ use crate::catalog::Catalog;
 use crate::peer::{ClientId, OwnerChanged};
 use crate::session::{Session, untyped};
 use crate::shared::Shared;
-use crate::wire::{Allowance, Appearance, BitReader, Decoded, Event, EventCoder, Malformed};
+use crate::wire::{
+    Allowance, Appearance, BitReader, Decoded, Event, EventCoder, Malformed, Version,
+};
 
 const NOT_HERE: Malformed = Malformed("an event is for an entity that is not here");
 
@@ -68,12 +70,12 @@ impl Playback {
         inbox: &mut Inbox,
         through: u64,
     ) -> Decoded<()> {
-        while let Some(tick) = self.next_tick(inbox).filter(|&tick| tick <= through) {
-            self.move_to(world, tick);
-            let mut batch = Batch::begin(world, tick);
-            self.replicas.borrow().apply_due(batch.world(), tick)?;
-            // A paused server has several messages for one tick, and one may undo another.
-            if let Some(events) = inbox.next_events().filter(|events| events.tick <= tick) {
+        while let Some(version) = self.next_version(inbox).filter(|it| it.tick <= through) {
+            self.move_to(world, version.tick);
+            let mut batch = Batch::begin(world, version.tick);
+            self.replicas.borrow().apply_due(batch.world(), version)?;
+            // One message at a time, since a later one for the same tick may undo it.
+            if let Some(events) = inbox.next_events().filter(|events| events.version <= version) {
                 self.apply_events(&mut batch, events)?;
                 inbox.pop_events(&mut self.replicas.borrow());
             }
@@ -88,16 +90,16 @@ impl Playback {
         let Revival { replica, tag } = revival;
         self.replicas.borrow().reseat(replica);
         let mut batch = Batch::begin(world, tick);
-        self.construct(&mut batch, tick, replica, tag, true)?;
+        self.construct(&mut batch, Version::end_of(tick), replica, tag, true)?;
         self.finish_transit(&mut batch);
         batch.finish();
         Ok(())
     }
 
-    /// The earliest tick that has values or events waiting.
-    fn next_tick(&self, inbox: &Inbox) -> Option<u64> {
-        let values = self.replicas.borrow().next_due_tick();
-        let events = inbox.next_events().map(|events| events.tick);
+    /// The earliest version that has values or events waiting.
+    fn next_version(&self, inbox: &Inbox) -> Option<Version> {
+        let values = self.replicas.borrow().next_due();
+        let events = inbox.next_events().map(|events| events.version);
         values.into_iter().chain(events).min()
     }
 
@@ -124,7 +126,7 @@ impl Playback {
         while self.events_begun < events.count {
             self.events_begun += 1;
             let (index, event) = coder.read(&mut input)?;
-            self.apply_event(batch, events.tick, index, event)?;
+            self.apply_event(batch, events.version, index, event)?;
             self.finish_transit(batch);
         }
         self.predictions.borrow().finish_confirming(batch.world());
@@ -144,12 +146,12 @@ impl Playback {
     fn apply_event(
         &mut self,
         batch: &mut Batch<'_>,
-        tick: u64,
+        version: Version,
         index: u32,
         event: Event<'_>,
     ) -> Decoded<()> {
         if let Event::Appear(appearance) = event {
-            return self.appear(batch, tick, index, appearance);
+            return self.appear(batch, version, index, appearance);
         }
         let replica = self.replicas.borrow().at(index).ok_or(NOT_HERE)?;
         match event {
@@ -181,16 +183,17 @@ impl Playback {
     fn appear(
         &mut self,
         batch: &mut Batch<'_>,
-        tick: u64,
+        version: Version,
         index: u32,
         appearance: Appearance<'_>,
     ) -> Decoded<()> {
-        let Appearance { version, class, seat, newborn, parent, tag, owner, key } = appearance;
-        let id = EntityId::new(index, version).ok_or(NOT_HERE)?;
+        let Appearance { class, seat, newborn, parent, tag, owner, key, .. } = appearance;
+        let id = EntityId::new(index, appearance.version).ok_or(NOT_HERE)?;
         let replica = self.replicas.borrow().add(id, class, seat)?;
         let tag = tag.map(Tag::from);
         let predicted_defaults = key.and_then(|key| {
-            let (name, revival) = (SpawnName { tick, key }, Revival { replica, tag: tag.clone() });
+            let (name, revival) =
+                (SpawnName { tick: version.tick, key }, Revival { replica, tag: tag.clone() });
             self.predictions.borrow().confirm(batch, &mut self.replicas.borrow(), name, revival)
         });
         self.family.set_parent(id, parent);
@@ -200,18 +203,18 @@ impl Playback {
         if let Some(defaults) = predicted_defaults {
             self.confirmed.push(id);
             let defaults = Some(defaults.row(0));
-            return self.replicas.borrow().apply_first(batch.world(), replica, tick, defaults);
+            return self.replicas.borrow().apply_first(batch.world(), replica, version, defaults);
         }
 
         self.arrivals.set(index, !newborn);
         let family_hooks = !parent.is_some_and(|parent| self.came_together(parent, id));
-        self.construct(batch, tick, replica, tag, family_hooks)
+        self.construct(batch, version, replica, tag, family_hooks)
     }
 
     fn construct(
         &mut self,
         batch: &mut Batch<'_>,
-        tick: u64,
+        version: Version,
         replica: Replica,
         tag: Option<Tag>,
         family_hooks: bool,
@@ -227,7 +230,7 @@ impl Playback {
         let class = self.catalog[replica.class()].info.id;
         let mut values = Ok(());
         let is_spawned = batch.spawn(class, replica.id, options, family_hooks, |world| {
-            values = self.replicas.borrow().apply_first(world, replica, tick, None);
+            values = self.replicas.borrow().apply_first(world, replica, version, None);
             values.is_ok()
         });
         values?;

@@ -6,7 +6,7 @@ use entity_core::{EntityId, Scope, World};
 use super::timeline::Update;
 use crate::catalog::{NetClass, copy_field};
 use crate::session::untyped;
-use crate::wire::{Decoded, Malformed, SEATS_PER_BLOCK, Visibility, rank, seats_in};
+use crate::wire::{Decoded, Malformed, SEATS_PER_BLOCK, Version, Visibility, rank, seats_in};
 
 const NOT_A_VALUE: Malformed = Malformed("a value is not of its field's type");
 
@@ -25,8 +25,9 @@ pub(super) struct Scratch {
 #[derive(Debug)]
 pub(super) struct AppliedValues {
     occupants: [Option<EntityId>; SEATS_PER_BLOCK],
-    /// The oldest tick whose values each seat still takes. It is 0 until its occupant has had any.
-    next_ticks: [u64; SEATS_PER_BLOCK],
+    /// The oldest version whose values each seat still takes. It is the default until its occupant
+    /// has had any.
+    next_versions: [Version; SEATS_PER_BLOCK],
     visibilities: [Visibility; SEATS_PER_BLOCK],
     values: Records,
     /// Each seat's lists as they were on the wire, to tell the unchanged ones without decoding them.
@@ -42,7 +43,7 @@ impl AppliedValues {
         let shape = class.codec.shape();
         Self {
             occupants: [None; SEATS_PER_BLOCK],
-            next_ticks: [0; SEATS_PER_BLOCK],
+            next_versions: [Version::default(); SEATS_PER_BLOCK],
             visibilities: [Visibility::default(); SEATS_PER_BLOCK],
             values: Records::new(shape, 0),
             wire_lists: Records::new(Shape::new(0, shape.lists()), 0),
@@ -66,7 +67,7 @@ impl AppliedValues {
 
     pub(super) fn vacate(&mut self, seat: usize) {
         self.occupants[seat] = None;
-        self.next_ticks[seat] = 0;
+        self.next_versions[seat] = Version::default();
         self.set_predicted(seat, false);
         self.values.row_mut(seat).lists.fill(List::default());
         self.wire_lists.row_mut(seat).lists.fill(List::default());
@@ -161,12 +162,13 @@ impl AppliedValues {
     /// The seat's occupant, unless it has values that are as new as the update's.
     #[inline]
     fn taker(&self, seat: usize, update: &Update) -> Option<EntityId> {
-        if self.next_ticks[seat] <= update.tick { self.occupants[seat] } else { None }
+        if self.next_versions[seat] <= update.version { self.occupants[seat] } else { None }
     }
 
     #[inline]
     fn mark_applied(&mut self, seat: usize, update: &Update) {
-        self.next_ticks[seat] = update.tick + 1;
+        self.next_versions[seat] =
+            Version { amendment: update.version.amendment + 1, ..update.version };
         self.visibilities[seat] = update.visibility;
     }
 
@@ -222,7 +224,8 @@ impl AppliedValues {
         scratch: &mut Scratch,
     ) {
         let (wire, visibility) = (update.row(seat), update.visibility);
-        let is_fresh = self.next_ticks[seat] == 0 || self.visibilities[seat] != visibility;
+        let is_fresh =
+            self.next_versions[seat] == Version::default() || self.visibilities[seat] != visibility;
         let (old, old_wire) = (self.values.row(seat), self.wire_lists.row(seat).lists);
         let unchanged_lists = || {
             (0..wire.lists.len()).filter(|&list| !is_fresh && old_wire[list] == wire.lists[list])

@@ -23,8 +23,8 @@ impl Track<'_> {
         let mut fraction = 1.0;
         if self.is_continuous(from, to) {
             let start = self.start_of_move(from, to) as f64;
-            fraction = ((time - start) / (to.tick as f64 - start)).clamp(0.0, 1.0);
-        } else if time.ceil() >= to.tick as f64 {
+            fraction = ((time - start) / (to.tick() as f64 - start)).clamp(0.0, 1.0);
+        } else if time.ceil() >= to.tick() as f64 {
             // A jump shows from the moment that its tick is applied.
             from = to;
         } else {
@@ -38,8 +38,12 @@ impl Track<'_> {
                 class.codec.dequantize(ends.row_mut(at));
             }
         }
-        let is_visible =
-            |word| !class.hidden_fields(to.visibility).any(|field| field.words.contains(&word));
+        // A field that is hidden at either end has nothing to blend from, or to.
+        let is_visible = |word| {
+            let mut hidden =
+                class.hidden_fields(from.visibility).chain(class.hidden_fields(to.visibility));
+            !hidden.any(|field| field.words.contains(&word))
+        };
         let ends = [ends.row(0).words, ends.row(1).words];
         class.info.schema.root().blend(ends, fraction as f32, out.words, is_visible);
         Some(())
@@ -66,7 +70,7 @@ impl Track<'_> {
     /// Whether the entity moved from one update to the other, and did not jump.
     fn is_continuous(&self, from: &Update, to: &Update) -> bool {
         let teleports = |update: &Update| update.row(self.seat).words.last().copied();
-        to.baseline.is_some() && to.tick > from.tick && teleports(from) == teleports(to)
+        !to.is_first && to.tick() > from.tick() && teleports(from) == teleports(to)
     }
 
     /// The last tick at which the entity still had the values of `from`, as far as is known.
@@ -74,22 +78,22 @@ impl Track<'_> {
     /// Nothing is sent for an entity at rest, so `from` may be long ago. Blending from there would
     /// show it creeping off before it really moved.
     fn start_of_move(&self, from: &Update, to: &Update) -> u64 {
-        let mut start = from.tick.max(to.baseline.unwrap_or(0));
+        let mut start = from.tick().max(to.baseline.unwrap_or(0));
         if to.were_still >> self.seat & 1 == 1 {
-            start = start.max(to.tick.saturating_sub(self.send_every));
+            start = start.max(to.tick().saturating_sub(self.send_every));
         }
-        if start + self.send_every >= to.tick {
+        if start + self.send_every >= to.tick() {
             return start;
         }
         // Some sends between the two are missing for this entity: it was at rest, or their packets
         // are lost or late. If it is known to have rested, then take it that it went on resting
         // through the last update that came for its neighbours.
         let before =
-            from.tick.checked_sub(1).and_then(|tick| self.timeline.latest(tick, self.seat));
-        let has_rested = start > from.tick
+            from.tick().checked_sub(1).and_then(|tick| self.timeline.latest(tick, self.seat));
+        let has_rested = start > from.tick()
             || before.is_some_and(|before| before.row(self.seat) == from.row(self.seat));
         if has_rested {
-            start = start.max(self.timeline.last_before(to.tick).unwrap_or(0));
+            start = start.max(self.timeline.last_before(to.tick()).unwrap_or(0));
         }
         start
     }

@@ -21,7 +21,7 @@ use crate::catalog::{Catalog, copy_field};
 use crate::config::Config;
 use crate::shared::Shared;
 use crate::stats::Traffic;
-use crate::wire::{Decoded, Malformed, SEATS_PER_BLOCK, Visibility};
+use crate::wire::{Decoded, LargeMessage, Malformed, SEATS_PER_BLOCK, Version, Visibility};
 
 /// One of the server's entities, with the seat that has its values.
 #[derive(Clone, Copy, Debug)]
@@ -101,9 +101,18 @@ impl Replicas {
         self.draw_time = time;
     }
 
-    /// Decodes the chunks of one tick.
-    pub(super) fn receive(&mut self, tick: u64, chunks: &[u8]) -> Decoded<()> {
-        self.store.receive(&self.catalog, tick, chunks)
+    /// Decodes the chunks of a packet or an event message.
+    pub(super) fn receive(&mut self, version: Version, chunks: &[u8]) -> Decoded<()> {
+        self.store.receive(&self.catalog, version, chunks)
+    }
+
+    pub(super) fn receive_large(&mut self, message: LargeMessage<'_>) -> Decoded<()> {
+        self.store.receive_large(&self.catalog, message)
+    }
+
+    /// Whether the values of `tick` can still be a baseline.
+    pub(super) fn still_has(&self, tick: u64) -> bool {
+        self.store.still_has(tick)
     }
 
     /// Lets go of all but the last values up to `tick`.
@@ -165,30 +174,30 @@ impl Replicas {
         Some((values, applied.visibility(replica.seat())))
     }
 
-    /// The earliest tick whose values wait to be applied.
-    pub(super) fn next_due_tick(&self) -> Option<u64> {
-        self.store.next_due_tick()
+    /// The earliest version whose values wait to be applied.
+    pub(super) fn next_due(&self) -> Option<Version> {
+        self.store.next_due()
     }
 
-    /// Gives the entities their values for `tick`.
-    pub(super) fn apply_due(&mut self, world: &mut World, tick: u64) -> Decoded<()> {
-        while let Some(id) = self.store.pop_due(tick) {
+    /// Gives the entities their values for `version`.
+    pub(super) fn apply_due(&mut self, world: &mut World, version: Version) -> Decoded<()> {
+        while let Some(id) = self.store.pop_due(version) {
             let class = &self.catalog[id.class as usize];
             let Some(block) = self.store.block_mut(id) else { continue };
-            for update in block.timeline.at(tick) {
+            for update in block.timeline.at(version) {
                 block.applied.apply(world, class, update, &mut self.scratch)?;
             }
         }
         Ok(())
     }
 
-    /// Gives a new entity its values for `tick`. Hidden fields fall back to `defaults`, or else to
+    /// Gives a new entity its values for `version`. Hidden fields fall back to `defaults`, or else to
     /// what it holds now.
     pub(super) fn apply_first(
         &mut self,
         world: &mut World,
         replica: Replica,
-        tick: u64,
+        version: Version,
         defaults: Option<Row<'_>>,
     ) -> Decoded<()> {
         const NO_VALUES: Malformed = Malformed("an entity appears without values");
@@ -204,7 +213,7 @@ impl Replicas {
                 extend::capture(world, replica.id, kept, ALL_FIELDS);
             }
         }
-        let update = block.timeline.latest(tick, seat).ok_or(NO_VALUES)?;
+        let update = block.timeline.as_of(version, seat).ok_or(NO_VALUES)?;
         block.applied.apply_seat(world, class, update, seat, &mut self.scratch)
     }
 

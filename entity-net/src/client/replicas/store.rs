@@ -1,7 +1,7 @@
 //! Decodes chunks, and keeps them by block for as long as they may be needed.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BTreeMap, BinaryHeap};
 
 use entity_core::extend::{List, Records};
 
@@ -14,6 +14,9 @@ use crate::stats::Tally;
 use crate::wire::{
     Allowance, BitReader, ChunkHeader, Columns, Decoded, Malformed, SEATS_PER_BLOCK,
 };
+use crate::wire::{LargeMessage, SeatName, Version};
+
+const TOO_OLD: Malformed = Malformed("a baseline is too old to use");
 
 /// Names a block as the server does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,17 +34,26 @@ pub(super) struct ReplicaBlock {
     is_uncompacted: bool,
 }
 
+/// One row, and what it counts against the history limit.
+#[derive(Debug)]
+struct Keyframe {
+    row: Records,
+    bytes: usize,
+}
+
 /// Every block that the server has sent values for.
 #[derive(Debug)]
 pub(super) struct Store {
     /// By class and number.
     blocks: Vec<Vec<Option<Box<ReplicaBlock>>>>,
-    /// The tick and block of each update that waits to be applied, earliest first.
-    due: BinaryHeap<Reverse<(u64, BlockId)>>,
+    /// The version and block of each update that waits to be applied, earliest first.
+    due: BinaryHeap<Reverse<(Version, BlockId)>>,
     /// Of the ticks up to this one, only each seat's last value is kept.
     compacted_through: u64,
     /// The blocks that have updates after that tick.
     uncompacted: Vec<BlockId>,
+    /// The last row that the stream of large values carried for each seat, as on the wire.
+    keyframes: BTreeMap<SeatName, Keyframe>,
     pub(super) memory: HistoryMemory,
     allowance: Allowance,
     highest_block_number: u32,
@@ -56,6 +68,7 @@ impl Store {
             due: BinaryHeap::new(),
             compacted_through: 0,
             uncompacted: Vec::new(),
+            keyframes: BTreeMap::new(),
             memory: HistoryMemory::new(config.max_history_bytes),
             allowance: config.value_allowance(),
             highest_block_number: entity_limit / SEATS_PER_BLOCK as u32,
@@ -78,35 +91,84 @@ impl Store {
         self.blocks.get_mut(id.class as usize)?.get_mut(id.number as usize)?.as_deref_mut()
     }
 
-    /// The earliest tick whose values wait to be applied.
-    pub(super) fn next_due_tick(&self) -> Option<u64> {
-        self.due.peek().map(|&Reverse((tick, _))| tick)
+    /// Whether it can still give the values of `tick` as a baseline.
+    pub(super) fn still_has(&self, tick: u64) -> bool {
+        tick >= self.compacted_through
     }
 
-    /// Takes a block that has values to apply, from `tick` or before.
-    pub(super) fn pop_due(&mut self, tick: u64) -> Option<BlockId> {
-        if self.next_due_tick()? > tick {
+    /// The earliest version whose values wait to be applied.
+    pub(super) fn next_due(&self) -> Option<Version> {
+        self.due.peek().map(|&Reverse((version, _))| version)
+    }
+
+    /// Takes a block that has values to apply, from `version` or before.
+    pub(super) fn pop_due(&mut self, version: Version) -> Option<BlockId> {
+        if self.next_due()? > version {
             return None;
         }
         self.due.pop().map(|Reverse((_, block))| block)
     }
 
-    /// Decodes the chunks of one tick.
-    pub(super) fn receive(&mut self, catalog: &Catalog, tick: u64, chunks: &[u8]) -> Decoded<()> {
+    /// Decodes the chunks of a packet or an event message.
+    pub(super) fn receive(
+        &mut self,
+        catalog: &Catalog,
+        version: Version,
+        chunks: &[u8],
+    ) -> Decoded<()> {
         let mut input = BitReader::new(chunks);
         while !input.rest().is_empty() {
-            let header = ChunkHeader::read(&mut input, tick)?;
+            let header = ChunkHeader::read(&mut input, version.tick)?;
             let id = BlockId { class: header.class, number: header.block };
-            if header.baseline.unwrap_or(tick) < self.compacted_through {
-                return Err(Malformed("a packet is too old to use"));
+            if !self.still_has(header.baseline.unwrap_or(version.tick)) {
+                return Err(TOO_OLD);
             }
-            if header.baseline.is_none() {
-                self.add_block(catalog, id)?;
-            }
-            let update = self.decode(catalog, id, tick, header, &mut input)?;
+            let old = match header.baseline {
+                Some(tick) => self.gather(catalog, id, header.seats, tick)?,
+                None => self.zeros(catalog, id, header.seats)?,
+            };
+            let update = self.decode(catalog, version, header, old, &mut input)?;
             self.insert(id, update)?;
         }
         Ok(())
+    }
+
+    /// Decodes a message of the stream of large values. Its values may be of any age.
+    pub(super) fn receive_large(
+        &mut self,
+        catalog: &Catalog,
+        message: LargeMessage<'_>,
+    ) -> Decoded<()> {
+        match message {
+            LargeMessage::Pin { seat, tick, .. } => {
+                if !self.still_has(tick) {
+                    return Err(TOO_OLD);
+                }
+                let id = BlockId { class: seat.class, number: seat.block };
+                let row = self.gather(catalog, id, 1 << seat.seat, tick)?;
+                self.set_keyframe(seat, Some(row))
+            }
+            LargeMessage::Values { version, from_keyframe, chunk, .. } => {
+                let mut input = BitReader::new(chunk);
+                let header = ChunkHeader::read(&mut input, version.tick)?;
+                if !header.seats.is_power_of_two() {
+                    return Err(Malformed("a large value is for several entities"));
+                }
+                let ChunkHeader { class, block, seats, .. } = header;
+                let id = BlockId { class, number: block };
+                let seat = SeatName { class, block, seat: seats.trailing_zeros() as u8 };
+                let old = if from_keyframe {
+                    self.keyframes.get(&seat).ok_or(NO_BASELINE)?.row.clone()
+                } else {
+                    self.zeros(catalog, id, seats)?
+                };
+                let update = self.decode(catalog, version, header, old, &mut input)?;
+                let row = update.values.clone();
+                self.insert(id, update)?;
+                self.set_keyframe(seat, Some(row))
+            }
+            LargeMessage::Forget { seat } => self.set_keyframe(seat, None),
+        }
     }
 
     /// Lets go of what nothing will ask for again: all but the last values up to `tick`.
@@ -134,30 +196,58 @@ impl Store {
         self.blocks.fill_with(Vec::new);
         self.due = BinaryHeap::new();
         self.uncompacted = Vec::new();
+        self.keyframes.clear();
         self.spare_rows = Vec::new();
     }
 
-    fn decode(
+    /// The values of some seats as of `tick`.
+    fn gather(
         &mut self,
         catalog: &Catalog,
         id: BlockId,
+        seats: u64,
         tick: u64,
+    ) -> Decoded<Records> {
+        let mut rows = self.spare_rows.pop().unwrap_or_default();
+        let timeline = &self.block(id).ok_or(NO_BASELINE)?.timeline;
+        rows.reset(catalog[id.class as usize].codec.shape(), 0);
+        timeline.gather(tick, seats, &mut rows)?;
+        Ok(rows)
+    }
+
+    /// What whole values are differences from. Their block may be a new one.
+    fn zeros(&mut self, catalog: &Catalog, id: BlockId, seats: u64) -> Decoded<Records> {
+        self.add_block(catalog, id)?;
+        let mut rows = self.spare_rows.pop().unwrap_or_default();
+        rows.reset(catalog[id.class as usize].codec.shape(), seats.count_ones() as usize);
+        Ok(rows)
+    }
+
+    /// A keyframe shares its lists with the seat's values, so it counts only for its row.
+    fn set_keyframe(&mut self, seat: SeatName, row: Option<Records>) -> Decoded<()> {
+        if let Some(old) = self.keyframes.remove(&seat) {
+            self.memory.refund(old.bytes);
+        }
+        let Some(row) = row else { return Ok(()) };
+        let bytes =
+            size_of::<Keyframe>() + size_of_val(row.flat().words) + size_of_val(row.flat().lists);
+        self.keyframes.insert(seat, Keyframe { row, bytes });
+        self.memory.charge(bytes)
+    }
+
+    /// Reads the columns of a chunk, which are differences from `values`.
+    fn decode(
+        &mut self,
+        catalog: &Catalog,
+        version: Version,
         header: ChunkHeader,
+        mut values: Records,
         input: &mut BitReader<'_>,
     ) -> Decoded<Update> {
-        let ChunkHeader { visibility, baseline, seats, were_still, .. } = header;
-        let mut values = self.spare_rows.pop().unwrap_or_default();
-        let timeline = &self.block(id).ok_or(NO_BASELINE)?.timeline;
-        let codec = &catalog[id.class as usize].codec;
-        values.reset(codec.shape(), 0);
-        match baseline {
-            Some(baseline) => timeline.gather(baseline, seats, &mut values)?,
-            None => values.resize(seats.count_ones() as usize),
-        }
-        // Each update of a block makes its lookups longer, so each costs more.
-        let crowding = timeline.len() * size_of::<usize>();
+        let ChunkHeader { class, visibility, baseline, is_first, seats, were_still, .. } = header;
+        let codec = &catalog[class as usize].codec;
         let mut allowance = self.allowance;
-        let tally = self.tally.columns_mut(id.class as usize);
+        let tally = self.tally.columns_mut(class as usize);
         Columns::read(input, codec, &mut values, &mut allowance, tally)?;
         input.align();
 
@@ -165,13 +255,13 @@ impl Store {
         // The rest is shared with the baseline. A quantized list will also keep its floats.
         let decoded: usize = values.flat().lists.iter().map(List::unshared_bytes).sum();
         let lists = if codec.quantizes() { decoded * 2 } else { decoded };
-        let bytes = size_of::<Update>() + rows + lists + crowding;
-        Ok(Update { tick, seats, visibility, baseline, were_still, values, bytes })
+        let bytes = size_of::<Update>() + rows + lists;
+        Ok(Update { version, seats, visibility, baseline, is_first, were_still, values, bytes })
     }
 
     fn insert(&mut self, id: BlockId, update: Update) -> Decoded<()> {
         self.memory.charge(update.bytes)?;
-        self.due.push(Reverse((update.tick, id)));
+        self.due.push(Reverse((update.version, id)));
         let block = self.block_mut(id).ok_or(NO_BASELINE)?;
         block.timeline.insert(update);
         if !block.is_uncompacted {

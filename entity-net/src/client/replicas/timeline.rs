@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use entity_core::extend::{Records, Row};
 
-use crate::wire::{Decoded, Malformed, Visibility, rank, seats_in};
+use crate::wire::{Decoded, Malformed, Version, Visibility, rank, seats_in};
 
 pub(super) const NO_BASELINE: Malformed = Malformed("a difference has no baseline");
 
@@ -14,12 +14,14 @@ const MOST_OLD_UPDATES: usize = 4;
 /// One decoded chunk: the values of some seats of a block, as of one tick.
 #[derive(Debug, Default)]
 pub(super) struct Update {
-    pub(super) tick: u64,
+    pub(super) version: Version,
     pub(super) seats: u64,
     pub(super) visibility: Visibility,
     /// The last tick at which these seats are known to have had their earlier values. `None` if
     /// they came whole.
     pub(super) baseline: Option<u64>,
+    /// Whether the seats' earlier values are those of other entities, or of other appearances.
+    pub(super) is_first: bool,
     /// The seats that stood still until the send before this one.
     pub(super) were_still: u64,
     /// A row for each of `seats`, as on the wire.
@@ -29,6 +31,11 @@ pub(super) struct Update {
 }
 
 impl Update {
+    #[inline]
+    pub(super) fn tick(&self) -> u64 {
+        self.version.tick
+    }
+
     #[inline]
     pub(super) fn row(&self, seat: usize) -> Row<'_> {
         self.values.row(rank(self.seats, seat))
@@ -45,44 +52,56 @@ impl Update {
 pub(super) struct Timeline(VecDeque<Update>);
 
 impl Timeline {
-    pub(super) fn len(&self) -> usize {
-        self.0.len()
-    }
-
     pub(super) fn insert(&mut self, update: Update) {
-        let later = self.0.iter().rev().take_while(|other| other.tick > update.tick).count();
+        let later = self.0.iter().rev().take_while(|other| other.version > update.version).count();
         self.0.insert(self.0.len() - later, update);
     }
 
     /// Newest first.
-    fn up_to(&self, tick: u64) -> impl Iterator<Item = &Update> {
-        self.0.iter().rev().skip_while(move |update| update.tick > tick)
+    fn up_to(&self, version: Version) -> impl Iterator<Item = &Update> {
+        // The usual version is among the last few, but after an outage there may be thousands.
+        let near = self.0.iter().rev().take(8).take_while(|it| it.version > version).count();
+        let end = if near < 8 {
+            self.0.len() - near
+        } else {
+            self.0.partition_point(|it| it.version <= version)
+        };
+        self.0.range(..end).rev()
     }
 
-    pub(super) fn at(&self, tick: u64) -> impl Iterator<Item = &Update> {
-        self.up_to(tick).take_while(move |update| update.tick == tick)
+    pub(super) fn at(&self, version: Version) -> impl Iterator<Item = &Update> {
+        self.up_to(version).take_while(move |update| update.version == version)
     }
 
-    /// The update that gives a seat's value as of `tick`.
+    /// The update that gives a seat's value as of a version.
+    pub(super) fn as_of(&self, version: Version, seat: usize) -> Option<&Update> {
+        self.up_to(version).find(|update| update.has(seat))
+    }
+
+    /// The update that gives a seat's value at the very end of `tick`.
     pub(super) fn latest(&self, tick: u64, seat: usize) -> Option<&Update> {
-        self.up_to(tick).find(|update| update.has(seat))
+        self.as_of(Version::end_of(tick), seat)
     }
 
     /// The last tick before `tick` that has an update.
     pub(super) fn last_before(&self, tick: u64) -> Option<u64> {
-        self.up_to(tick.checked_sub(1)?).next().map(|update| update.tick)
+        self.up_to(Version::end_of(tick.checked_sub(1)?)).next().map(Update::tick)
     }
 
     /// The update that gives a seat's next value after `tick`.
     pub(super) fn next(&self, tick: u64, seat: usize) -> Option<&Update> {
-        let later = self.0.iter().rev().take_while(|update| update.tick > tick);
-        later.filter(|update| update.has(seat)).last()
+        let later = self.0.iter().rev().take_while(|update| update.tick() > tick);
+        let first = later.filter(|update| update.has(seat)).last()?;
+        // An amendment replaces what it amends, unless it is for the seat's next entity.
+        let amended =
+            self.latest(first.tick(), seat).filter(|last| !first.is_first && !last.is_first);
+        Some(amended.unwrap_or(first))
     }
 
     /// Fills `out`, which has their shape, with the values of `seats` as of `tick`.
     pub(super) fn gather(&self, tick: u64, seats: u64, out: &mut Records) -> Decoded<()> {
         let mut missing = seats;
-        for update in self.up_to(tick).filter(|update| update.seats & seats != 0) {
+        for update in self.up_to(Version::end_of(tick)).filter(|update| update.seats & seats != 0) {
             if missing == seats && update.seats == seats {
                 out.assign(&update.values);
                 return Ok(());
@@ -102,7 +121,7 @@ impl Timeline {
     /// Keeps only each seat's last value up to `tick`. Gives `recycle` the updates that go, and
     /// tells whether there are any after `tick`.
     pub(super) fn compact(&mut self, tick: u64, mut recycle: impl FnMut(Update)) -> bool {
-        let mut old = self.0.iter().take_while(|update| update.tick <= tick).count();
+        let mut old = self.0.iter().take_while(|update| update.tick() <= tick).count();
         let has_newer = old < self.0.len();
         let mut covered = 0;
         for at in (0..old).rev() {
@@ -130,7 +149,8 @@ impl Timeline {
 /// does, so they count for nothing.
 fn merge(updates: &[Update]) -> Vec<Update> {
     let mut merged: Vec<Update> = Vec::new();
-    let tick = updates.last().map_or(0, |update| update.tick);
+    // The oldest version, so that a large value which arrives late still comes after them.
+    let version = updates.first().map(|update| update.version).unwrap_or_default();
     for seat in seats_in(u64::MAX) {
         let Some(source) = updates.iter().rev().find(|update| update.has(seat)) else { continue };
         let visibility = source.visibility;
@@ -138,7 +158,7 @@ fn merge(updates: &[Update]) -> Vec<Update> {
             Some(at) => &mut merged[at],
             None => {
                 let values = Records::new(source.values.shape(), 0);
-                merged.push_mut(Update { tick, visibility, values, ..Update::default() })
+                merged.push_mut(Update { version, visibility, values, ..Update::default() })
             }
         };
         into.seats |= 1 << seat;

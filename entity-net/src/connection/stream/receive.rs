@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{IDLE_CAPACITY, WINDOW};
-use crate::wire::{BitReader, Decoded, Malformed, Message, Segment};
+use crate::wire::{BitReader, Decoded, Malformed, Segment};
 
 /// What a waiting segment costs besides its bytes.
 const SEGMENT_OVERHEAD: usize = 64;
@@ -18,6 +18,8 @@ pub(crate) struct ReceiveStream {
     bytes: Vec<u8>,
     /// How much of `bytes` has been read.
     read: usize,
+    /// Where in `bytes` the message that was peeked at ends.
+    peeked: usize,
     /// The offset up to which there is no gap.
     received: u64,
     /// Segments past a gap, by offset.
@@ -47,26 +49,37 @@ impl ReceiveStream {
         true
     }
 
+    /// How many bytes have arrived and are not yet read.
+    pub(crate) fn unread(&self) -> usize {
+        self.bytes.len() - self.read
+    }
+
+    /// Moves past the message that [`peek`](Self::peek) gave.
+    pub(crate) fn pop(&mut self) {
+        self.read = self.peeked;
+    }
+
     /// The next whole message. One longer than `longest` is an error as soon as its length is known.
-    pub(crate) fn next_message(&mut self, longest: usize) -> Decoded<Option<Message<'_>>> {
+    pub(crate) fn peek(&mut self, longest: usize) -> Decoded<Option<&[u8]>> {
+        // What is read goes once it is most of the buffer, so that each byte is moved few times.
+        if self.read > self.unread() {
+            self.drop_what_is_read();
+        }
         let unread = &self.bytes[self.read..];
         let mut input = BitReader::new(unread);
         match input.count() {
             Ok(len) if len > longest as u64 => Err(Malformed("a message is longer than the limit")),
             Ok(len) if len as usize <= input.rest().len() => {
                 let start = self.bytes.len() - input.rest().len();
-                self.read = start + len as usize;
-                Message::read(&self.bytes[start..self.read]).map(Some)
+                self.peeked = start + len as usize;
+                Ok(Some(&self.bytes[start..self.peeked]))
             }
             Err(error) if unread.len() >= LONGEST_LENGTH => Err(error),
-            _ => {
-                self.drop_what_is_read();
-                Ok(None)
-            }
+            _ => Ok(None),
         }
     }
 
-    fn keep_for_later(&mut self, Segment { offset, bytes }: Segment<'_>) -> bool {
+    fn keep_for_later(&mut self, Segment { offset, bytes, .. }: Segment<'_>) -> bool {
         if self.early.get(&offset).is_some_and(|known| known.len() >= bytes.len()) {
             return true;
         }
@@ -88,10 +101,8 @@ impl ReceiveStream {
     }
 
     fn drop_what_is_read(&mut self) {
-        if self.read > 0 {
-            self.bytes.drain(..self.read);
-            self.bytes.shrink_to((self.bytes.len() * 2).max(IDLE_CAPACITY));
-            self.read = 0;
-        }
+        self.bytes.drain(..self.read);
+        self.bytes.shrink_to((self.bytes.len() * 2).max(IDLE_CAPACITY));
+        self.read = 0;
     }
 }

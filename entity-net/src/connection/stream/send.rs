@@ -1,14 +1,16 @@
 //! The sending end of a stream.
 
-use std::collections::VecDeque;
 use std::ops::Range;
 
+use super::range_set::RangeSet;
 use super::{IDLE_CAPACITY, WINDOW};
-use crate::wire::{BitWriter, Message, Segment};
+use crate::wire::BitWriter;
 
-/// New bytes go out again in the next two sends, if they are at most this many, so that one lost
-/// packet does not cost a round trip.
-const REPEATED_BYTES: u64 = 512;
+/// New bytes can be repeated in this many later sends at most.
+const MOST_REPEATS: usize = 8;
+
+/// Two lost ranges this close go as one, since a packet's headers cost more than the gap.
+const SMALL_GAP: u64 = 64;
 
 /// Keeps each byte until it is acknowledged, and says which bytes to send next.
 #[derive(Debug, Default)]
@@ -16,12 +18,15 @@ pub(crate) struct SendStream {
     /// The bytes from `start` on. Those before `acked` are dropped now and then.
     bytes: Vec<u8>,
     start: u64,
+    /// The other side has all before this.
     acked: u64,
     /// All before this has gone out at least once.
     sent: u64,
-    /// What `sent` was before each of the last two sends, the older first.
-    sent_before: [u64; 2],
-    lost: VecDeque<Range<u64>>,
+    /// What `sent` was before each of the last sends, the newest first.
+    sent_before: [u64; MOST_REPEATS],
+    /// What has arrived past a gap, and need not go again.
+    delivered: RangeSet,
+    to_resend: RangeSet,
     /// Working memory for one message, and for its length.
     body: BitWriter,
     length: BitWriter,
@@ -40,13 +45,27 @@ impl SendStream {
         self.sent
     }
 
+    /// The bytes that are not yet acknowledged.
     pub(crate) fn backlog(&self) -> usize {
         (self.end() - self.acked) as usize
     }
 
-    pub(crate) fn push(&mut self, message: &Message<'_>) {
+    /// The bytes that could go out now.
+    pub(crate) fn pending(&self) -> usize {
+        self.pending_before(u64::MAX)
+    }
+
+    /// The same, of those before `offset`.
+    pub(crate) fn pending_before(&self, offset: u64) -> usize {
+        let again =
+            self.to_resend.iter().map(|range| range.end.min(offset) - range.start.min(offset));
+        (again.sum::<u64>() + self.sendable_end().min(offset).saturating_sub(self.sent)) as usize
+    }
+
+    /// Adds the message that `write` writes.
+    pub(crate) fn push(&mut self, write: impl FnOnce(&mut BitWriter)) {
         let Self { body, length, .. } = self;
-        message.write(body);
+        write(body);
         length.count(body.len() as u64);
         self.bytes.extend_from_slice(length.as_bytes());
         self.bytes.extend_from_slice(body.as_bytes());
@@ -58,53 +77,74 @@ impl SendStream {
         body.clear();
     }
 
+    /// The other side has all before `offset`.
     pub(crate) fn acknowledge(&mut self, offset: u64) {
-        self.acked = offset.clamp(self.acked, self.sent);
+        if offset.min(self.sent) <= self.acked {
+            return;
+        }
+        self.acked = offset.min(self.sent);
+        self.delivered.remove(0..self.acked);
+        self.to_resend.remove(0..self.acked);
         let done = (self.acked - self.start) as usize;
-        if done > 0 && done * 2 >= self.bytes.len() {
+        if done * 2 >= self.bytes.len() {
             self.bytes.drain(..done);
             self.bytes.shrink_to((self.bytes.len() * 2).max(IDLE_CAPACITY));
             self.start = self.acked;
         }
     }
 
+    /// A packet with these bytes has arrived.
+    pub(crate) fn mark_delivered(&mut self, range: Range<u64>) {
+        self.delivered.insert(range.start.max(self.acked)..range.end);
+        self.to_resend.remove(range);
+    }
+
+    /// A packet with these bytes is lost.
     pub(crate) fn mark_lost(&mut self, range: Range<u64>) {
-        if range.end > self.acked && !range.is_empty() {
-            self.lost.push_back(range);
+        self.to_resend.insert(range.start.max(self.acked)..range.end);
+        for delivered in self.delivered.overlapping(&range) {
+            self.to_resend.remove(delivered);
         }
     }
 
-    /// Starts a send with the unacknowledged bytes of the last two, if that is cheap.
-    pub(crate) fn repeat_if_small(&mut self, room: usize) {
-        let from = self.sent_before[0].max(self.acked);
-        self.sent_before = [self.sent_before[1], self.sent];
-        if (1..=REPEATED_BYTES.min(room as u64)).contains(&(self.sent - from)) {
-            self.lost.retain(|range| range.start < from);
-            self.lost.push_back(from..self.sent);
+    /// Starts a send. The unacknowledged bytes of the last `sends` go out again, as far back as
+    /// they come to `most_bytes`, so that one lost packet does not cost a round trip.
+    pub(crate) fn repeat_recent(&mut self, sends: usize, most_bytes: usize) {
+        let starts = self.sent_before.iter().take(sends).map(|&start| start.max(self.acked));
+        let from = starts.take_while(|&start| self.sent - start <= most_bytes as u64).last();
+        if let Some(from) = from {
+            self.to_resend.insert(from..self.sent);
         }
+        self.sent_before.rotate_right(1);
+        self.sent_before[0] = self.sent;
     }
 
     /// The next bytes to send, at most `room` of them: lost ones first, then new ones.
     pub(crate) fn next_range(&mut self, room: usize) -> Option<Range<u64>> {
-        while self.lost.pop_front_if(|range| range.end <= self.acked).is_some() {}
-        let lost = self.lost.pop_front().map(|range| range.start.max(self.acked)..range.end);
-        let fresh_end = self.end().min(self.acked + WINDOW);
-        let wanted = match lost {
-            Some(lost) if lost.end < self.sent => lost,
-            Some(lost) => lost.start..fresh_end,
-            None => self.sent..fresh_end,
-        };
-        let end = wanted.end.min(wanted.start + room as u64);
-        if end < wanted.end.min(self.sent) {
-            self.lost.push_front(end..wanted.end.min(self.sent));
+        let mut wanted = self.to_resend.iter().chain([self.sent..self.sendable_end()]);
+        let mut range = wanted.next()?;
+        let limit = range.start.saturating_add(room as u64);
+        for next in wanted {
+            if next.is_empty() || next.start > range.end + SMALL_GAP || next.start >= limit {
+                break;
+            }
+            range.end = next.end;
         }
-        self.sent = self.sent.max(end);
-        (wanted.start < end).then_some(wanted.start..end)
+        range.end = range.end.min(limit);
+        if range.is_empty() {
+            return None;
+        }
+        self.to_resend.remove(range.clone());
+        self.sent = self.sent.max(range.end);
+        Some(range)
     }
 
-    pub(crate) fn segment(&self, range: &Range<u64>) -> Segment<'_> {
-        let bytes =
-            &self.bytes[(range.start - self.start) as usize..(range.end - self.start) as usize];
-        Segment { offset: range.start, bytes }
+    /// The bytes of a range that [`next_range`](Self::next_range) gave.
+    pub(crate) fn bytes(&self, range: &Range<u64>) -> &[u8] {
+        &self.bytes[(range.start - self.start) as usize..(range.end - self.start) as usize]
+    }
+
+    fn sendable_end(&self) -> u64 {
+        self.end().min(self.acked + WINDOW)
     }
 }

@@ -1,14 +1,19 @@
 use super::{ReceiveStream, SendStream, WINDOW};
-use crate::wire::{Message, Segment};
+use crate::wire::{Lane, Segment};
 
 fn push_text(stream: &mut SendStream, text: &str) {
-    stream.push(&Message::Hello { manifest: text });
+    stream.push(|out| out.raw(text.as_bytes()));
+}
+
+fn segment(offset: u64, bytes: &[u8]) -> Segment<'_> {
+    Segment { lane: Lane::Events, offset, bytes }
 }
 
 fn read_texts(stream: &mut ReceiveStream) -> Vec<String> {
     let mut texts = Vec::new();
-    while let Some(Message::Hello { manifest }) = stream.next_message(usize::MAX).unwrap() {
-        texts.push(manifest.to_owned());
+    while let Some(bytes) = stream.peek(usize::MAX).unwrap() {
+        texts.push(String::from_utf8(bytes.to_vec()).unwrap());
+        stream.pop();
     }
     texts
 }
@@ -24,16 +29,17 @@ fn messages_arrive_once_and_in_order_through_loss_repeats_and_reordering() {
             if let Some(text) = unsent.next() {
                 push_text(&mut sender, text);
             }
-            sender.repeat_if_small(usize::MAX);
+            sender.repeat_recent(2, 512);
             while let Some(range) = sender.next_range(rng.usize(1..500)) {
-                on_the_way.push((range.clone(), sender.segment(&range).bytes.to_vec()));
+                on_the_way.push((range.clone(), sender.bytes(&range).to_vec()));
             }
             rng.shuffle(&mut on_the_way);
             for (range, bytes) in on_the_way.split_off(on_the_way.len() / 2) {
                 // A packet may arrive and still be taken for lost.
                 if rng.f32() < 0.7 {
-                    assert!(receiver.insert(Segment { offset: range.start, bytes: &bytes }));
+                    assert!(receiver.insert(segment(range.start, &bytes)));
                     if rng.f32() < 0.8 {
+                        sender.mark_delivered(range);
                         continue;
                     }
                 }
@@ -60,8 +66,8 @@ fn the_sender_stops_a_window_ahead_of_the_acknowledgements() {
 #[test]
 fn the_receiver_refuses_a_segment_past_the_window() {
     let mut receiver = ReceiveStream::default();
-    assert!(receiver.insert(Segment { offset: WINDOW, bytes: b"near" }));
-    assert!(!receiver.insert(Segment { offset: WINDOW + 1, bytes: b"far" }));
+    assert!(receiver.insert(segment(WINDOW, b"near")));
+    assert!(!receiver.insert(segment(WINDOW + 1, b"far")));
 }
 
 #[test]
@@ -69,7 +75,18 @@ fn a_message_past_the_limit_is_refused_before_it_has_all_arrived() {
     let (mut sender, mut receiver) = (SendStream::default(), ReceiveStream::default());
     push_text(&mut sender, &"x".repeat(5000));
     let start = sender.next_range(20).unwrap();
-    receiver.insert(sender.segment(&start));
-    assert!(receiver.next_message(6000).unwrap().is_none());
-    assert!(receiver.next_message(4000).is_err());
+    receiver.insert(segment(0, sender.bytes(&start)));
+    assert!(receiver.peek(6000).unwrap().is_none());
+    assert!(receiver.peek(4000).is_err());
+}
+
+#[test]
+fn many_small_losses_go_again_as_one_range_without_what_has_arrived_since() {
+    let mut sender = SendStream::default();
+    push_text(&mut sender, &"x".repeat(998));
+    let ranges: Vec<_> = (0..100).map(|_| sender.next_range(10).unwrap()).collect();
+    sender.mark_delivered(800..1000);
+    ranges.into_iter().rev().for_each(|range| sender.mark_lost(range));
+    assert_eq!(sender.pending(), 800);
+    assert_eq!([sender.next_range(1000), sender.next_range(1000)], [Some(0..800), None]);
 }

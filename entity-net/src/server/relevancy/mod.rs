@@ -265,7 +265,7 @@ impl Relevancy {
         clients: &[ClientId],
         viewers: &mut [&mut Viewer],
     ) {
-        // One that died while the world is paused is alive in the snapshot, and its look waits.
+        // One that died between ticks may still be alive in the snapshot, and then its look waits.
         let is_due = |look: &mut LastLook| entities.at(look.index).is_some_and(|it| it.is_dead);
         for look in self.last_looks.borrow().extract_if(.., is_due) {
             if let Some(position) = look.position {

@@ -4,12 +4,14 @@ use crate::server::snapshot::Since;
 use crate::wire::Visibility;
 
 /// All that decides a chunk's bytes within one tick. Clients with equal keys share the bytes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct ChunkKey {
     pub(super) block: u32,
     pub(super) seats: u64,
     /// The tick to send differences from, or `None` for whole values.
     pub(super) baseline: Option<u64>,
+    /// Whether the entities are new to the client.
+    pub(super) is_first: bool,
     pub(super) visibility: Visibility,
 }
 
@@ -22,6 +24,6 @@ impl ChunkKey {
             Since::Changed { seats, baseline } => (seats, Some(baseline)),
             Since::Forgotten { seats } => (seats, None),
         };
-        Some(Self { block, seats, baseline, visibility })
+        Some(Self { block, seats, baseline, is_first: false, visibility })
     }
 }

@@ -5,33 +5,28 @@
 //! 3. `pack` puts the stream's bytes and the chunks into packets.
 //!
 //! Events pass the first two stages before the other values do, since the values that go with
-//! events are no longer lacking.
+//! events are no longer lacking. In between, the `quota` says how much the link has room for.
 
 mod choose;
 mod chunk_key;
 mod encode;
 mod pack;
+mod quota;
 mod state;
 
-use choose::{ChosenEvents, ChosenValues};
-use chunk_key::ChunkKey;
-use encode::Encoder;
-use pack::{Packer, Summary};
-pub(super) use state::{Occasion, TickState};
+use choose::{ChosenEvents, ChosenValues, RequiredValues};
+use encode::{ChunkCache, EventEncoder, Outcome, ValueEncoder};
+use pack::{Load, Packer, Summary};
+use quota::Quota;
+pub(super) use state::TickState;
 
+use super::downlink::Downlink;
 use super::relevancy::Relevancy;
 use super::remote_client::RemoteClient;
 use super::settings::Settings;
-use crate::MAX_PACKET_BYTES;
 use crate::peer::{ClientId, DisconnectReason};
 use crate::stats::Tally;
-use crate::wire::HEADER_ROOM;
-
-/// The stream's most bytes in one send. A join goes no faster, so a default socket buffer holds it.
-const STREAM_BURST: usize = 48 * (MAX_PACKET_BYTES - HEADER_ROOM);
-
-/// Values wait while the message that they build on is further than this from being acknowledged.
-const NEAR_ENOUGH: u64 = 2 * STREAM_BURST as u64;
+use crate::wire::Lanes;
 
 /// How a tick's sending went.
 #[derive(Debug)]
@@ -46,9 +41,11 @@ pub(super) struct SendReport {
 #[derive(Debug)]
 pub(super) struct Sender {
     events: ChosenEvents,
-    required: Vec<ChunkKey>,
+    required: RequiredValues,
     values: ChosenValues,
-    encoder: Encoder,
+    cache: ChunkCache,
+    event_encoder: EventEncoder,
+    value_encoder: ValueEncoder,
     packer: Packer,
 }
 
@@ -56,15 +53,17 @@ impl Sender {
     pub(super) fn new(settings: &Settings) -> Self {
         Self {
             events: ChosenEvents::default(),
-            required: Vec::new(),
+            required: RequiredValues::default(),
             values: ChosenValues::default(),
-            encoder: Encoder::new(&settings.catalog),
+            cache: ChunkCache::new(&settings.catalog),
+            event_encoder: EventEncoder::default(),
+            value_encoder: ValueEncoder::default(),
             packer: Packer::default(),
         }
     }
 
     pub(super) fn tally(&self) -> &Tally {
-        self.encoder.cache.tally()
+        self.cache.tally()
     }
 
     pub(super) fn send_to_all<'a>(
@@ -73,9 +72,9 @@ impl Sender {
         relevancy: &mut Relevancy,
         clients: impl Iterator<Item = &'a mut RemoteClient>,
     ) -> SendReport {
-        let mut report = SendReport { failures: Vec::new(), floor: state.tick };
+        let mut report = SendReport { failures: Vec::new(), floor: state.tick() };
         self.events.begin_tick();
-        self.encoder.cache.begin_tick(state.snapshot.history().block_count());
+        self.cache.begin_tick(state.snapshot.history().block_count());
         for client in clients {
             match self.send_to(state, relevancy, client) {
                 Ok(Some(summary)) => report.floor = report.floor.min(summary.floor),
@@ -83,7 +82,7 @@ impl Sender {
                 Err(reason) => report.failures.push((client.id(), reason)),
             }
         }
-        self.encoder.cache.end_tick();
+        self.cache.end_tick();
         report
     }
 
@@ -93,74 +92,66 @@ impl Sender {
         relevancy: &mut Relevancy,
         client: &mut RemoteClient,
     ) -> Result<Option<Summary>, DisconnectReason> {
-        let Settings { config, .. } = state.settings;
-        let is_sending = state.occasion != Occasion::BetweenSends;
-        if is_sending {
-            client.downlink.begin_send(state.now, state.settings.send_interval());
-            client.budget.earn(config.byte_budget, state.settings.send_interval());
+        let is_playing = client.is_admitted() && state.snapshot.version().is_some();
+        if is_playing {
+            self.queue_events(state, relevancy, client)?;
         }
-        let stream_room = STREAM_BURST.min(client.budget.for_events());
+        let downlink = &mut client.downlink;
+        state.settings.config.check_backlog(downlink.connection.backlog())?;
+        if !state.is_send {
+            return Ok(None);
+        }
 
+        downlink.begin_send();
+        let quota = Quota::new(downlink);
+        self.value_encoder.clear();
+        let mut outcome = Outcome::default();
         let mut summary = None;
-        self.encoder.begin_client();
-        if client.is_admitted() && state.snapshot.tick().is_some() {
-            self.prepare_events(state, relevancy, client)?;
-            if is_sending {
-                summary = Some(self.prepare_values(state, stream_room, client)?);
-            }
-            self.encoder.finish_message(state.tick, &self.events, &mut client.downlink);
-            config.check_backlog(client.downlink.connection.send_stream.backlog())?;
+        if is_playing {
+            outcome = self.encode_values(state, quota, downlink)?;
+            summary = Some(Summary {
+                floor: self.values.floor(),
+                completes_predicted: !self.values.omits_predicted() && !outcome.omits_predicted,
+                predicted_large: self.values.predicted_large().max(outcome.predicted_large),
+            });
         }
-        if is_sending && client.budget.credit() > 0.0 {
-            let downlink = &mut client.downlink;
-            let bytes = self.packer.pack(state, &self.encoder, summary, stream_room, downlink);
-            client.budget.spend(bytes);
+
+        let streams = quota.finish(outcome, downlink);
+        let load = Load { summary, chunks: self.value_encoder.ready(), streams };
+        let has_load = !load.chunks.is_empty() || streams != Lanes::default();
+        if has_load || (downlink.connection.is_packet_due() && downlink.budget.credit() > 0.0) {
+            self.packer.pack(state, &self.cache, load, downlink);
         }
+        downlink.end_send(outcome.has_leftovers);
         Ok(summary)
     }
 
-    fn prepare_events(
+    fn queue_events(
         &mut self,
         state: &TickState<'_>,
         relevancy: &mut Relevancy,
         client: &mut RemoteClient,
     ) -> Result<(), DisconnectReason> {
-        self.events.choose(state, relevancy, client);
-        self.events.required_chunks(state, client, &mut self.required);
-        self.encoder.encode_required(state, &self.required, &mut client.downlink)?;
-        self.events.forget_destroyed(&mut client.downlink.baselines);
+        let Self { events, required, cache, .. } = self;
+        events.choose(state, relevancy, client);
+        events.list_required(state, client, required);
+        self.event_encoder.encode(state, cache, events, required, &mut client.downlink)?;
+        events.forget_destroyed(&mut client.downlink);
         Ok(())
     }
 
-    fn prepare_values(
+    fn encode_values(
         &mut self,
         state: &TickState<'_>,
-        stream_room: usize,
-        client: &mut RemoteClient,
-    ) -> Result<Summary, DisconnectReason> {
-        let RemoteClient { downlink, budget, .. } = client;
-        downlink.baselines.refresh(state.snapshot.history(), downlink.messages().acked());
-
-        let stream = &downlink.connection.send_stream;
-        let stream_end = stream.end() + self.encoder.message_len(&self.events) as u64;
-        let reach = (stream.sent() + stream_room as u64).min(stream.acked() + NEAR_ENOUGH);
-        let is_in_reach =
-            |number| downlink.messages().end_of(number).unwrap_or(stream_end) <= reach;
-        self.values.choose(state, downlink, is_in_reach);
-        if budget.is_limited() {
+        quota: Quota,
+        downlink: &mut Downlink,
+    ) -> Result<Outcome, DisconnectReason> {
+        downlink.baselines.refresh(state.snapshot.history(), downlink.read());
+        self.values.choose(state, downlink, quota.reach(downlink));
+        if quota.is_limited() {
             self.values.sort_by_urgency();
         }
-
-        let for_stream = ((stream_end - stream.sent()) as usize).min(stream_room);
-        let credit = budget.credit() - for_stream as f64;
-        let candidates = self.values.candidates();
-        let leftovers = self.encoder.encode_candidates(state, candidates, credit, downlink)?;
-        budget.set_values_waiting(leftovers.any);
-
-        // A tick that is sent a second time must not be checked against prediction again.
-        let completes_predicted = state.occasion != Occasion::Heartbeat
-            && !self.values.omits_predicted()
-            && !leftovers.any_predicted;
-        Ok(Summary { floor: self.values.floor(), completes_predicted })
+        let room = quota.room_for_values(downlink);
+        self.value_encoder.encode(state, &mut self.cache, self.values.candidates(), room, downlink)
     }
 }

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use super::encode::Encoder;
+use super::encode::{ChunkCache, ReadyChunk};
 use super::state::TickState;
-use crate::connection::OutgoingPacket;
+use crate::connection::{OutgoingPacket, StreamRange};
 use crate::server::downlink::Downlink;
-use crate::wire::TickHeader;
+use crate::wire::{Lane, Lanes, Needs, TickHeader};
 
 /// What the packets of a send say about the client's state.
 #[derive(Clone, Copy, Debug)]
@@ -15,16 +15,42 @@ pub(super) struct Summary {
     pub(super) floor: u64,
     /// Whether the send brings all of the client's predicted entities to its tick.
     pub(super) completes_predicted: bool,
+    /// For [`TickHeader::predicted_large`].
+    pub(super) predicted_large: u64,
+}
+
+/// All that goes out in one send.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Load<'a> {
+    /// `None` for a client that has no tick yet.
+    pub(super) summary: Option<Summary>,
+    pub(super) chunks: &'a [ReadyChunk],
+    /// The most bytes of each stream.
+    pub(super) streams: Lanes<usize>,
 }
 
 /// What goes in one packet.
 #[derive(Debug)]
 struct Contents {
-    stream: Range<u64>,
-    /// A range of [`Encoder::for_packets`].
+    stream: Option<StreamRange>,
+    /// A range of [`Load::chunks`], and what they need together.
     chunks: Range<usize>,
+    needs: Needs,
     /// The bytes that are still free.
     room: usize,
+}
+
+impl Contents {
+    fn empty(room: usize) -> Self {
+        Self { stream: None, chunks: 0..0, needs: Needs::default(), room }
+    }
+
+    /// A packet waits for all that its chunks need, so one that waits for a large value is kept
+    /// from those that do not.
+    fn takes(&self, chunk: &ReadyChunk, len: usize) -> bool {
+        len <= self.room
+            && (self.chunks.is_empty() || (self.needs.large > 0) == (chunk.needs.large > 0))
+    }
 }
 
 /// Working memory for one send at a time.
@@ -34,71 +60,78 @@ pub(super) struct Packer {
 }
 
 impl Packer {
-    /// Queues a send's packets, and gives their length: up to `stream_room` bytes of the stream,
-    /// and then the encoder's chunks. A client that has no tick yet has no `summary`.
+    /// Queues a send's packets: the events, then the chunks, and last the large values, since a
+    /// full queue drops the last. There is one packet at least, for the acknowledgements.
     pub(super) fn pack(
         &mut self,
         state: &TickState<'_>,
-        encoder: &Encoder,
-        summary: Option<Summary>,
-        stream_room: usize,
+        cache: &ChunkCache,
+        load: Load<'_>,
         downlink: &mut Downlink,
-    ) -> usize {
-        self.add_stream(stream_room, downlink);
-        let predicted_parts = self.add_chunks(encoder, downlink);
-        let mut bytes = 0;
-        for (part, contents) in self.packets.drain(..).enumerate() {
-            let chunks = &encoder.for_packets()[contents.chunks];
-            let tick = summary.map(|summary| TickHeader {
-                tick: state.tick,
+    ) {
+        self.packets.push(Contents::empty(downlink.connection.room(0)));
+        self.add_stream(Lane::Events, load.streams.events, downlink);
+        let predicted_parts = self.add_chunks(cache, load.chunks, downlink);
+        self.add_stream(Lane::Large, load.streams.large, downlink);
+
+        for (part, Contents { stream, chunks, needs, .. }) in self.packets.drain(..).enumerate() {
+            let chunks = &load.chunks[chunks];
+            let tick = load.summary.map(|summary| TickHeader {
+                tick: state.tick(),
                 time_scale: state.time_scale,
                 floor: summary.floor,
-                messages: downlink.messages().count(),
-                needs: chunks.iter().map(|chunk| chunk.needs).max().unwrap_or(0),
+                messages: downlink.messages().events.count(),
+                needs,
                 part: part as u32,
                 predicted_parts: summary.completes_predicted.then_some(predicted_parts),
+                predicted_large: summary.predicted_large,
             });
-            let record = downlink.chunks.record(state.tick, chunks.iter().map(|it| it.covers));
-            let packet = OutgoingPacket { part, tick, stream: contents.stream, record };
-            let body = chunks.iter().map(|chunk| encoder.cache.bytes_of(chunk.id));
-            bytes += downlink.connection.send(state.now, packet, body);
+            let seats = chunks.iter().map(|chunk| chunk.covers);
+            let record = downlink.chunks.record(state.tick(), needs, seats);
+            let body = chunks.iter().map(|chunk| cache.bytes_of(chunk.id));
+            let len = downlink.connection.send(OutgoingPacket { part, tick, stream, record }, body);
+            downlink.budget.spend(len);
         }
-        bytes
     }
 
-    /// Starts one packet at least, for the acknowledgements.
-    fn add_stream(&mut self, mut stream_room: usize, downlink: &mut Downlink) {
+    /// A packet holds one segment at most.
+    fn add_stream(&mut self, lane: Lane, mut bytes: usize, downlink: &mut Downlink) {
         let connection = &mut downlink.connection;
-        connection.send_stream.repeat_if_small(stream_room / 2);
-        loop {
-            let room = connection.room(self.packets.len());
-            let Some(stream) = connection.send_stream.next_range(room.min(stream_room)) else {
-                break;
+        while bytes > 0 {
+            let full = connection.room(self.packets.len());
+            let has_room = |last: &&mut Contents| last.stream.is_none() && last.room >= full / 4;
+            let last = self.packets.last_mut().filter(has_room);
+            let room = last.as_ref().map_or(full, |last| last.room);
+            let Some(stream) = connection.next_range(lane, room.min(bytes)) else { return };
+            bytes -= stream.len();
+            let packet = match last {
+                Some(last) => last,
+                None => self.packets.push_mut(Contents::empty(full)),
             };
-            let len = (stream.end - stream.start) as usize;
-            stream_room -= len;
-            self.packets.push(Contents { stream, chunks: 0..0, room: room - len });
-        }
-        if self.packets.is_empty() {
-            self.packets.push(Contents { stream: 0..0, chunks: 0..0, room: connection.room(0) });
+            packet.room -= stream.len();
+            packet.stream = Some(stream);
         }
     }
 
     /// Gives how many of the first packets it takes to have every predicted chunk.
-    fn add_chunks(&mut self, encoder: &Encoder, downlink: &Downlink) -> u32 {
+    fn add_chunks(
+        &mut self,
+        cache: &ChunkCache,
+        chunks: &[ReadyChunk],
+        downlink: &Downlink,
+    ) -> u32 {
         let mut predicted_parts = 0;
-        for (at, chunk) in encoder.for_packets().iter().enumerate() {
-            let len = encoder.cache.chunk(chunk.id).len();
-            match self.packets.last_mut() {
-                Some(last) if len <= last.room => {
-                    last.room -= len;
-                    last.chunks.end = at + 1;
-                }
-                _ => {
-                    let room = downlink.connection.room(self.packets.len()) - len;
-                    self.packets.push(Contents { stream: 0..0, chunks: at..at + 1, room });
-                }
+        for (at, chunk) in chunks.iter().enumerate() {
+            let len = cache.chunk(chunk.id).len();
+            if !self.packets.last().is_some_and(|last| last.takes(chunk, len)) {
+                self.packets.push(Contents::empty(downlink.connection.room(self.packets.len())));
             }
+            let last = self.packets.len() - 1;
+            let packet = &mut self.packets[last];
+            let first = if packet.chunks.is_empty() { at } else { packet.chunks.start };
+            packet.chunks = first..at + 1;
+            packet.needs = packet.needs.and(chunk.needs);
+            packet.room -= len;
             if chunk.is_predicted {
                 predicted_parts = self.packets.len() as u32;
             }

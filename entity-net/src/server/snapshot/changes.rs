@@ -6,6 +6,7 @@ use entity_core::extend::RpcTarget;
 use entity_core::{ClassId, DestroyReason, EntityId, Tag};
 
 use super::entities::{EntityRecord, EntityTable};
+use super::history::Seat;
 use crate::peer::ClientId;
 use crate::session::OutgoingRpc;
 use crate::wire::SpawnKey;
@@ -34,6 +35,7 @@ pub(crate) struct TickChanges {
     /// The owners that get other events than the rest: an RPC, or the key of a predicted spawn.
     singled_out: BTreeSet<ClientId>,
     maybe_moved: Vec<(ClassId, EntityId)>,
+    amended: Vec<Seat>,
 }
 
 impl TickChanges {
@@ -67,6 +69,11 @@ impl TickChanges {
         &self.maybe_moved
     }
 
+    /// If the tick had been taken in before, the seats whose values have changed since.
+    pub(crate) fn amended(&self) -> &[Seat] {
+        &self.amended
+    }
+
     /// Whether this client, if it sees everything, gets the same events as any other such client.
     pub(crate) fn is_common_for(&self, client: ClientId) -> bool {
         self.old_owners.is_empty() && !self.singled_out.contains(&client)
@@ -84,6 +91,7 @@ impl TickChanges {
         self.dead.clear();
         self.singled_out.clear();
         self.maybe_moved.clear();
+        self.amended.clear();
     }
 
     #[inline]
@@ -134,6 +142,10 @@ impl TickChanges {
     #[inline]
     pub(super) fn note_maybe_moved(&mut self, class: ClassId, id: EntityId) {
         self.maybe_moved.push((class, id));
+    }
+
+    pub(super) fn note_amended(&mut self, seat: Seat) {
+        self.amended.push(seat);
     }
 
     /// Called when every event is in, and every owner is settled.

@@ -8,6 +8,7 @@ use super::entities::{EntityRecord, EntityTable};
 use super::history::{History, Seat};
 use crate::catalog::Catalog;
 use crate::session::{OutgoingRpc, Session};
+use crate::wire::Version;
 
 /// What the snapshot needs to know about positions.
 pub(crate) trait Positions {
@@ -22,7 +23,7 @@ pub(crate) trait Positions {
 
 /// The world's journal of one tick. It is kept between ticks for its memory.
 #[derive(Debug, Default)]
-pub(super) struct Journal {
+pub(super) struct TakenJournal {
     entries: Vec<Entry>,
     /// The last values of the destroyed entities, by class.
     final_values: Vec<Records>,
@@ -30,7 +31,7 @@ pub(super) struct Journal {
 
 /// The parts of the snapshot that one tick is written to.
 pub(super) struct Intake<'a> {
-    pub(super) tick: u64,
+    pub(super) version: Version,
     pub(super) catalog: &'a Catalog,
     pub(super) entities: &'a mut EntityTable,
     pub(super) history: &'a mut History,
@@ -42,7 +43,7 @@ impl Intake<'_> {
     pub(super) fn take_events(
         &mut self,
         world: &mut World,
-        journal: &mut Journal,
+        journal: &mut TakenJournal,
         positions: &impl Positions,
     ) {
         extend::take_journal(world, &mut journal.entries, &mut journal.final_values);
@@ -68,12 +69,19 @@ impl Intake<'_> {
             if seating.is_new {
                 fields.write(self.history.first_values(seating.seat));
             } else {
-                self.history.update(seating.seat, self.tick, |row| fields.write(row));
+                self.update(seating.seat, |row| fields.write(row));
             }
             if positions.class_has_one(class.index()) {
                 self.changes.note_maybe_moved(class, id);
             }
         });
+    }
+
+    #[inline]
+    fn update(&mut self, seat: Seat, write: impl FnOnce(RowMut<'_>) -> bool) {
+        if self.history.update(seat, self.version.tick, write) && self.version.amendment > 0 {
+            self.changes.note_amended(seat);
+        }
     }
 
     /// Seats the tick's spawns that have a position, neighbours side by side, so that a client's
@@ -167,7 +175,7 @@ impl Intake<'_> {
             seat,
             is_dead: false,
             serial: self.entities.next_serial(),
-            spawn_tick: self.tick,
+            spawn_tick: self.version.tick,
             parent,
             owner,
         });
@@ -186,7 +194,7 @@ impl Intake<'_> {
         if self.changes.spawned(record) {
             write(self.history.first_values(seat));
         } else {
-            self.history.update(seat, self.tick, write);
+            self.update(seat, write);
         }
     }
 
@@ -202,7 +210,7 @@ impl Intake<'_> {
         if !self.catalog[record.class()].blends || self.changes.spawned(record) {
             return;
         }
-        self.history.update(seat, self.tick, |row| {
+        self.update(seat, |row| {
             let last = row.words.len() - 1;
             row.words[last] = row.words[last].wrapping_add(1);
             true

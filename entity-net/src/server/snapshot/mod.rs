@@ -1,6 +1,6 @@
 //! The server's record of the world, brought up to date once a tick for all clients.
 //!
-//! Sending reads only this, and never the entities themselves.
+//! All values and events that are sent come from here, and never from the entities themselves.
 
 mod changes;
 mod entities;
@@ -14,10 +14,10 @@ use std::sync::Arc;
 
 pub(super) use changes::{TickChanges, WorldEvent};
 pub(super) use entities::{EntityRecord, EntityTable};
-use entity_core::{EntityId, Scope, World, extend};
+use entity_core::{EntityId, World, extend};
 pub(super) use history::{Block, History, Seat, Since};
 pub(super) use intake::Positions;
-use intake::{Intake, Journal};
+use intake::{Intake, TakenJournal};
 use owners::Inheritance;
 pub(crate) use rewind::rewind;
 
@@ -25,6 +25,7 @@ use super::settings::Settings;
 use crate::catalog::Catalog;
 use crate::peer::OwnerChanged;
 use crate::session::Session;
+use crate::wire::Version;
 
 /// The id of a destroyed entity, which is not used again while a client may still have that entity.
 #[derive(Clone, Copy, Debug)]
@@ -40,13 +41,13 @@ pub(super) struct Snapshot {
     catalog: Arc<Catalog>,
     /// How many ticks back hooks may look.
     rewind_ticks: u64,
-    tick: Option<u64>,
+    version: Option<Version>,
     entities: EntityTable,
     history: History,
     changes: TickChanges,
     /// Oldest first.
     held_ids: VecDeque<HeldId>,
-    journal: Journal,
+    journal: TakenJournal,
 }
 
 impl Snapshot {
@@ -54,18 +55,18 @@ impl Snapshot {
         Self {
             catalog: Arc::clone(&settings.catalog),
             rewind_ticks: settings.rewind_ticks,
-            tick: None,
+            version: None,
             entities: EntityTable::default(),
             history: History::new(&settings.catalog),
             changes: TickChanges::default(),
             held_ids: VecDeque::new(),
-            journal: Journal::default(),
+            journal: TakenJournal::default(),
         }
     }
 
-    /// The last tick that was taken in.
-    pub(super) fn tick(&self) -> Option<u64> {
-        self.tick
+    /// What was taken in last.
+    pub(super) fn version(&self) -> Option<Version> {
+        self.version
     }
 
     #[inline]
@@ -84,12 +85,16 @@ impl Snapshot {
         &self.changes
     }
 
-    /// Takes in the tick that has just run.
-    pub(super) fn take_in(&mut self, world: &mut World, positions: &impl Positions) {
-        let tick = world.tick();
-        self.tick = Some(tick);
+    /// Takes in what the world has done since the last call, as part of `tick`. If that is the same
+    /// tick as then, this amends it.
+    pub(super) fn take_in(&mut self, world: &mut World, tick: u64, positions: &impl Positions) {
+        let version = match self.version {
+            Some(last) if last.tick == tick => Version { tick, amendment: last.amendment + 1 },
+            _ => Version::of_tick(tick),
+        };
+        self.version = Some(version);
         let Self { catalog, entities, history, changes, journal, .. } = self;
-        let mut intake = Intake { tick, catalog, entities, history, changes };
+        let mut intake = Intake { version, catalog, entities, history, changes };
         intake.take_events(world, journal, positions);
         intake.take_values(world, positions);
 
@@ -116,7 +121,9 @@ impl Snapshot {
     pub(super) fn end_tick(&mut self, session: &mut Session) {
         for &index in self.changes.dead() {
             self.entities.set_tag(index, None);
-            if let (Some(tick), Some(record)) = (self.tick, self.entities.at(index)) {
+            if let (Some(Version { tick, .. }), Some(record)) =
+                (self.version, self.entities.at(index))
+            {
                 session.forget(record.id);
                 self.held_ids.push_back(HeldId { id: record.id, tick });
             }
@@ -129,7 +136,7 @@ impl Snapshot {
 
     /// Ends a send, and drops the old values that nothing needs. No client has a baseline before `floor`.
     pub(super) fn trim_history(&mut self, floor: u64, settings: &Settings) {
-        let tick = self.tick.unwrap_or(0);
+        let tick = self.version.unwrap_or_default().tick;
         let no_baseline_through = floor.max(tick.saturating_sub(settings.history_ticks));
         self.history.trim(floor, |class| {
             let class = &self.catalog[class];
@@ -141,7 +148,7 @@ impl Snapshot {
     }
 
     /// The tick of the oldest destroy whose id is still held.
-    pub(super) fn oldest_held_id(&self) -> Option<u64> {
+    pub(super) fn oldest_held_tick(&self) -> Option<u64> {
         self.held_ids.front().map(|held| held.tick)
     }
 

@@ -18,7 +18,7 @@ pub(crate) fn rewind<S: Scope, R>(scope: &mut S, actor: Actor, look: impl FnOnce
 /// Writes over `out` what the actor drew of an entity. `None` leaves it in the present.
 fn as_drawn(snapshot: &Snapshot, id: EntityId, actor: Actor, mut out: RowMut<'_>) -> Option<()> {
     let record = snapshot.entities().get(id)?;
-    let (seat, newest) = (record.seat?, snapshot.tick()?);
+    let (seat, newest) = (record.seat?, snapshot.version()?.tick);
     let class = &snapshot.catalog[record.class()];
     if class.info.predicted && record.owner == Some(actor.client) {
         return None;

@@ -119,7 +119,8 @@ impl Peers {
     pub(super) fn send(&mut self, socket: &Socket, server: &mut Server) {
         let eras = &mut self.eras;
         self.by_user.retain(|&user, peer| {
-            let is_open = server.is_connected(peer.client);
+            let is_draining = peer.confirmed && server.is_draining(peer.client);
+            let is_open = server.is_connected(peer.client) || is_draining;
             let mut latest_send = None;
             if peer.confirmed {
                 while let Some(packet) = server.poll_packet(peer.client) {

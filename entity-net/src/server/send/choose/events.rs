@@ -4,7 +4,7 @@ use entity_core::extend::RpcTarget;
 use entity_core::{DestroyReason, EntityId, Tag};
 
 use crate::peer::ClientId;
-use crate::server::baselines::Baselines;
+use crate::server::downlink::Downlink;
 use crate::server::relevancy::{Crossing, Relevancy};
 use crate::server::remote_client::RemoteClient;
 use crate::server::send::chunk_key::ChunkKey;
@@ -16,7 +16,9 @@ use crate::wire::{mask_of, seats_in};
 /// What a client's events mean for the seats of one block.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 struct Marks {
-    /// These get all of their values.
+    /// These are new to the client, and get all of their values.
+    first: u64,
+    /// These get all of their values again.
     whole: u64,
     /// These get the values that the client lacks.
     lacking: u64,
@@ -29,6 +31,14 @@ struct Arrival<'a> {
     parent: Option<EntityId>,
     tag: Option<&'a Tag>,
     key: Option<SpawnKey>,
+}
+
+/// The values that must reach a client with its events.
+#[derive(Debug, Default)]
+pub(crate) struct RequiredValues {
+    pub(in crate::server::send) keys: Vec<ChunkKey>,
+    /// How many large messages it takes to have those that are on their way already.
+    pub(crate) needs_large: u64,
 }
 
 /// One client's events for a tick. They are written as they are chosen, since each is a few bits.
@@ -70,7 +80,8 @@ impl ChosenEvents {
     ) {
         let is_joining = client.start_playing();
         let sees_all = !relevancy.is_active() && !is_joining;
-        let is_common = sees_all && state.snapshot.changes().is_common_for(client.id());
+        let is_common =
+            sees_all && !client.is_leaving() && state.snapshot.changes().is_common_for(client.id());
         if is_common && self.is_common {
             return;
         }
@@ -78,32 +89,52 @@ impl ChosenEvents {
         self.clear(state.snapshot.history().block_count());
         self.add_crossings(state, relevancy, client, is_joining);
         self.add_access_changes(state, client);
+        self.add_amended_values(state, client);
         self.add_world_events(state, relevancy, client, sees_all);
-    }
-
-    /// Lists the chunks that must reach the client with its events.
-    pub(in crate::server::send) fn required_chunks(
-        &self,
-        state: &TickState<'_>,
-        client: &RemoteClient,
-        keys: &mut Vec<ChunkKey>,
-    ) {
-        keys.clear();
-        for &index in &self.marked_blocks {
-            let Marks { whole, lacking, .. } = self.marks[index as usize];
-            let block = state.snapshot.history().block(index);
-            for baseline in client.downlink.baselines.of(index) {
-                let since = block.since(baseline.tick, baseline.seats & lacking & !whole);
-                keys.extend(ChunkKey::lacking(index, since, baseline.visibility));
+        if client.is_leaving() {
+            // No later packet would make up for a lost one.
+            for block in client.downlink.baselines.blocks() {
+                self.marks_of(block).lacking = u64::MAX;
             }
-            add_whole_chunks(state, client.id(), index, whole, keys);
         }
     }
 
-    /// Drops the baselines of the entities that these events destroy.
-    pub(in crate::server) fn forget_destroyed(&self, baselines: &mut Baselines) {
+    /// Lists the values that the chosen events need for this client.
+    pub(in crate::server) fn list_required(
+        &self,
+        state: &TickState<'_>,
+        client: &RemoteClient,
+        required: &mut RequiredValues,
+    ) {
+        let RequiredValues { keys, needs_large } = required;
+        keys.clear();
+        *needs_large = 0;
+        for &index in &self.marked_blocks {
+            let Marks { first, whole, lacking, .. } = self.marks[index as usize];
+            let block = state.snapshot.history().block(index);
+            for baseline in client.downlink.baselines.of(index) {
+                let seats = baseline.seats & lacking & !(first | whole);
+                if seats != 0 {
+                    let since = block.since(baseline.tick, seats);
+                    keys.extend(ChunkKey::lacking(index, since, baseline.visibility));
+                    *needs_large = baseline.needs.large.max(*needs_large);
+                }
+            }
+            // An older value that is still on its way must not arrive after these.
+            let on_its_way = client.downlink.keyframes().newest_unread(index, first | whole);
+            *needs_large = on_its_way.max(*needs_large);
+            for (seats, is_first) in [(first, true), (whole, false)] {
+                let visibility = Visibility::default();
+                let key = ChunkKey { block: index, seats, baseline: None, is_first, visibility };
+                split_by_visibility(state, client.id(), key, keys);
+            }
+        }
+    }
+
+    /// Drops what is kept for the entities that these events destroy.
+    pub(in crate::server) fn forget_destroyed(&self, downlink: &mut Downlink) {
         for &block in &self.marked_blocks {
-            baselines.remove(block, self.marks[block as usize].gone);
+            downlink.forget_seats(block, self.marks[block as usize].gone);
         }
     }
 
@@ -138,7 +169,7 @@ impl ChosenEvents {
                 self.add_appearance(state, record, seat, arrival);
             } else {
                 self.add(index, &Event::Destroy(DestroyReason::OutOfView));
-                client.downlink.baselines.remove(seat.block, seat.mask());
+                client.downlink.forget_seats(seat.block, seat.mask());
             }
         }
     }
@@ -149,11 +180,20 @@ impl ChosenEvents {
             let Some((record, seat)) = state.snapshot.entities().seated_at(index) else { continue };
             let Some(old) = client.downlink.baselines.visibility_at(seat) else { continue };
             if old != visibility(state, record, client.id()) {
-                self.marks_of(seat).whole |= seat.mask();
+                self.marks_of(seat.block).whole |= seat.mask();
             }
             if record.owner != old_owner {
                 self.add(index, &Event::Owner(record.owner));
-                self.marks_of(seat).lacking |= seat.mask();
+                self.marks_of(seat.block).lacking |= seat.mask();
+            }
+        }
+    }
+
+    /// The client's baseline for an amended tick may be of either state, so the new values go whole.
+    fn add_amended_values(&mut self, state: &TickState<'_>, client: &RemoteClient) {
+        for &seat in state.snapshot.changes().amended() {
+            if client.downlink.baselines.visibility_at(seat).is_some() {
+                self.marks_of(seat.block).whole |= seat.mask();
             }
         }
     }
@@ -183,7 +223,7 @@ impl ChosenEvents {
                 _ if !sees_all && !viewer.knows(index) => continue,
                 WorldEvent::Destroy(reason) => {
                     viewer.set_known(index, false);
-                    self.marks_of(seat).gone |= seat.mask();
+                    self.marks_of(seat.block).gone |= seat.mask();
                     Event::Destroy(reason)
                 }
                 WorldEvent::Parent(parent) => Event::Parent(synced_parent(state, parent)),
@@ -197,7 +237,7 @@ impl ChosenEvents {
                 }
             };
             self.add(index, &event);
-            self.marks_of(seat).lacking |= seat.mask();
+            self.marks_of(seat.block).lacking |= seat.mask();
         }
     }
 
@@ -220,7 +260,7 @@ impl ChosenEvents {
             key: arrival.key,
         };
         self.add(record.id.index(), &Event::Appear(appearance));
-        self.marks_of(seat).whole |= seat.mask();
+        self.marks_of(seat.block).first |= seat.mask();
     }
 
     #[inline]
@@ -230,31 +270,30 @@ impl ChosenEvents {
     }
 
     #[inline]
-    fn marks_of(&mut self, seat: Seat) -> &mut Marks {
-        let marks = &mut self.marks[seat.block as usize];
+    fn marks_of(&mut self, block: u32) -> &mut Marks {
+        let marks = &mut self.marks[block as usize];
         if *marks == Marks::default() {
-            self.marked_blocks.push(seat.block);
+            self.marked_blocks.push(block);
         }
         marks
     }
 }
 
-/// Asks for all the values of some seats: one chunk for each way in which the client sees them.
-fn add_whole_chunks(
+/// Adds a key for each way in which the client sees the seats of `key`.
+fn split_by_visibility(
     state: &TickState<'_>,
     client: ClientId,
-    index: u32,
-    mut seats: u64,
+    key: ChunkKey,
     keys: &mut Vec<ChunkKey>,
 ) {
-    let block = state.snapshot.history().block(index);
-    let class = &state.settings.catalog[block.class()];
-    let whole = |seats, visibility| ChunkKey { block: index, seats, baseline: None, visibility };
-    if !class.favours_owner && !class.hides {
-        if seats != 0 {
-            keys.push(whole(seats, Visibility::default()));
-        }
+    let mut seats = key.seats;
+    if seats == 0 {
         return;
+    }
+    let block = state.snapshot.history().block(key.block);
+    let class = &state.settings.catalog[block.class()];
+    if !class.favours_owner && !class.hides {
+        return keys.push(key);
     }
     let visibility_at = |seat: usize| match state.snapshot.entities().at(block.entity_at(seat)) {
         Some(record) => visibility(state, record, client),
@@ -263,7 +302,7 @@ fn add_whole_chunks(
     while let Some(first) = seats_in(seats).next() {
         let visibility = visibility_at(first);
         let alike = mask_of(seats_in(seats).filter(|&seat| visibility_at(seat) == visibility));
-        keys.push(whole(alike, visibility));
+        keys.push(ChunkKey { seats: alike, visibility, ..key });
         seats &= !alike;
     }
 }

@@ -3,5 +3,5 @@
 mod events;
 mod values;
 
-pub(super) use events::ChosenEvents;
+pub(super) use events::{ChosenEvents, RequiredValues};
 pub(super) use values::{Candidate, ChosenValues};

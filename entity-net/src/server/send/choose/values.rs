@@ -1,9 +1,11 @@
 //! Chooses the values that one client lacks, most urgent first.
 
+use crate::server::baselines::SetAside;
 use crate::server::downlink::Downlink;
 use crate::server::send::chunk_key::ChunkKey;
 use crate::server::send::state::TickState;
 use crate::server::snapshot::Since;
+use crate::wire::Needs;
 
 /// How much more often a client's predicted entities are sent, when not everything can be.
 const PREDICTED_PRIORITY: f32 = 8.0;
@@ -16,6 +18,8 @@ pub(crate) struct Candidate {
     pub(crate) place: usize,
     /// Whether the client predicts these entities.
     pub(crate) is_predicted: bool,
+    /// Whether it is known to be too large for a packet.
+    pub(crate) is_large: bool,
     urgency: f32,
 }
 
@@ -25,6 +29,7 @@ pub(crate) struct ChosenValues {
     candidates: Vec<Candidate>,
     floor: u64,
     omits_predicted: bool,
+    predicted_large: u64,
 }
 
 impl ChosenValues {
@@ -42,20 +47,30 @@ impl ChosenValues {
         self.omits_predicted
     }
 
-    /// Leaves out the values that build on an event message which `is_in_reach` refuses by its number.
+    /// The last unread large message that has a predicted entity's values, or 0.
+    pub(crate) fn predicted_large(&self) -> u64 {
+        self.predicted_large
+    }
+
+    /// Leaves out the values that build on a message which is past `reach`.
     pub(in crate::server) fn choose(
         &mut self,
         state: &TickState<'_>,
         downlink: &Downlink,
-        is_in_reach: impl Fn(u64) -> bool,
+        reach: Needs,
     ) {
         self.candidates.clear();
-        self.floor = state.tick;
+        self.floor = downlink.keyframes().oldest_pinned_tick().unwrap_or(state.tick());
+        self.predicted_large = 0;
         self.omits_predicted = false;
         for &index in downlink.baselines.pending() {
             let block = state.snapshot.history().block(index);
             let class = &state.settings.catalog[block.class()];
             for (place, baseline) in downlink.baselines.of(index).iter().enumerate() {
+                let is_predicted = class.is_exact(baseline.visibility);
+                if is_predicted {
+                    self.predicted_large = self.predicted_large.max(baseline.needs.large);
+                }
                 let Some(key) = ChunkKey::lacking(index, baseline.since, baseline.visibility)
                 else {
                     continue;
@@ -63,10 +78,9 @@ impl ChosenValues {
                 self.floor = self.floor.min(match baseline.since {
                     Since::Changed { baseline, .. } => baseline,
                     // A late acknowledgement may yet give it a baseline.
-                    _ => block.oldest_baseline().unwrap_or(state.tick),
+                    _ => block.oldest_baseline().unwrap_or(state.tick()),
                 });
-                let is_predicted = class.is_exact(baseline.visibility);
-                if !is_in_reach(baseline.needs) {
+                if !baseline.needs.is_met_by(reach) {
                     self.omits_predicted |= is_predicted;
                     continue;
                 }
@@ -74,17 +88,20 @@ impl ChosenValues {
                 if is_predicted {
                     priority *= PREDICTED_PRIORITY;
                 }
-                let waited = state.tick - baseline.last_sent.max(key.baseline.unwrap_or(0));
+                let waited = state.tick() - baseline.last_sent.max(key.baseline.unwrap_or(0));
                 let urgency = priority * waited as f32;
-                self.candidates.push(Candidate { key, place, is_predicted, urgency });
+                let is_large = baseline.set_aside == Some(SetAside::Large);
+                self.candidates.push(Candidate { key, place, is_predicted, is_large, urgency });
             }
         }
     }
 
     /// Puts first what has waited longest for its priority.
     pub(crate) fn sort_by_urgency(&mut self) {
-        self.candidates.sort_by(|a, b| {
-            b.urgency.total_cmp(&a.urgency).then(a.key.baseline.cmp(&b.key.baseline))
+        // It is a total order, so that the sort needs no memory and gives one result.
+        self.candidates.sort_unstable_by(|a, b| {
+            let rest = |it: &Candidate| (it.key.baseline, it.key.block, it.place);
+            b.urgency.total_cmp(&a.urgency).then_with(|| rest(a).cmp(&rest(b)))
         });
     }
 }

@@ -1,19 +1,20 @@
 //! Encodes each chunk once a tick, however many clients need it.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use entity_core::extend::Records;
 
-use crate::MAX_PACKET_BYTES;
 use crate::catalog::{Catalog, NetClass};
 use crate::peer::DisconnectReason;
+use crate::server::keyframes::Keyframe;
 use crate::server::send::chunk_key::ChunkKey;
 use crate::server::send::state::TickState;
 use crate::server::snapshot::Block;
 use crate::stats::Tally;
-use crate::wire::{BitWriter, ChunkHeader, Columns, HEADER_ROOM, mask_of, seats_in};
-
-const LARGEST_IN_A_PACKET: usize = MAX_PACKET_BYTES - HEADER_ROOM;
+use crate::wire::{
+    BitWriter, ChunkHeader, Columns, HEADER_ROOM, Version, Visibility, mask_of, seats_in,
+};
 
 /// Names a chunk in the [`ChunkCache`], until the tick ends.
 pub(crate) type ChunkId = usize;
@@ -28,6 +29,7 @@ pub(crate) struct Chunk {
     first_column: usize,
     /// To how many clients it has gone.
     uses: u64,
+    fits_a_packet: bool,
 }
 
 impl Chunk {
@@ -35,9 +37,18 @@ impl Chunk {
         self.bytes.len()
     }
 
-    pub(crate) fn fits_a_packet(&self) -> bool {
-        self.len() <= LARGEST_IN_A_PACKET
+    /// Its one seat, if it is too large for a packet.
+    pub(crate) fn large_seat(&self) -> Option<usize> {
+        if self.fits_a_packet { None } else { seats_in(self.seats).next() }
     }
+}
+
+/// All that decides the bytes of a difference from a keyframe.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct KeyframeKey {
+    key: ChunkKey,
+    old_version: Version,
+    old_visibility: Visibility,
 }
 
 /// The chunks of one tick.
@@ -50,6 +61,7 @@ pub(crate) struct ChunkCache {
     /// By block, the chunks that each key has.
     by_block: Vec<Vec<(ChunkKey, Range<ChunkId>)>>,
     blocks_in_use: Vec<u32>,
+    from_keyframes: BTreeMap<KeyframeKey, ChunkId>,
     tally: Tally,
     /// Working memory: the encoder's, and the rows that it compares.
     columns: Columns,
@@ -65,6 +77,7 @@ impl ChunkCache {
             column_bits: Vec::new(),
             by_block: Vec::new(),
             blocks_in_use: Vec::new(),
+            from_keyframes: BTreeMap::new(),
             tally: Tally::new(catalog),
             columns: Columns::default(),
             old: Records::default(),
@@ -91,6 +104,7 @@ impl ChunkCache {
         for block in self.blocks_in_use.drain(..) {
             self.by_block[block as usize].clear();
         }
+        self.from_keyframes.clear();
         self.bytes.clear();
         self.column_bits.clear();
     }
@@ -119,6 +133,9 @@ impl ChunkCache {
         state: &TickState<'_>,
         key: ChunkKey,
     ) -> Result<Range<ChunkId>, DisconnectReason> {
+        if key.seats == 0 {
+            return Ok(0..0);
+        }
         let known = &self.by_block[key.block as usize];
         if let Some((_, chunks)) = known.iter().find(|(other, _)| *other == key) {
             return Ok(chunks.clone());
@@ -133,17 +150,42 @@ impl ChunkCache {
         Ok(first..self.chunks.len())
     }
 
+    /// The chunk for a key of one seat with no baseline, as the difference from that seat's keyframe.
+    pub(in crate::server::send) fn get_or_encode_from(
+        &mut self,
+        state: &TickState<'_>,
+        key: ChunkKey,
+        keyframe: &Keyframe,
+    ) -> Result<ChunkId, DisconnectReason> {
+        let (old_version, old_visibility) = (keyframe.version, keyframe.visibility);
+        let whole_key = KeyframeKey { key, old_version, old_visibility };
+        if let Some(&id) = self.from_keyframes.get(&whole_key) {
+            return Ok(id);
+        }
+        let block = state.snapshot.history().block(key.block);
+        let class = &state.settings.catalog[block.class()];
+        self.gather(state.tick(), class, block, key);
+        self.old.assign(&keyframe.row);
+        class.to_wire(self.old.flat_mut(), old_visibility);
+        let allowance = state.settings.config.value_allowance();
+        allowance.admits(self.new.flat()).map_err(|list| too_large(class, list))?;
+        let chunk = self.write(state, class, block, key);
+        self.from_keyframes.insert(whole_key, self.chunks.len());
+        self.chunks.push(chunk);
+        Ok(self.chunks.len() - 1)
+    }
+
     fn encode(&mut self, state: &TickState<'_>, mut key: ChunkKey) -> Result<(), DisconnectReason> {
         let block = state.snapshot.history().block(key.block);
         let class = &state.settings.catalog[block.class()];
-        self.gather(state.tick, class, block, key);
+        self.gather(state.tick(), class, block, key);
         let unseen = self.unseen_changes(class, block, key);
         if unseen == key.seats {
             return Ok(());
         }
         if unseen != 0 {
             key.seats &= !unseen;
-            self.gather(state.tick, class, block, key);
+            self.gather(state.tick(), class, block, key);
         }
         let is_single = key.seats.is_power_of_two();
         match state.settings.config.value_allowance().admits(self.new.flat()) {
@@ -153,14 +195,14 @@ impl ChunkCache {
         }
 
         let chunk = self.write(state, class, block, key);
-        if chunk.fits_a_packet() || is_single {
+        if chunk.fits_a_packet || is_single {
             self.chunks.push(chunk);
             return Ok(());
         }
         self.bytes.truncate(chunk.bytes.start);
         self.column_bits.truncate(chunk.first_column);
         // An eighth to spare, since the parts will not be of one size.
-        self.encode_in_parts(state, key, (chunk.len() * 9 / 8).div_ceil(LARGEST_IN_A_PACKET))
+        self.encode_in_parts(state, key, (chunk.len() * 9 / 8).div_ceil(largest_in_a_packet(state)))
     }
 
     fn encode_in_parts(
@@ -225,11 +267,11 @@ impl ChunkCache {
         block: &Block,
         key: ChunkKey,
     ) -> Chunk {
-        let ChunkKey { seats, baseline, visibility, .. } = key;
+        let ChunkKey { seats, baseline, is_first, visibility, .. } = key;
         let mut were_still = 0;
-        if class.blends && baseline.is_some() {
+        if class.blends && !is_first {
             let send_every = u64::from(state.settings.config.send_every);
-            let last_send = state.tick.saturating_sub(send_every);
+            let last_send = state.tick().saturating_sub(send_every);
             let send_before = last_send.saturating_sub(send_every);
             were_still = seats & !block.changed_between(send_before, last_send);
         }
@@ -238,17 +280,24 @@ impl ChunkCache {
             block: block.number(),
             visibility,
             baseline,
+            is_first,
             seats,
             were_still,
         };
         let (start, first_column) = (self.bytes.len(), self.column_bits.len());
-        header.write(&mut self.bytes, state.tick);
+        header.write(&mut self.bytes, state.tick());
         self.column_bits.resize(first_column + class.columns(), 0);
         let bits = &mut self.column_bits[first_column..];
         self.columns.write(&mut self.bytes, &class.codec, &self.old, &self.new, bits);
         self.bytes.align();
-        Chunk { seats, bytes: start..self.bytes.len(), class: block.class(), first_column, uses: 0 }
+        let bytes = start..self.bytes.len();
+        let fits_a_packet = bytes.len() <= largest_in_a_packet(state);
+        Chunk { seats, bytes, class: block.class(), first_column, uses: 0, fits_a_packet }
     }
+}
+
+fn largest_in_a_packet(state: &TickState<'_>) -> usize {
+    state.settings.config.max_packet_bytes - HEADER_ROOM
 }
 
 /// The reason for a value whose list at the place `list` passes a limit.

@@ -125,9 +125,14 @@ impl History {
         self.blocks[seat.block as usize].current_mut(seat.offset())
     }
 
-    /// Lets `write` change an entity's values in `tick`. It tells whether it did.
+    /// Lets `write` change an entity's values in `tick`. Both tell whether it did.
     #[inline]
-    pub(super) fn update(&mut self, seat: Seat, tick: u64, write: impl FnOnce(RowMut<'_>) -> bool) {
+    pub(super) fn update(
+        &mut self,
+        seat: Seat,
+        tick: u64,
+        write: impl FnOnce(RowMut<'_>) -> bool,
+    ) -> bool {
         let block = &mut self.blocks[seat.block as usize];
         if !block.has_undo_for(tick) {
             if !block.has_undos() {
@@ -135,9 +140,11 @@ impl History {
             }
             block.open_undo(tick, &mut self.classes[block.class()].spare_undos);
         }
-        if block.update(seat.offset(), write) && self.is_dirty.set(seat.block, true) {
+        let is_change = block.update(seat.offset(), write);
+        if is_change && self.is_dirty.set(seat.block, true) {
             self.dirty.push(seat.block);
         }
+        is_change
     }
 
     /// Ends a send, and drops the undos up to the tick that `through` gives for each class. No

@@ -1,4 +1,4 @@
-//! What clients ask of the game. It waits here, since no hook may run while a packet is handled.
+//! What the game is yet to hear from its clients. It waits here, since no hook may run while a packet is handled.
 
 use entity_core::extend::{self, List, RpcTarget};
 use entity_core::{EntityId, World};
@@ -13,7 +13,7 @@ const USUAL_GROWTH: usize = 64;
 
 /// One thing that the game is yet to hear from or about a client.
 #[derive(Debug)]
-pub(super) enum Request {
+pub(super) enum ClientEvent {
     Joined {
         user_id: Option<u64>,
     },
