@@ -120,6 +120,9 @@ pub struct Chest {
     recipe: Recipe,
     #[sync(others_only, quantize = 0.5)]
     weights: Vec<f32>,
+    /// Too large for a packet.
+    #[sync]
+    map: Vec<u32>,
     buried: bool,
     openings: usize,
 }
@@ -168,6 +171,10 @@ pub fn direct(world: &mut World, [first, second]: [ClientId; 2]) {
         chest.labels.insert(tick as u8 % 5, format!("tick {tick}"));
         chest.recipe = Recipe::of_depth(tick % 5);
         chest.weights.resize(tick as usize % 7, tick as f32);
+        if matches!(tick, 4 | 5 | 13) {
+            let noise = (0..330).map(|at| (at + tick as u32).wrapping_mul(0x9E37_79B9));
+            chest.map.extend(noise.map(|word| word.wrapping_mul(word).rotate_left(13)));
+        }
         chest.buried = (20..24).contains(&tick);
     }
     world.iter_mut::<Leaf>().for_each(|(_, leaf)| leaf.at[0] += 0.3 * leaf.at[1]);

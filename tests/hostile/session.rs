@@ -11,7 +11,10 @@ use super::damage::Traffic;
 use super::game::{Player, config, direct, game, out_of_reach, play};
 
 pub const TICK: Duration = Duration::from_millis(20);
-const FRAMES: usize = 36;
+const FRAMES: usize = 42;
+
+/// The frames in which no tick runs, long enough for what changes in them to be sent.
+const PAUSE: std::ops::Range<usize> = 27..33;
 
 /// Frames with no traffic that follow, for what has arrived to be applied.
 const QUIET_FRAMES: usize = 6;
@@ -62,6 +65,7 @@ impl Table {
     /// Takes the first client's packets, and gives those for it.
     pub fn run_frame(&mut self, frame: usize, packets: &[Vec<u8>]) -> Vec<Vec<u8>> {
         let Self { server, first, second } = self;
+        server.world_mut().set_time_scale(if PAUSE.contains(&frame) { 0.0 } else { 1.0 }).unwrap();
         direct(server.world_mut(), [*first, second.id()]);
         packets.iter().for_each(|packet| server.handle_packet(*first, packet));
         server.advance(TICK);

@@ -5,7 +5,7 @@ use entity_net::prelude::*;
 use entity_net::{DisconnectReason, OwnerChanged};
 
 use crate::probe::*;
-use crate::wire::{Weather, Wire};
+use crate::wire::Wire;
 
 #[test]
 fn children_inherit_the_nearest_owner_on_every_side() {
@@ -131,8 +131,8 @@ fn what_a_client_owns_goes_with_it_unless_it_outlives_it_or_is_given_away() {
 
 #[test]
 fn what_a_client_owns_goes_with_it_whatever_reason_it_gives() {
-    let mut wire = Wire::new(game, Config::new(), 0);
-    let client = wire.connect(Weather::default());
+    let mut wire = Wire::new(game, Config::new());
+    let client = wire.connect();
     let pawn = wire.server.world_mut().owned("pawn", client);
     wire.step();
     wire.peers.get_mut(&client).unwrap().client.disconnect(DisconnectReason::ShutDown);
@@ -143,8 +143,8 @@ fn what_a_client_owns_goes_with_it_whatever_reason_it_gives() {
 
 /// All that a client is sent in a game where `secret` is in every place that it must not see.
 fn bytes_around(secret: &str) -> Vec<u8> {
-    let mut wire = Wire::new(game, views(), 0);
-    let [client, rival] = [(); 2].map(|()| wire.connect(Weather::default()));
+    let mut wire = Wire::new(game, views());
+    let [client, rival] = [(); 2].map(|()| wire.connect());
     let server = wire.server.world_mut();
     let [mine, theirs] = [client, rival].map(|owner| server.owned("pawn", owner));
     server.set_group_visible(theirs, client, "map", false);

@@ -28,6 +28,7 @@ pages! {
     coming_from: "docs/coming-from.md",
     episodes: "docs/episodes.md",
     lifecycle: "docs/lifecycle.md",
+    links: "docs/links.md",
     networking: "docs/networking.md",
     parts: "docs/parts.md",
     performance: "docs/performance.md",

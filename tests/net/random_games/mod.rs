@@ -11,22 +11,22 @@ use std::time::Duration;
 use actors::{Actor, Chest, Entry, Event, Mood, Mote, Ref, To, Unit, Values};
 use entity_core::Timer;
 use entity_core::prelude::*;
+use entity_net::Status;
 use entity_net::prelude::*;
-use entity_net::{DisconnectReason, Status};
 use fastrand::Rng;
 use model::{Model, take_diary};
-
-use crate::wire::{Weather, Wire};
 
 struct Player {
     /// It stays its player's, so every request on it must arrive.
     avatar: Ref,
     unanswered: VecDeque<u32>,
     last_request: u32,
+    /// Its link, or for one that is dead what it will be afterwards.
+    link: Link,
 }
 
 struct Game {
-    wire: Wire,
+    sim: Sim,
     model: Model,
     players: BTreeMap<ClientId, Player>,
     outliving: BTreeSet<Ref>,
@@ -48,40 +48,49 @@ impl Game {
         }
         let mut model = Model::default();
         model.has_views = has_views;
-        let wire = Wire::new(actors::game, config, seed);
-        Self { wire, model, players: BTreeMap::new(), outliving: BTreeSet::new(), rpcs: 0, rng }
+        let sim = Sim::with_config(actors::game, config).unwrap();
+        Self { sim, model, players: BTreeMap::new(), outliving: BTreeSet::new(), rpcs: 0, rng }
     }
 
-    fn weather(&mut self) -> Weather {
+    fn any_link(&mut self) -> Link {
         let rng = &mut self.rng;
-        let (loss, duplicate) = (rng.f64() * 0.3, rng.f64() * 0.3);
+        let ticks = |count: u64| Duration::from_millis(20 * count);
+        let link =
+            Link::perfect().loss(rng.f64() * 0.3).duplicate(rng.f64() * 0.3).seed(rng.u64(..));
+        let near = link.latency(ticks(rng.u64(..8))).jitter(ticks(rng.u64(..8)));
         match rng.u8(..12) {
-            0 => Weather::default(),
-            1 => Weather { loss: 1.0, ..Weather::default() },
+            0 => Link::perfect(),
             // A round trip can outlast the server's history.
-            2 => Weather { loss, duplicate, latency: rng.u64(30..80), jitter: rng.u64(..40) },
-            _ => Weather { loss, duplicate, latency: rng.u64(..8), jitter: rng.u64(..8) },
+            1 => link.latency(ticks(rng.u64(30..80))).jitter(ticks(rng.u64(..40))),
+            2..6 => near.bandwidth(rng.u32(8_000..60_000)).queue(ticks(rng.u64(2..50))),
+            6..8 => near.burst_loss(rng.f64() * 0.3, ticks(rng.u64(1..30))),
+            _ => near,
         }
     }
 
+    fn change_link(&mut self, client: ClientId) {
+        let link = self.any_link();
+        self.players.get_mut(&client).unwrap().link = link;
+        let is_dead = self.rng.u8(..10) == 0;
+        self.sim.set_link(client, if is_dead { link.loss(1.0) } else { link });
+    }
+
     fn join(&mut self) {
-        let weather = self.weather();
-        let client = self.wire.connect(weather);
+        let link = self.any_link();
+        let client = self.sim.connect(link);
         let avatar = self.spawn_as::<Unit>(SpawnOptions::new().owner(client), "Unit");
-        self.wire.server.world_mut().set_viewpoint(client, avatar);
+        self.sim.server().set_viewpoint(client, avatar);
         self.model.own_owners.insert(avatar, client);
         self.model.viewers.entry(client).or_default().viewpoint = Some(avatar);
         self.players
-            .insert(client, Player { avatar, unanswered: VecDeque::new(), last_request: 0 });
+            .insert(client, Player { avatar, unanswered: VecDeque::new(), last_request: 0, link });
     }
 
     fn leave(&mut self, id: ClientId) {
-        let mut client = self.wire.peers.remove(&id).unwrap().client;
-        client.disconnect(DisconnectReason::Left);
-        self.model.viewers.remove(&id).unwrap().check_farewell(client.world_mut());
-        self.wire.server.disconnect(id, DisconnectReason::Left);
+        self.sim.disconnect(id);
+        self.model.viewers.remove(&id).unwrap().check_farewell(self.sim.client(id));
         self.players.remove(&id);
-        let server = self.wire.server.world();
+        let server = self.sim.server_ref();
         for (entity, _) in server.iter::<dyn Actor>() {
             if self.model.own_owners.get(&entity) == Some(&id) {
                 assert!(self.outliving.contains(&entity));
@@ -93,7 +102,7 @@ impl Game {
     fn spawn_as<T: Entity + Actor>(&mut self, options: SpawnOptions, class: &'static str) -> Ref {
         let position = [self.coordinate(), self.coordinate()];
         let init = |actor: &mut T| actor.stance_mut().position = position;
-        let entity = self.wire.server.world_mut().spawn_with(options, init).unwrap();
+        let entity = self.sim.server().spawn_with(options, init).unwrap();
         self.model.note_spawn(EntityRef::from_id(entity.id()), class);
         EntityRef::from_id(entity.id())
     }
@@ -116,7 +125,7 @@ impl Game {
 
     /// Does one random thing on the server.
     fn act(&mut self, entities: &mut Vec<Ref>) {
-        let server = self.wire.server.world_mut();
+        let server = self.sim.server();
         entities.retain(|&entity| server.is_alive(entity));
         let rng = &mut self.rng;
         // The newest is picked often, so that much happens to one entity in one tick.
@@ -191,7 +200,7 @@ impl Game {
 
     /// Has a client send an RPC on something that it believes is its own.
     fn request(&mut self, client: ClientId) {
-        let world = self.wire.peers.get_mut(&client).unwrap().client.world_mut();
+        let world = self.sim.client(client);
         let all = world.iter::<dyn Actor>().map(|(entity, _)| entity);
         let mine: Vec<_> = all.filter(|&entity| world.is_mine(entity)).collect();
         let Some(entity) = self.rng.choice(mine) else { return };
@@ -202,14 +211,14 @@ impl Game {
     }
 
     fn step(&mut self) {
-        self.wire.step();
-        let diary = take_diary(self.wire.server.world_mut());
-        self.model.follow(self.wire.server.world(), &diary);
+        self.sim.step();
+        let diary = take_diary(self.sim.server());
+        self.model.follow(self.sim.server_ref(), &diary);
         diary.iter().for_each(|entry| self.check_request(entry));
-        for (id, peer) in &mut self.wire.peers {
-            let status = peer.client.status();
+        for &id in self.players.keys() {
+            let status = self.sim.status(id);
             assert!(!matches!(status, Status::Disconnected(_)), "{status:?}");
-            self.model.viewers.get_mut(id).unwrap().check(peer.client.world_mut());
+            self.model.viewers.get_mut(&id).unwrap().check(self.sim.client(id));
         }
     }
 
@@ -224,7 +233,7 @@ impl Game {
     }
 
     fn play(&mut self, ticks: u32) {
-        let server = self.wire.server.world();
+        let server = self.sim.server_ref();
         let mut entities: Vec<_> = server.iter::<dyn Actor>().map(|(entity, _)| entity).collect();
         let pace = self.rng.choice([2, 8, 20]).unwrap();
         for _ in 0..ticks {
@@ -233,9 +242,7 @@ impl Game {
                 (_, None) => self.join(),
                 (0..5, _) if self.players.len() < 3 => self.join(),
                 (5, Some(client)) => self.leave(client),
-                (6..8, Some(client)) => {
-                    self.wire.peers.get_mut(&client).unwrap().weather = self.weather();
-                }
+                (6..8, Some(client)) => self.change_link(client),
                 (8..70, Some(client)) => self.request(client),
                 _ => {}
             }
@@ -246,29 +253,28 @@ impl Game {
 
     /// Waits for every client to catch up, on links that are still bad but not dead.
     fn settle(&mut self) {
-        for peer in self.wire.peers.values_mut() {
-            peer.weather.loss = peer.weather.loss.min(0.3);
+        for (&id, player) in &self.players {
+            self.sim.set_link(id, player.link);
         }
         // A timer that runs on would leave them behind for ever.
-        for (_, actor) in self.wire.server.world_mut().iter_mut::<dyn Actor>() {
+        for (_, actor) in self.sim.server().iter_mut::<dyn Actor>() {
             actor.set_values(Values { fuse: Timer::default(), ..actor.values() });
         }
         // Events are in order, so a client that has run this one has had all the others.
         for player in self.players.values() {
-            let server = self.wire.server.world_mut();
+            let server = self.sim.server();
             server.with(player.avatar, |actor, ctx| actor.send(ctx, To::Owner, 0));
         }
         let caught_up = (0..3000).any(|_| {
             self.step();
-            self.wire.peers.iter().all(|(id, peer)| {
-                let world = peer.client.world();
-                self.players[id].unanswered.is_empty()
-                    && self.model.viewers[id].has_caught_up(world)
+            self.players.iter().all(|(id, player)| {
+                player.unanswered.is_empty()
+                    && self.model.viewers[id].has_caught_up(self.sim.client_ref(*id))
             })
         });
         assert!(caught_up, "a client never catches up");
-        for (id, peer) in &self.wire.peers {
-            self.model.viewers[id].check_relations(peer.client.world(), self.wire.server.world());
+        for &id in self.players.keys() {
+            self.model.viewers[&id].check_relations(self.sim.client_ref(id), self.sim.server_ref());
         }
     }
 }
