@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-/// What IP and UDP add to each packet.
-const HEADER_BYTES: usize = 28;
+use crate::wire::IP_AND_UDP_BYTES;
 
 /// The queue of a link that has a bandwidth, unless [`Link::queue`] gives another.
 const USUAL_QUEUE: Duration = Duration::from_millis(100);
@@ -178,7 +177,7 @@ impl Pipe {
         if start - now > self.link.queue.unwrap_or(USUAL_QUEUE) {
             return None;
         }
-        let seconds = (bytes + HEADER_BYTES) as f64 / f64::from(bandwidth);
+        let seconds = (bytes + IP_AND_UDP_BYTES) as f64 / f64::from(bandwidth);
         self.busy_until = start.saturating_add(Duration::from_secs_f64(seconds));
         Some(self.busy_until)
     }
@@ -228,7 +227,7 @@ mod tests {
     #[test]
     fn a_narrow_link_spaces_a_burst_and_drops_its_tail() {
         let mut pipe = Pipe::new(Link::perfect().bandwidth(10_000).queue(ms(250)), 0);
-        (0..10).for_each(|number| pipe.send(ms(0), &[number; 1000 - HEADER_BYTES]));
+        (0..10).for_each(|number| pipe.send(ms(0), &[number; 1000 - IP_AND_UDP_BYTES]));
         let arrivals = (0..2000).filter_map(|now| Some((now, pipe.receive(ms(now))?[0])));
         assert_eq!(arrivals.collect::<Vec<_>>(), [(100, 0), (200, 1), (300, 2)]);
     }

@@ -14,7 +14,7 @@ use crate::wire::{BitWriter, Decoded, InputRun, Lane, Message};
 const INPUT_REPEATS: u64 = 10;
 
 /// The stream's most packets in one send.
-const STREAM_BURST: usize = 32;
+const MOST_STREAM_PACKETS: usize = 32;
 
 /// What a client remembers about a packet.
 #[derive(Clone, Copy, Debug, Default)]
@@ -85,7 +85,8 @@ impl Uplink {
         self.queue_rpcs(world);
         self.connection.begin_send(0);
         self.connection.repeat_recent_events(usize::MAX);
-        self.stream_room = if is_last { usize::MAX } else { self.connection.event_allowance() };
+        self.stream_room =
+            if is_last { usize::MAX } else { self.connection.sendable_event_bytes() };
 
         // What left less than a round trip before the last acknowledgement may never have arrived.
         let unheard = time.in_ticks(self.silence + self.connection.stats().round_trip) as u64;
@@ -104,7 +105,7 @@ impl Uplink {
             body.raw(run.as_bytes());
         }
         self.queue_packet(sent_at, body.as_bytes());
-        for _ in 0..STREAM_BURST {
+        for _ in 0..MOST_STREAM_PACKETS {
             if !self.queue_packet(sent_at, &[]) {
                 break;
             }

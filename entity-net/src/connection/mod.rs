@@ -256,7 +256,7 @@ impl<R> Connection<R> {
     }
 
     /// The bytes that the link can take now. While it is above zero, one more packet may go.
-    pub(crate) fn allowance(&self) -> f64 {
+    pub(crate) fn sendable_bytes(&self) -> f64 {
         if self.is_instant() {
             return f64::INFINITY;
         }
@@ -269,27 +269,27 @@ impl<R> Connection<R> {
         self.congestion.credit().min(room)
     }
 
-    /// How many of `wanted` stream bytes to send for an `allowance`: enough to fill whole packets.
-    pub(crate) fn in_whole_packets(&self, wanted: usize, allowance: f64) -> usize {
-        if allowance >= wanted as f64 {
+    /// How many of `wanted` stream bytes to send, if so many are `sendable`: whole packets of them.
+    pub(crate) fn in_whole_packets(&self, wanted: usize, sendable: f64) -> usize {
+        if sendable >= wanted as f64 {
             return wanted;
         }
-        let packets = (allowance / self.packet_size as f64).ceil().max(0.0) as usize;
+        let packets = (sendable / self.packet_size as f64).ceil().max(0.0) as usize;
         wanted.min((packets * self.room(1)).saturating_sub(self.our_acks_coded.len()))
     }
 
     /// How many bytes of events to send now. A few go at once, unless the rate is far overdrawn.
-    pub(crate) fn event_allowance(&self) -> usize {
+    pub(crate) fn sendable_event_bytes(&self) -> usize {
         let pending = self.send_streams.events.pending();
         if pending <= SMALL_EVENTS && self.congestion.credit() > -2.0 * self.packet_size as f64 {
             return pending;
         }
-        self.in_whole_packets(pending, self.allowance())
+        self.in_whole_packets(pending, self.sendable_bytes())
     }
 
     /// Whether a packet should go out, even if it holds only acknowledgements.
     pub(crate) fn is_packet_due(&self) -> bool {
-        self.allowance() > 0.0 || self.now - self.last_sent >= KEEPALIVE
+        self.sendable_bytes() > 0.0 || self.now - self.last_sent >= KEEPALIVE
     }
 
     /// Notes whether the present send had to hold something back for the link.

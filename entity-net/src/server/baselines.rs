@@ -2,7 +2,7 @@
 
 use super::snapshot::{Block, History, Seat, Since};
 use crate::bit_set::BitSet;
-use crate::wire::{Needs, Visibility};
+use crate::wire::{MessageCounts, Visibility};
 
 /// Why some seats have a baseline of their own, until their turn comes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,7 +20,7 @@ pub(super) struct Baseline {
     pub(super) tick: u64,
     pub(super) visibility: Visibility,
     /// The messages that the client must read to have these values, until it is known to have.
-    pub(super) needs: Needs,
+    pub(super) needs: MessageCounts,
     pub(super) set_aside: Option<SetAside>,
     /// The tick in which these seats last had their turn.
     pub(super) last_sent: u64,
@@ -30,7 +30,12 @@ pub(super) struct Baseline {
 
 impl Baseline {
     /// Seats whose values for `tick` are in a stream.
-    pub(super) fn in_message(seats: u64, visibility: Visibility, tick: u64, needs: Needs) -> Self {
+    pub(super) fn in_message(
+        seats: u64,
+        visibility: Visibility,
+        tick: u64,
+        needs: MessageCounts,
+    ) -> Self {
         let since = Since::Unchanged;
         Self { seats, tick, visibility, needs, set_aside: None, last_sent: tick, since }
     }
@@ -59,7 +64,7 @@ impl Baseline {
     }
 
     fn is_settled(&self) -> bool {
-        self.needs == Needs::default() && matches!(self.since, Since::Unchanged)
+        self.needs == MessageCounts::default() && matches!(self.since, Since::Unchanged)
     }
 }
 
@@ -133,7 +138,7 @@ impl Baselines {
 
     /// Notes that the client has these seats as of `tick`, or will once it has read what it `needs`.
     #[inline]
-    pub(super) fn acknowledge(&mut self, block: u32, seats: u64, tick: u64, needs: Needs) {
+    pub(super) fn acknowledge(&mut self, block: u32, seats: u64, tick: u64, needs: MessageCounts) {
         let Some(baselines) = self.by_block.get_mut(block as usize) else { return };
         for at in 0..baselines.len() {
             let old = &mut baselines[at];
@@ -152,7 +157,7 @@ impl Baselines {
 
     /// Finds what each pending block lacks, merges its baselines where it can, and drops the blocks
     /// that lack nothing. The client has `read` so many messages.
-    pub(super) fn refresh(&mut self, history: &History, read: Needs) {
+    pub(super) fn refresh(&mut self, history: &History, read: MessageCounts) {
         for &block in history.dirty_blocks() {
             if self.seen.contains(block) {
                 self.mark_pending(block);

@@ -11,10 +11,10 @@ use super::shares::Shares;
 use crate::MAX_PACKET_BYTES;
 use crate::connection::{Connection, OutgoingPacket, StreamRange};
 use crate::wire::{Decoded, EventMessage, HEADER_ROOM, Lane, Lanes, LargeMessage, Message};
-use crate::wire::{Needs, seats_in};
+use crate::wire::{MessageCounts, seats_in};
 
 /// The streams' most bytes in one send, however wide the link is.
-pub(super) const STREAM_BURST: usize = 48 * (MAX_PACKET_BYTES - HEADER_ROOM);
+pub(super) const MOST_STREAM_BYTES: usize = 48 * (MAX_PACKET_BYTES - HEADER_ROOM);
 
 /// A chunk of one seat that is too large for a packet.
 #[derive(Debug)]
@@ -90,8 +90,8 @@ impl Downlink {
     }
 
     /// How many messages of each stream the client is known to have read.
-    pub(super) fn read(&self) -> Needs {
-        Needs { events: self.messages.events.read(), large: self.messages.large.read() }
+    pub(super) fn read(&self) -> MessageCounts {
+        MessageCounts { events: self.messages.events.read(), large: self.messages.large.read() }
     }
 
     /// The bytes of large values that could go out now, and that some event waits for.
@@ -182,7 +182,7 @@ impl Downlink {
     pub(super) fn end_send(&mut self, has_values_waiting: bool) {
         let streams = &self.connection.send_streams;
         let has_bytes_waiting = streams.events.pending() + streams.large.pending() > 0;
-        let is_link_the_limit = self.connection.allowance() < self.budget.credit();
+        let is_link_the_limit = self.connection.sendable_bytes() < self.budget.credit();
         self.has_backlog = is_link_the_limit && has_bytes_waiting;
         self.connection.set_limited(self.has_backlog || (is_link_the_limit && has_values_waiting));
     }
@@ -198,7 +198,8 @@ impl Downlink {
     /// Sends only bytes of the streams: as many as the rate allows, or else `at_least` so many.
     pub(super) fn send_streams(&mut self, at_least: usize) {
         self.begin_send();
-        let allowed = self.connection.in_whole_packets(STREAM_BURST, self.connection.allowance());
+        let allowed =
+            self.connection.in_whole_packets(MOST_STREAM_BYTES, self.connection.sendable_bytes());
         let mut left = allowed.min(self.budget.credit() as usize).max(at_least);
         let mut part = 0;
         for lane in Lane::BOTH {
@@ -231,7 +232,7 @@ impl Downlink {
     }
 
     fn send_without_values(&mut self, part: usize, stream: Option<StreamRange>) {
-        let record = self.chunks.record(0, Needs::default(), std::iter::empty());
+        let record = self.chunks.record(0, MessageCounts::default(), std::iter::empty());
         let len = self.connection.send(OutgoingPacket { part, tick: None, stream, record }, []);
         self.budget.spend(len);
     }

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use crate::wire::Needs;
+use crate::wire::MessageCounts;
 
 /// Seats whose values a client has once it acknowledges some packet.
 #[derive(Clone, Copy, Debug)]
@@ -17,7 +17,7 @@ pub(super) struct SentSeats {
 pub(super) struct PacketRecord {
     pub(super) tick: u64,
     /// What the client must read before it can decode them.
-    pub(super) needs: Needs,
+    pub(super) needs: MessageCounts,
     /// A range of the [`ChunksInFlight`].
     chunks: Range<u64>,
 }
@@ -34,7 +34,7 @@ impl ChunksInFlight {
     pub(super) fn record(
         &mut self,
         tick: u64,
-        needs: Needs,
+        needs: MessageCounts,
         chunks: impl Iterator<Item = SentSeats>,
     ) -> PacketRecord {
         let start = self.end();

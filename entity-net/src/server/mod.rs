@@ -134,7 +134,7 @@ impl Server {
     #[doc(alias = "RemovePlayer")]
     pub fn disconnect(&mut self, client: ClientId, reason: DisconnectReason) {
         if matches!(reason, DisconnectReason::Kicked(_) | DisconnectReason::ShutDown) {
-            self.replicator.end_with_last_words(&mut self.world, vec![(client, reason)]);
+            self.replicator.end_and_drain(&mut self.world, vec![(client, reason)]);
         } else {
             self.end(client, reason);
         }
@@ -157,7 +157,7 @@ impl Server {
     /// Ends every connection for a shutdown. No hook runs.
     pub(crate) fn end_all(&mut self) {
         let leavers = self.replicator.clients.ids().map(|id| (id, DisconnectReason::ShutDown));
-        self.replicator.end_with_last_words(&mut self.world, leavers.collect());
+        self.replicator.end_and_drain(&mut self.world, leavers.collect());
     }
 
     /// Whether a connection is open. Once it is not, is not [draining](Self::is_draining) and has no
@@ -249,7 +249,7 @@ impl Server {
         self.replicator.end_frame(&mut self.world);
         let kicks = self.server_side().take_kicks().into_iter();
         let leavers = kicks.map(|(client, why)| (client, DisconnectReason::Kicked(why)));
-        self.replicator.end_with_last_words(&mut self.world, leavers.collect());
+        self.replicator.end_and_drain(&mut self.world, leavers.collect());
         self.serve_events();
     }
 

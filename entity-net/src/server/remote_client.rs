@@ -28,14 +28,14 @@ enum Progress {
 
 /// How much a client has asked for since the last frame.
 #[derive(Debug, Default)]
-struct Quota {
+struct Demand {
     rpcs: usize,
     rpc_bytes: usize,
     /// What its inputs have unpacked to.
     input_bytes: usize,
 }
 
-impl Quota {
+impl Demand {
     fn count_rpc(&mut self, bytes: usize, config: &Config) -> Result<(), DisconnectReason> {
         self.rpcs += 1;
         self.rpc_bytes += bytes;
@@ -66,7 +66,7 @@ pub(super) struct RemoteClient {
     progress: Progress,
     /// Whether its next event message is its last.
     is_leaving: bool,
-    quota: Quota,
+    demand: Demand,
     /// Why the transport could not send the latest packet, if it could not.
     pub(super) send_error: Option<String>,
     pub(super) downlink: Downlink,
@@ -85,7 +85,7 @@ impl RemoteClient {
             user_id,
             progress: Progress::Greeting,
             is_leaving: false,
-            quota: Quota::default(),
+            demand: Demand::default(),
             send_error: None,
             downlink: Downlink::new(now, settings),
             viewer: Viewer::default(),
@@ -114,9 +114,9 @@ impl RemoteClient {
         self.is_leaving = true;
     }
 
-    /// Renews its quota and moves its clock on. Gives for how long it had been silent until then.
+    /// Renews its limits and moves its clock on. Gives for how long it had been silent until then.
     pub(super) fn begin_frame(&mut self, now: Duration) -> Duration {
-        self.quota = Quota::default();
+        self.demand = Demand::default();
         if self.is_admitted() {
             self.downlink.excuse_idle_streams();
         }
@@ -172,7 +172,7 @@ impl RemoteClient {
                     ClientEvent::Joined { user_id: self.user_id }
                 }
                 Message::Request { entity, method, view, arguments } if !is_greeting => {
-                    self.quota.count_rpc(arguments.len(), config)?;
+                    self.demand.count_rpc(arguments.len(), config)?;
                     ClientEvent::Rpc(IncomingRpc {
                         entity,
                         method: method as usize,
@@ -203,7 +203,7 @@ impl RemoteClient {
     /// Inputs for an entity that the client does not own are dropped: it may have just lost it.
     fn read_inputs(&mut self, body: &[u8], reception: &mut Reception<'_>) -> Decoded<()> {
         let Reception { world, snapshot, settings, .. } = reception;
-        if self.quota.input_bytes > settings.config.max_unpacked_bytes() {
+        if self.demand.input_bytes > settings.config.max_unpacked_bytes() {
             return Err(Malformed("one frame's inputs are larger than the limit"));
         }
         let mut input = BitReader::new(body);
@@ -218,7 +218,7 @@ impl RemoteClient {
             }
             let before = allowance.bytes;
             let samples = run.samples(codec, &mut allowance);
-            self.quota.input_bytes += before - allowance.bytes;
+            self.demand.input_bytes += before - allowance.bytes;
             let next_tick = world.tick();
             let buffer = Session::of(*world).inputs.get_or_insert(run.entity);
             for sample in samples? {

@@ -101,7 +101,7 @@ impl Replicator {
     }
 
     /// Ends connections, after giving each all that the world has done until now. No hook runs.
-    pub(super) fn end_with_last_words(
+    pub(super) fn end_and_drain(
         &mut self,
         world: &mut World,
         leavers: Vec<(ClientId, DisconnectReason)>,

@@ -45,9 +45,9 @@ pub(crate) use input::{InputRun, Sample};
 pub(crate) use lane::{Lane, Lanes};
 pub(crate) use large::{LargeMessage, SeatName};
 pub(crate) use message::{EventMessage, Message};
-pub(crate) use packet::{DataPacket, Goodbye, HEADER_ROOM, Packet, Segment};
+pub(crate) use packet::{DataPacket, Goodbye, HEADER_ROOM, IP_AND_UDP_BYTES, Packet, Segment};
 pub(crate) use tick_header::TickHeader;
-pub(crate) use version::{Needs, Version};
+pub(crate) use version::{MessageCounts, Version};
 pub(crate) use view_time::ViewTime;
 
 use crate::peer::DisconnectReason;

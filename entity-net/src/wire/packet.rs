@@ -10,6 +10,9 @@ use crate::peer::DisconnectReason;
 /// Room, in bytes, for all of a packet but its acknowledgements, stream bytes and body.
 pub(crate) const HEADER_ROOM: usize = 72;
 
+/// What IP and UDP add to each packet.
+pub(crate) const IP_AND_UDP_BYTES: usize = 28;
+
 // A packet starts with its kind. That takes a whole byte, so that stray data is seldom mistaken for
 // a packet.
 const KIND_BITS: u32 = 8;

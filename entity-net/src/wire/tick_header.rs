@@ -2,7 +2,7 @@
 
 use super::Decoded;
 use super::bits::{BitReader, BitWriter};
-use super::version::Needs;
+use super::version::MessageCounts;
 
 /// No client could follow a faster server.
 const MAX_TIME_SCALE: f32 = 1000.0;
@@ -18,7 +18,7 @@ pub(crate) struct TickHeader {
     /// How many event messages there are up to this tick.
     pub(crate) messages: u64,
     /// What must be read before this packet's chunks.
-    pub(crate) needs: Needs,
+    pub(crate) needs: MessageCounts,
     /// This packet's place among those of its send.
     pub(crate) part: u32,
     /// How many of the first parts give the full state of the client's predicted entities. `None`
@@ -62,7 +62,7 @@ impl TickHeader {
             time_scale: 1.0,
             floor,
             messages,
-            needs: Needs { events, large: 0 },
+            needs: MessageCounts { events, large: 0 },
             part: input.small()?,
             predicted_parts: input.option(BitReader::small)?,
             predicted_large: 0,

@@ -32,14 +32,14 @@ impl Version {
     }
 }
 
-/// How many messages of each stream a client must have read, to have some baseline.
+/// A number of messages of each stream: those that a client has read, or those that it needs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Needs {
+pub(crate) struct MessageCounts {
     pub(crate) events: u64,
     pub(crate) large: u64,
 }
 
-impl Needs {
+impl MessageCounts {
     /// What is needed for both.
     #[inline]
     pub(crate) fn and(self, other: Self) -> Self {

@@ -12,7 +12,9 @@ use ticks::{CompleteTick, Ticks};
 use super::replicas::{Replicas, is_out_of_memory};
 use crate::connection::ReceiveStream;
 use crate::peer::ClientId;
-use crate::wire::{Decoded, Lanes, LargeMessage, Malformed, Message, Needs, TickHeader, Version};
+use crate::wire::{
+    Decoded, Lanes, LargeMessage, Malformed, Message, MessageCounts, TickHeader, Version,
+};
 
 /// How many packets may wait for a message.
 const MOST_WAITING: usize = 1024;
@@ -56,7 +58,7 @@ pub(super) struct Inbox {
     client: Option<ClientId>,
     events: VecDeque<TickEvents>,
     /// How many messages of each stream have been read.
-    read: Needs,
+    read: MessageCounts,
     /// In the order of their arrival, since one may be the baseline of a later one.
     waiting: VecDeque<WaitingPacket>,
     ticks: Ticks,

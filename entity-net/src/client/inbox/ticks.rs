@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::wire::{Needs, TickHeader};
+use crate::wire::{MessageCounts, TickHeader};
 
 /// How many ticks may wait to be applied.
 const MOST_TICKS: usize = 1024;
@@ -79,7 +79,7 @@ impl Ticks {
     }
 
     /// The newest tick up to which every event has been `read`.
-    pub(super) fn complete(&mut self, read: Needs) -> Option<CompleteTick> {
+    pub(super) fn complete(&mut self, read: MessageCounts) -> Option<CompleteTick> {
         let mut newest_first = self.progress.iter().rev();
         if let Some((&tick, progress)) = newest_first.find(|it| it.1.messages <= read.events) {
             self.complete = self.complete.max(Some(CompleteTick { tick, floor: progress.floor }));
@@ -89,7 +89,12 @@ impl Ticks {
 
     /// Forgets the ticks up to `through`, and gives the newest of them from `from` on that is a
     /// checkpoint: one for which the state of every predicted entity is here.
-    pub(super) fn take_checkpoint(&mut self, from: u64, through: u64, read: Needs) -> Option<u64> {
+    pub(super) fn take_checkpoint(
+        &mut self,
+        from: u64,
+        through: u64,
+        read: MessageCounts,
+    ) -> Option<u64> {
         let mut checkpoint = None;
         while let Some(entry) = self.progress.first_entry() {
             if *entry.key() > through || entry.get().messages > read.events {

@@ -14,8 +14,10 @@ use std::time::Duration;
 
 use overflow::OverflowWatch;
 use queue::QueueWatch;
-use rate::{BOLD_GAIN, FULL_PACKET, HEADER_BYTES, RateControl};
+use rate::{BOLD_GAIN, FULL_PACKET, RateControl};
 use sample::{STEADY_SAMPLE, Sample, Sampler, Times};
+
+use crate::wire::IP_AND_UDP_BYTES;
 
 /// The least window before the link's limit is found, and how much of it may go out at once.
 const FIRST_WINDOW: f64 = 16_000.0;
@@ -127,7 +129,7 @@ impl Congestion {
     }
 
     pub(super) fn on_sent(&mut self, now: Duration, payload: usize) -> Departure {
-        let bytes = payload + HEADER_BYTES;
+        let bytes = payload + IP_AND_UDP_BYTES;
         self.credit -= bytes as f64;
         Departure {
             time: now,

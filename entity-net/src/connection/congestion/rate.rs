@@ -5,11 +5,10 @@ use std::time::Duration;
 
 use super::sample::Sample;
 use crate::MAX_PACKET_BYTES;
+use crate::wire::IP_AND_UDP_BYTES;
 
-/// What IP and UDP add to each packet. Every size and rate here includes it.
-pub(super) const HEADER_BYTES: usize = 28;
-
-pub(super) const FULL_PACKET: f64 = (MAX_PACKET_BYTES + HEADER_BYTES) as f64;
+/// Every size and rate here includes what IP and UDP add.
+pub(super) const FULL_PACKET: f64 = (MAX_PACKET_BYTES + IP_AND_UDP_BYTES) as f64;
 
 /// The rate to begin with: 2 Mbit/s.
 const FIRST_RATE: f64 = 250_000.0;

@@ -6,7 +6,7 @@ use super::encode::{ChunkCache, ReadyChunk};
 use super::state::TickState;
 use crate::connection::{OutgoingPacket, StreamRange};
 use crate::server::downlink::Downlink;
-use crate::wire::{Lane, Lanes, Needs, TickHeader};
+use crate::wire::{Lane, Lanes, MessageCounts, TickHeader};
 
 /// What the packets of a send say about the client's state.
 #[derive(Clone, Copy, Debug)]
@@ -35,14 +35,14 @@ struct Contents {
     stream: Option<StreamRange>,
     /// A range of [`Load::chunks`], and what they need together.
     chunks: Range<usize>,
-    needs: Needs,
+    needs: MessageCounts,
     /// The bytes that are still free.
     room: usize,
 }
 
 impl Contents {
     fn empty(room: usize) -> Self {
-        Self { stream: None, chunks: 0..0, needs: Needs::default(), room }
+        Self { stream: None, chunks: 0..0, needs: MessageCounts::default(), room }
     }
 
     /// A packet waits for all that its chunks need, so one that waits for a large value is kept

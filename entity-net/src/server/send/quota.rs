@@ -1,12 +1,12 @@
 //! How many bytes each kind of traffic gets in one send.
 
 use super::encode::{Outcome, Room};
-use crate::server::downlink::{Downlink, STREAM_BURST};
+use crate::server::downlink::{Downlink, MOST_STREAM_BYTES};
 use crate::server::shares::Usage;
-use crate::wire::{Lanes, Needs};
+use crate::wire::{Lanes, MessageCounts};
 
 /// Values wait while the message that they build on is further than this from being acknowledged.
-const NEAR_ENOUGH: u64 = 2 * STREAM_BURST as u64;
+const NEAR_ENOUGH: u64 = 2 * MOST_STREAM_BYTES as u64;
 
 /// What the link's rate and the budget allow one send, with the events' part taken first.
 #[derive(Clone, Copy, Debug)]
@@ -24,11 +24,11 @@ impl Quota {
     /// For a send that has begun, with its events in the stream.
     pub(super) fn new(downlink: &mut Downlink) -> Self {
         let budget = downlink.budget.credit();
-        let stream_limit = STREAM_BURST.min(budget as usize);
+        let stream_limit = MOST_STREAM_BYTES.min(budget as usize);
         downlink.connection.repeat_recent_events(stream_limit / 2);
         let connection = &downlink.connection;
-        let credit = connection.allowance().min(budget);
-        let events = connection.event_allowance().min(stream_limit);
+        let credit = connection.sendable_bytes().min(budget);
+        let events = connection.sendable_event_bytes().min(stream_limit);
         let awaited_large = connection
             .in_whole_packets(downlink.awaited_large_bytes(), credit - events as f64)
             .min(stream_limit - events);
@@ -42,7 +42,7 @@ impl Quota {
 
     /// The newest messages that values may build on: those that are out by the end of this send.
     /// Values that built on later ones would only wait at the client.
-    pub(super) fn reach(&self, downlink: &Downlink) -> Needs {
+    pub(super) fn reach(&self, downlink: &Downlink) -> MessageCounts {
         let (streams, messages) = (&downlink.connection.send_streams, downlink.messages());
         let events =
             (streams.events.sent() + self.events as u64).min(streams.events.acked() + NEAR_ENOUGH);
@@ -50,7 +50,7 @@ impl Quota {
         if !self.is_limited() {
             large = streams.large.sent() + (self.stream_limit - self.events) as u64;
         }
-        Needs {
+        MessageCounts {
             events: messages.events.count_before(events),
             large: messages.large.count_before(large),
         }
@@ -61,7 +61,7 @@ impl Quota {
         if self.credit > 0.0 {
             packets = downlink.shares.for_values(self.credit, self.events + self.awaited_large);
         }
-        Room { packets, large_backlog: (self.credit as u64).clamp(1, STREAM_BURST as u64) }
+        Room { packets, large_backlog: (self.credit as u64).clamp(1, MOST_STREAM_BYTES as u64) }
     }
 
     /// The bytes of each stream, now that the values have had their part.

@@ -5,7 +5,7 @@ use crate::server::downlink::Downlink;
 use crate::server::send::chunk_key::ChunkKey;
 use crate::server::send::state::TickState;
 use crate::server::snapshot::Since;
-use crate::wire::Needs;
+use crate::wire::MessageCounts;
 
 /// How much more often a client's predicted entities are sent, when not everything can be.
 const PREDICTED_PRIORITY: f32 = 8.0;
@@ -57,7 +57,7 @@ impl ChosenValues {
         &mut self,
         state: &TickState<'_>,
         downlink: &Downlink,
-        reach: Needs,
+        reach: MessageCounts,
     ) {
         self.candidates.clear();
         self.floor = downlink.keyframes().oldest_pinned_tick().unwrap_or(state.tick());

@@ -7,7 +7,7 @@ use crate::server::baselines::Baseline;
 use crate::server::downlink::Downlink;
 use crate::server::send::choose::{ChosenEvents, RequiredValues};
 use crate::server::send::state::TickState;
-use crate::wire::{BitWriter, EventMessage, Needs, seats_in};
+use crate::wire::{BitWriter, EventMessage, MessageCounts, seats_in};
 
 /// Working memory for one message at a time.
 #[derive(Debug, Default)]
@@ -34,7 +34,7 @@ impl EventEncoder {
         self.chunks.clear();
         self.large.clear();
         let earlier_messages = downlink.messages().events.count();
-        let needs = Needs { events: earlier_messages + 1, large: 0 };
+        let needs = MessageCounts { events: earlier_messages + 1, large: 0 };
         for mut key in required.keys.iter().copied() {
             for seat in seats_in(take_keyframed(&mut key, downlink)) {
                 self.large.push(LargeSeat { key, seat, chunk: None });

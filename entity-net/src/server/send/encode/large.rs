@@ -9,7 +9,7 @@ use crate::server::downlink::{Downlink, LargeBase, LargeChunk};
 use crate::server::keyframes::Keyframe;
 use crate::server::send::chunk_key::ChunkKey;
 use crate::server::send::state::TickState;
-use crate::wire::{Needs, SeatName};
+use crate::wire::{MessageCounts, SeatName};
 
 /// One seat whose values go in the stream of large values.
 #[derive(Clone, Copy, Debug)]
@@ -55,7 +55,7 @@ impl LargeSeat {
             needs_events,
             keyframe: Keyframe { name, version: state.version, visibility: key.visibility, row },
         });
-        let needs = Needs { events: needs_events, large: number };
+        let needs = MessageCounts { events: needs_events, large: number };
         Ok(Baseline::in_message(1 << seat, key.visibility, state.tick(), needs))
     }
 }

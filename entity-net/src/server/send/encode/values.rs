@@ -8,7 +8,7 @@ use crate::server::downlink::Downlink;
 use crate::server::in_flight::SentSeats;
 use crate::server::send::choose::Candidate;
 use crate::server::send::state::TickState;
-use crate::wire::{Needs, seats_in};
+use crate::wire::{MessageCounts, seats_in};
 
 /// A chunk that goes out in a packet of this send.
 #[derive(Clone, Copy, Debug)]
@@ -17,7 +17,7 @@ pub(crate) struct ReadyChunk {
     /// What its acknowledgement vouches for: its own seats, and its baseline's unchanged ones.
     pub(in crate::server) covers: SentSeats,
     /// The messages that its baseline comes in.
-    pub(crate) needs: Needs,
+    pub(crate) needs: MessageCounts,
     pub(crate) is_predicted: bool,
 }
 
