@@ -125,7 +125,8 @@ fn the_budget_is_for_a_real_second_at_any_time_scale() {
 
 #[test]
 fn a_kick_and_a_shutdown_come_after_all_that_the_server_had_done() {
-    let endings: [(fn(&mut Sim, ClientId), _); 2] = [
+    type Ending = fn(&mut Sim, ClientId);
+    let endings: [(Ending, _); 2] = [
         (|sim, client| sim.server().kick(client, "bye"), DisconnectReason::Kicked("bye".into())),
         (|sim, _| sim.shut_down(), DisconnectReason::ShutDown),
     ];

@@ -121,7 +121,8 @@ impl SendStream {
 
     /// The next bytes to send, at most `room` of them: lost ones first, then new ones.
     pub(crate) fn next_range(&mut self, room: usize) -> Option<Range<u64>> {
-        let mut wanted = self.to_resend.iter().chain([self.sent..self.sendable_end()]);
+        let mut wanted =
+            self.to_resend.iter().chain(std::iter::once(self.sent..self.sendable_end()));
         let mut range = wanted.next()?;
         let limit = range.start.saturating_add(room as u64);
         for next in wanted {
