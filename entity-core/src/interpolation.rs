@@ -23,13 +23,13 @@ struct PreviousValues {
 impl PreviousValues {
     /// Copies a cell's current values, and tells whether it had any.
     #[inline]
-    fn snapshot(&mut self, table: &ClassTable, index: usize) -> bool {
+    fn copy_cell(&mut self, table: &ClassTable, index: usize) -> bool {
         let Some(cell) = table.cell(index as u32) else { return false };
         cell.write_row(self.rows.row_mut(index), self.fields.selection()).is_some()
     }
 }
 
-/// The snapshots that drawing blends from.
+/// The earlier values that drawing blends from.
 #[derive(Clone, Debug)]
 pub(crate) struct Interpolation {
     /// By class. Empty until something is drawn, so that a server pays nothing.
@@ -52,7 +52,7 @@ impl Interpolation {
         self.sampler = Some(sampler);
     }
 
-    /// Makes snapshots be taken from the next step on.
+    /// Makes values be kept from the next step on.
     pub(crate) fn start(&mut self, registry: &Registry) {
         if self.previous.is_empty() {
             self.previous.extend(registry.classes().iter().map(|class| PreviousValues {
@@ -73,8 +73,8 @@ impl Interpolation {
 }
 
 impl Core {
-    /// Takes the snapshot to blend from, before a step of the blended runner.
-    pub(crate) fn snapshot_for_interpolation(&mut self) {
+    /// Keeps the values to blend from, before a step of the blended runner.
+    pub(crate) fn keep_values_to_blend(&mut self) {
         for (table, previous) in self.entities.tables().iter().zip(&mut self.interpolation.previous)
         {
             if previous.fields.selects_none() {
@@ -83,13 +83,13 @@ impl Core {
             previous.rows.resize(table.cell_count());
             previous.usable.resize(table.cell_count(), false);
             for cell in 0..table.cell_count() {
-                previous.usable[cell] = previous.snapshot(table, cell);
+                previous.usable[cell] = previous.copy_cell(table, cell);
             }
         }
     }
 
     /// The same in a replay, which moves only the predicted entities.
-    pub(crate) fn snapshot_predicted_for_interpolation(&mut self) {
+    pub(crate) fn keep_predicted_values_to_blend(&mut self) {
         for id in self.prediction.ids() {
             let Some(place) = self.living_place(id) else { continue };
             let Some(previous) = self.interpolation.previous.get_mut(place.class.index()) else {
@@ -103,7 +103,7 @@ impl Core {
                 previous.rows.resize(cell + 1);
                 previous.usable.resize(cell + 1, false);
             }
-            previous.usable[cell] = previous.snapshot(self.entities.table(place.class), cell);
+            previous.usable[cell] = previous.copy_cell(self.entities.table(place.class), cell);
         }
     }
 

@@ -1,11 +1,11 @@
-//! `#[on_change]` hooks, found by comparing snapshots.
+//! `#[on_change]` hooks, found by comparing rows.
 
-mod snapshots;
+mod watched;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use snapshots::Snapshots;
+use watched::WatchedValues;
 
 use crate::class::Registry;
 use crate::state::Core;
@@ -60,14 +60,14 @@ impl ChangeHook {
         hook: impl Fn(&mut T, &mut Ctx<'_, T>, Change<V>) + Send + Sync + 'static,
     ) -> Self {
         let run = Arc::new(move |core: &mut Core, place: Place| {
-            let Some(snapshots) = &core.changes.by_class[place.class.index()] else { return };
+            let Some(watched) = &core.changes.by_class[place.class.index()] else { return };
             let info = core.registry.class(place.class).info();
             let cell = place.cell as usize;
             let value_in = |row| read(&mut Reader::new(info.fields[field].of(row)));
-            let old = value_in(snapshots.reported(cell));
-            let current = value_in(snapshots.latest(cell));
+            let old = value_in(watched.reported(cell));
+            let current = value_in(watched.latest(cell));
             if let (Some(old), Some(current)) = (old, current) {
-                let change = Change { old, current, initial: snapshots.is_initial(cell) };
+                let change = Change { old, current, initial: watched.is_initial(cell) };
                 storage::lend_with_ctx(WorldMut::new(core), place, |entity, ctx| {
                     hook(entity, ctx, change)
                 });
@@ -88,14 +88,15 @@ impl ChangeHook {
 #[derive(Clone)]
 pub(crate) struct Changes {
     /// `None` for a class with no change hooks.
-    by_class: Vec<Option<Snapshots>>,
+    by_class: Vec<Option<WatchedValues>>,
     queue: VecDeque<EntityId>,
 }
 
 impl Changes {
     pub(crate) fn new(registry: &Registry) -> Self {
         let classes = registry.classes().iter();
-        let by_class = classes.map(|class| class.has_change_hooks().then(|| Snapshots::new(class)));
+        let by_class =
+            classes.map(|class| class.has_change_hooks().then(|| WatchedValues::new(class)));
         Self { by_class: by_class.collect(), queue: VecDeque::new() }
     }
 
@@ -103,23 +104,23 @@ impl Changes {
     /// as the old ones.
     #[inline]
     pub(crate) fn note_constructed<T: Entity>(&mut self, class: ClassId, entity: &T) {
-        if let Some(snapshots) = &mut self.by_class[class.index()] {
-            snapshots.note_constructed(entity);
+        if let Some(watched) = &mut self.by_class[class.index()] {
+            watched.note_constructed(entity);
         }
     }
 
     /// Follows a column that has gained the entity which was noted last.
     #[inline]
     pub(crate) fn add_cell(&mut self, class: ClassId) {
-        if let Some(snapshots) = &mut self.by_class[class.index()] {
-            snapshots.add_cell();
+        if let Some(watched) = &mut self.by_class[class.index()] {
+            watched.add_cell();
         }
     }
 
     /// Follows a column that drops the cells that `keep` rejects.
     pub(crate) fn retain(&mut self, class: ClassId, keep: impl Fn(usize) -> bool + Copy) {
-        if let Some(snapshots) = &mut self.by_class[class.index()] {
-            snapshots.retain(keep);
+        if let Some(watched) = &mut self.by_class[class.index()] {
+            watched.retain(keep);
         }
     }
 
@@ -137,8 +138,8 @@ impl Core {
     /// fields, which may hold a prediction.
     #[inline]
     pub(crate) fn set_values_for_change_hooks(&mut self, place: Place, row: Row<'_>) {
-        if let Some(snapshots) = &mut self.changes.by_class[place.class.index()] {
-            snapshots.set_latest(place.cell as usize, row);
+        if let Some(watched) = &mut self.changes.by_class[place.class.index()] {
+            watched.set_latest(place.cell as usize, row);
             self.entities
                 .table_mut(place.class)
                 .mark_dirty_for(DirtyReader::ChangeHooks, place.cell);
@@ -164,30 +165,30 @@ impl Core {
 
     /// [`run_next_change_hook`](Self::run_next_change_hook), if a round is under way.
     pub(crate) fn resume_change_hooks(&mut self, place: Place) -> bool {
-        let Some(snapshots) = &self.changes.by_class[place.class.index()] else { return false };
-        snapshots.is_mid_round(place.cell as usize) && self.run_next_change_hook(place.id)
+        let Some(watched) = &self.changes.by_class[place.class.index()] else { return false };
+        watched.is_mid_round(place.cell as usize) && self.run_next_change_hook(place.id)
     }
 
     /// Runs the entity's next change hook that is due. False once its round is over.
     pub(crate) fn run_next_change_hook(&mut self, id: EntityId) -> bool {
         let Some(place) = self.place(id) else { return false };
         let is_server = self.side() == Side::Server;
-        let Some(snapshots) = &mut self.changes.by_class[place.class.index()] else { return false };
+        let Some(watched) = &mut self.changes.by_class[place.class.index()] else { return false };
         if self.entities[place.id].state().is_destroyed() {
             return false;
         }
         let cell = place.cell as usize;
         // A client is given the values to compare, except at first for an entity that it made.
         let compares_own_fields =
-            is_server || (snapshots.is_initial(cell) && place.id.made_by_client());
+            is_server || (watched.is_initial(cell) && place.id.made_by_client());
         if compares_own_fields
-            && !snapshots.is_mid_round(cell)
+            && !watched.is_mid_round(cell)
             && let Some(entity) = self.entities.table(place.class).cell(place.cell)
         {
-            snapshots.capture_latest(cell, entity);
+            watched.capture_latest(cell, entity);
         }
         let class = self.registry.class(place.class);
-        let Some(index) = snapshots.next_due_hook(cell, class) else { return false };
+        let Some(index) = watched.next_due_hook(cell, class) else { return false };
         Arc::clone(&class.change_hooks()[index].run)(self, place);
         true
     }

@@ -9,20 +9,20 @@
 //! | run code around each tick | [`Driver`], [`step`], [`advance`] |
 //! | learn what happened, in order, and hold ids back | [`keep_journal`], [`take_journal`], [`changed`], [`release`] |
 //! | follow another world | [`build_client`], [`Batch`], [`apply`], [`follow_tick`], [`tick_of_fields`], [`set_sampler`] |
-//! | snapshot and restore | [`capture`], [`restore`], [`peek_mut`], [`save_rollback`], [`overlay`] |
+//! | copy fields out and back in | [`capture`], [`restore`], [`peek_mut`], [`save_rollback`], [`overlay`] |
 //! | step a subset ahead, and again | [`set_predicted`], [`spawn_predicted`], [`replay`], [`set_tick`] |
 //!
 //! Synced values are flattened to [`Row`]s, which a [`Schema`] explains. Where a function takes
 //! `fields: &[bool]`, that selects among [`ClassInfo::fields`], and an empty slice selects all.
 
 mod authority;
+mod fields;
 mod replica;
-mod snapshot;
 mod systems;
 
 pub use authority::*;
+pub use fields::*;
 pub use replica::*;
-pub use snapshot::*;
 pub use systems::*;
 
 pub use crate::builder::Plugin;

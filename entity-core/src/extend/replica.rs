@@ -120,7 +120,7 @@ pub fn follow_tick(world: &mut World, tick: u64) {
 pub fn apply(world: &mut World, id: EntityId, row: Row<'_>, fields: &[bool]) -> bool {
     let Some(place) = world.core.place(id) else { return false };
     world.core.set_values_for_change_hooks(place, row);
-    super::snapshot::read_fields(WorldMut::new(&mut world.core), place, row, fields).is_some()
+    super::fields::read_fields(WorldMut::new(&mut world.core), place, row, fields).is_some()
 }
 
 /// [`apply`] for all fields of many entities of one class: each of `ids` gets the row at its place,

@@ -6,6 +6,7 @@
 //! | is this world's own | when the tick ends, by [`Core::free_removed_ids`] |
 //! | is this world's own, and a journal is kept | when the journal's reader says so, by [`Core::free_held_id`] |
 //! | is the first id of a confirmed predicted spawn | as its entity is removed, by [`Core::leave_prediction`] |
+//! | was taken for an entity whose constructor or `init` panics | at once, by [`Core::create`] |
 
 use super::Task;
 use crate::EntityId;

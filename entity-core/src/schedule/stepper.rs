@@ -66,7 +66,7 @@ impl<'a> Stepper<'a> {
                 self.run_instant(due, driver);
             } else {
                 // Nothing moves in this step, so the last step's motion must not be drawn again.
-                self.snapshot_for_interpolation(due);
+                self.keep_values_to_blend(due);
             }
         }
     }
@@ -90,12 +90,12 @@ impl<'a> Stepper<'a> {
     }
 
     /// Keeps the values to blend from, if the blended runner is about to step.
-    fn snapshot_for_interpolation(&mut self, due: RunnerSet) {
+    fn keep_values_to_blend(&mut self, due: RunnerSet) {
         let core = &mut self.world.core;
         if due.contains(core.interpolation.runner()) {
             match self.pass {
-                Pass::Tick | Pass::Frame => core.snapshot_for_interpolation(),
-                Pass::Replay => core.snapshot_predicted_for_interpolation(),
+                Pass::Tick | Pass::Frame => core.keep_values_to_blend(),
+                Pass::Replay => core.keep_predicted_values_to_blend(),
             }
         }
     }
@@ -131,7 +131,7 @@ impl<'a> Stepper<'a> {
         } else {
             self.world.core.end_batch();
         }
-        self.snapshot_for_interpolation(due);
+        self.keep_values_to_blend(due);
         self.world.core.entities.mark_steppable();
         if due.contains(TICK_RUNNER) {
             self.world.core.begin_timer_checks();

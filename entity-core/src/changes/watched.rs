@@ -1,4 +1,4 @@
-//! The two snapshots that a class's change hooks compare.
+//! The two rows of each entity that a class's change hooks compare.
 
 use crate::Entity;
 use crate::class::{FieldInfo, RegisteredClass};
@@ -18,9 +18,9 @@ struct Round {
 /// For each cell of a class that has change hooks, the values that those last heard of, and the
 /// ones that they are to hear of next.
 #[derive(Clone)]
-pub(super) struct Snapshots {
+pub(super) struct WatchedValues {
     /// The fields that have a hook.
-    watched: FieldMask,
+    fields: FieldMask,
     /// One row: the values that the constructor gave the entity that is being spawned.
     constructed: Records,
     reported: Records,
@@ -28,11 +28,11 @@ pub(super) struct Snapshots {
     rounds: Vec<Round>,
 }
 
-impl Snapshots {
+impl WatchedValues {
     pub(super) fn new(class: &RegisteredClass) -> Self {
         let has_hook = |field| class.change_hooks().iter().any(|hook| hook.field == field);
         Self {
-            watched: (0..class.info().fields.len()).map(has_hook).collect(),
+            fields: (0..class.info().fields.len()).map(has_hook).collect(),
             constructed: Records::new(class.shape(), 1),
             reported: Records::new(class.shape(), 0),
             latest: Records::new(class.shape(), 0),
@@ -43,7 +43,7 @@ impl Snapshots {
     /// Takes a new entity's values as its constructor left them, for [`add_cell`](Self::add_cell).
     pub(super) fn note_constructed<T: Entity>(&mut self, entity: &T) {
         let writer = Writer::storing(self.constructed.row_mut(0));
-        T::write_fields(entity, &mut writer.select(self.watched.selection()));
+        T::write_fields(entity, &mut writer.select(self.fields.selection()));
     }
 
     pub(super) fn add_cell(&mut self) {
@@ -73,7 +73,7 @@ impl Snapshots {
 
     /// Makes the entity's own fields the latest values.
     pub(super) fn capture_latest(&mut self, cell: usize, entity: &dyn AnyCell) {
-        entity.write_row(self.latest.row_mut(cell), self.watched.selection());
+        entity.write_row(self.latest.row_mut(cell), self.fields.selection());
     }
 
     pub(super) fn is_initial(&self, cell: usize) -> bool {
