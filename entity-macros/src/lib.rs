@@ -127,7 +127,7 @@ pub fn entity(options: TokenStream, item: TokenStream) -> TokenStream {
 /// | `#[sync(quantize = step)]` | its floats may be rounded to a multiple of `step` |
 /// | `#[sync(interpolate)]` | its floats blend between ticks; `= radians` or `= degrees` for angles |
 /// | `#[sync(as = Type)]` | syncs as `Type`, by `Clone` and `From` in both directions |
-/// | `#[sync(press)]` | a `bool` of an input that exactly one step sees |
+/// | `#[sync(press)]` | a `bool` or an `Option` of an input that exactly one step sees |
 /// | `#[sync(skip)]` | not synced; it is `Default::default()` in every value that is received or restored |
 ///
 /// Every other field is synced. A type may be generic, and may hold itself in a `Box` or a collection.

@@ -2,6 +2,7 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident};
+use syn::spanned::Spanned;
 use syn::{Expr, Lit, Type, UnOp};
 
 use crate::checks::{Checks, assertion};
@@ -56,8 +57,17 @@ impl Synced {
 
     /// [`wire`](Self::wire), where `ty` is another name for the field's type.
     pub(crate) fn wire_as(&self, ty: &Type, checks: &mut Checks) -> Wire {
-        let check = if self.press { "is_bool" } else { "syncs" };
-        let sent = checks.alias(self.via.as_ref().unwrap_or(ty), check, None);
+        let sent = self.via.as_ref().unwrap_or(ty);
+        let sent = if self.press {
+            // One check after the other, so that a type which fails both gives one error.
+            let button = checks.alias(sent, "is_button", None).into_iter().map(|mut token| {
+                token.set_span(token.span().located_at(sent.span()));
+                token
+            });
+            checks.alias(&Type::Verbatim(button.collect()), "syncs", None)
+        } else {
+            checks.alias(sent, "syncs", None)
+        };
         let held = match self.via {
             Some(_) => checks.alias(ty, "converts", Some(&sent)),
             None => sent.clone(),

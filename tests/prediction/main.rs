@@ -10,6 +10,7 @@ mod inputs;
 mod interpolation;
 mod pace;
 mod parts;
+mod payloads;
 mod property;
 mod replay;
 mod rewind;

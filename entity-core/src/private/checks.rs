@@ -29,7 +29,7 @@ impl<T: ?Sized, const CHECK: bool> After<CHECK> for T {
     type Type = T;
 }
 
-/// A synced field or an RPC argument.
+/// A synced field, or an RPC argument.
 pub const fn syncs<T: SyncValue>() -> bool {
     true
 }
@@ -60,7 +60,7 @@ pub const fn rolls_back<T: Restorable>() -> bool {
 }
 
 /// A field with `#[sync(press)]`.
-pub const fn is_bool<T: Button>() -> bool {
+pub const fn is_button<T: Button>() -> bool {
     true
 }
 
@@ -263,12 +263,15 @@ pub trait Restorable {}
 #[diagnostic::do_not_recommend]
 impl<T: Clone> Restorable for T {}
 
-/// `bool`
+/// `bool` or `Option`
 #[diagnostic::on_unimplemented(
-    message = "`press` is for a `bool`, and this field is `{Self}`",
-    label = "make this a `bool`, or remove `press`"
+    message = "`press` is for a `bool` or an `Option`, and this field is `{Self}`",
+    label = "make this a `bool` or an `Option`, or remove `press`"
 )]
 pub trait Button {}
 
 #[diagnostic::do_not_recommend]
 impl Button for bool {}
+
+#[diagnostic::do_not_recommend]
+impl<T> Button for Option<T> {}

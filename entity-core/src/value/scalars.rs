@@ -138,8 +138,7 @@ impl<T: SyncValue> SyncValue for Option<T> {
     const SYNC_QUANTIZES: bool = T::SYNC_QUANTIZES;
 
     fn sync_describe(describer: &mut Describer) {
-        describer.tag();
-        describer.variant("Some", T::sync_describe);
+        describer.option::<T>();
     }
 
     #[inline]

@@ -3,6 +3,7 @@
 use std::any::TypeId;
 use std::fmt::Write;
 use std::mem;
+use std::ops::Range;
 
 use super::{Shape, SyncValue};
 
@@ -90,6 +91,9 @@ pub struct Layout {
     pub leaves: Vec<Leaf>,
     /// For each list, the layout of its items, as an index for [`Schema::layout`].
     pub lists: Vec<usize>,
+    /// The words and the lists of each `Option` that is a press. All are zero or empty for `None`,
+    /// and the first word is 1 for `Some`.
+    pub pressed_options: Vec<(Range<usize>, Range<usize>)>,
 }
 
 impl Layout {
@@ -190,6 +194,18 @@ impl Describer {
     pub fn variant(&mut self, name: &str, fields: impl FnOnce(&mut Self)) {
         self.name(name);
         self.within(Cursor { in_variant: true, ..self.cursor }, fields);
+    }
+
+    pub(crate) fn option<T: SyncValue>(&mut self) {
+        let Cursor { layout, style, in_variant } = self.cursor;
+        let start = self.schema.layouts[layout].shape();
+        self.tag();
+        self.variant("Some", T::sync_describe);
+        if style.press && !in_variant {
+            let layout = &mut self.schema.layouts[layout];
+            let end = layout.shape();
+            layout.pressed_options.push((start.words()..end.words(), start.lists()..end.lists()));
+        }
     }
 
     pub(crate) fn leaf(&mut self, name: &str, kind: LeafKind, words: usize) {

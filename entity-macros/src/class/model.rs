@@ -45,7 +45,10 @@ const SYNC: Grammar = Grammar {
         ("as = Type", Shape::Type),
     ],
     misplaced: &[
-        (&["press"], "it goes on a `bool` of the input, a struct that derives `SyncValue`"),
+        (
+            &["press"],
+            "it goes on a `bool` or an `Option` of the input, a struct that derives `SyncValue`",
+        ),
         (&["on_change", "hook"], "put `#[on_change(field)]` on a method of the `#[entity] impl`"),
         (&["init", "default"], "give the first value with `#[init(value)]`"),
         (&["rollback"], "a synced field of a predicted class rolls back already"),

@@ -8,7 +8,7 @@ use entity_core::{Controlled, Entity, EntityId, EntityRef, Rpc, Scope, SpawnOpti
 use super::rpc::{self, RpcOutcome};
 use crate::client::use_server_ids;
 use crate::peer::ClientId;
-use crate::session::{ServerSide, Session, owner_of, untyped};
+use crate::session::{MOST_PAYLOADS, ServerSide, Session, owner_of, untyped};
 
 /// Owners, RPCs, views and inputs, for a `World` and for a hook's `Ctx`.
 ///
@@ -138,7 +138,8 @@ pub trait NetScope: Scope {
     ///
     /// The owner calls it each frame. For an entity with no owner the server does, as a bot or in a
     /// game with no network. A `bool` that was true in any frame since the last tick is true for
-    /// the next one, and one marked `#[sync(press)]` is true for that tick alone.
+    /// the next one, and one marked `#[sync(press)]` is true for that tick alone. Each `Some` of an
+    /// `Option` that is marked so goes to one tick, in order.
     #[doc(alias = "ModifyPendingInput")]
     fn set_input<T: Controlled>(&mut self, entity: EntityRef<T>, input: T::Input) {
         let (Some(entity), Some(class)) = (self.cast::<T>(entity), extend::class_id::<T>(self))
@@ -165,7 +166,14 @@ pub trait NetScope: Scope {
             let session = Session::of(self);
             let view_time = session.view_time();
             let buffer = session.inputs.get_or_insert(entity.id());
-            buffer.set(info.schema.root(), value, view_time, tick);
+            if !buffer.set(info.schema.root(), value, view_time, tick) {
+                let name = class.info.name;
+                let text = format_args!(
+                    "a `press` of `{name}` is dropped, because {MOST_PAYLOADS} wait and each tick \
+                     takes one: set `Some` only in the frame of the action"
+                );
+                extend::warn_once(self, "press", name, text);
+            }
         }
     }
 }

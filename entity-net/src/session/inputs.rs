@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, VecDeque};
 use entity_core::EntityId;
 use entity_core::extend::{Layout, Leaf, LeafKind, Records};
 
+use super::payloads::Payloads;
 use crate::peer::ClientId;
 use crate::wire::{Sample, ViewTime};
 
@@ -30,6 +31,10 @@ pub(crate) struct InputBuffer {
     first_unheard_tick: u64,
     /// An input that came too late, whose presses go to the next one.
     late: Option<Records>,
+    /// The payloads that were set here. Neither `next` nor `held` has any.
+    payloads: Payloads,
+    /// A client's payloads that came too late, and those that they have pushed back.
+    late_payloads: Payloads,
 }
 
 /// Sets each of the flags that `is_kept` picks in `into`, if it is set in `from`.
@@ -43,8 +48,16 @@ fn carry_flags(layout: &Layout, from: &Records, into: &mut Records, is_kept: fn(
 }
 
 impl InputBuffer {
-    /// Sets the local input, in `tick` or just before it.
-    pub(crate) fn set(&mut self, layout: &Layout, mut value: Records, view: ViewTime, tick: u64) {
+    /// Sets the local input, in `tick` or just before it. False if a payload is lost, since too
+    /// many wait.
+    pub(crate) fn set(
+        &mut self,
+        layout: &Layout,
+        mut value: Records,
+        view: ViewTime,
+        tick: u64,
+    ) -> bool {
+        let had_room = self.payloads.take_from(layout, &mut value);
         // A tick that slower runners keep open across frames has already run with no input.
         if self.next.is_none() {
             self.first_open_tick = tick;
@@ -64,6 +77,7 @@ impl InputBuffer {
         self.next = Some(value);
         self.held = Some(held);
         self.set_at = Some(view);
+        had_room
     }
 
     /// Fixes the local input for `tick`, unless that is done, and keeps the last `keep` ticks.
@@ -72,8 +86,9 @@ impl InputBuffer {
             self.samples.clear();
         }
         if tick >= self.first_open_tick
-            && let Some(value) = std::mem::replace(&mut self.next, self.held.clone())
+            && let Some(mut value) = std::mem::replace(&mut self.next, self.held.clone())
         {
+            self.payloads.give_to(&mut value);
             self.first_open_tick = tick + 1;
             let view = self.set_at.take().unwrap_or(view);
             self.samples.push_back(Sample { tick, view, value });
@@ -97,7 +112,7 @@ impl InputBuffer {
     /// On a client, every input that it holds, for past ticks and for those to come.
     pub(crate) fn values_mut(&mut self) -> impl Iterator<Item = &mut Records> {
         let past = self.samples.iter_mut().map(|sample| &mut sample.value);
-        past.chain(&mut self.next).chain(&mut self.held)
+        past.chain(&mut self.next).chain(&mut self.held).chain(self.payloads.inputs_mut())
     }
 
     /// Takes a client's input. Each tick gets one at most, however many are sent.
@@ -121,6 +136,10 @@ impl InputBuffer {
             self.first_unheard_tick = sample.tick + 1;
             if let Some(late) = self.late.take() {
                 carry_flags(layout, &late, &mut sample.value, |leaf| leaf.press);
+            }
+            self.late_payloads.take_from(layout, &mut sample.value);
+            if sample.tick >= next_tick {
+                self.late_payloads.give_to(&mut sample.value);
             }
         }
         if sample.tick < next_tick {

@@ -6,6 +6,7 @@
 mod client_side;
 mod inputs;
 mod owners;
+mod payloads;
 mod rpcs;
 mod server_side;
 
@@ -16,6 +17,7 @@ pub(crate) use client_side::ClientSide;
 use entity_core::{EntityId, EntityRef, Scope, extend};
 pub(crate) use inputs::{Inputs, MOST_SAMPLES};
 pub(crate) use owners::Owners;
+pub(crate) use payloads::MOST_PAYLOADS;
 pub(crate) use rpcs::{Actor, OutgoingRpc, RpcOutbox, run_request, serve_request};
 pub(crate) use server_side::ServerSide;
 
