@@ -83,7 +83,9 @@ use proc_macro::TokenStream;
 /// | any method with `#[on_event]`, or `#[on_event(all)]` | `event: &EventType`, which it must take |
 /// | any method with `#[rpc(all)]`, or `owner`, `others` or `server` | up to 12 `SyncValue`s |
 ///
-/// For an RPC `explode`, the macro adds `explode_rpc`, which packs the arguments to be sent.
+/// For an RPC `explode`, the macro adds `explode_rpc`, which packs the arguments to be sent. An
+/// `#[rpc(server)]` may return a `SyncValue`, and with `from = viewers` any client that sees the
+/// entity may send it.
 ///
 /// # On a trait
 ///

@@ -33,7 +33,7 @@
 //!
 //! | To learn about | See |
 //! |---|---|
-//! | owners, RPCs, views and inputs | [`NetScope`], [`NetCtx`] |
+//! | owners, RPCs, requests, views and inputs | [`NetScope`], [`NetCtx`] |
 //! | send rate, budget, interest and limits | [`Config`] |
 //! | testing a game on a bad link | [`Sim`], [`Link`] |
 //! | real sockets and connect tokens | the module `udp`, behind the feature `udp` |
@@ -60,10 +60,10 @@ mod wire;
 
 pub use client::{Client, Status};
 pub use config::{Config, ConfigError};
-pub use game::{NetCtx, NetScope, RpcOutcome, SpawnOwner};
+pub use game::{NetCtx, NetScope, Reply, RpcOutcome, SpawnOwner};
 pub use host::Host;
 pub use link::Link;
-pub use peer::{ClientId, Connected, DisconnectReason, Disconnected, OwnerChanged};
+pub use peer::{ClientId, Connected, DisconnectReason, Disconnected, OwnerChanged, RequestError};
 pub use server::Server;
 pub use sim::Sim;
 pub use stats::{LinkStats, Traffic};

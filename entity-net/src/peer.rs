@@ -100,3 +100,38 @@ pub struct OwnerChanged {
     /// The owner from now on.
     pub new: Option<ClientId>,
 }
+
+/// Why a [`request`](crate::NetScope::request) has no answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum RequestError {
+    /// It did not run: the entity is gone, is hidden from this client, or is a predicted spawn that
+    /// the server has yet to confirm.
+    Gone,
+    /// It did not run: only the entity's owner may send it, or it is not an `#[rpc(server)]`.
+    NotAllowed,
+    /// The connection ended, or the world was dropped. It may have run.
+    Disconnected,
+    /// Its arguments pass a limit of the [`Config`](crate::Config), and it did not run; or it ran,
+    /// and its answer passes one. The side that has the value logs a warning.
+    TooLarge,
+    /// The method panicked, and the server's program went on.
+    Panicked,
+    /// It was not sent: the tick is being replayed, and its first run made the request.
+    Replaying,
+}
+
+impl fmt::Display for RequestError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Gone => "the entity is gone, or out of view",
+            Self::NotAllowed => "this side may not send the request",
+            Self::Disconnected => "the connection ended before the answer came",
+            Self::TooLarge => "the arguments or the answer pass a limit of the `Config`",
+            Self::Panicked => "the method panicked on the server",
+            Self::Replaying => "the tick is being replayed, and its first run made the request",
+        })
+    }
+}
+
+impl std::error::Error for RequestError {}

@@ -178,3 +178,48 @@ fn a_former_owners_input_does_not_erase_the_servers() {
     server.step();
     assert_eq!(server.world().get(cart).unwrap().pushes, [2]);
 }
+
+#[entity]
+struct Vault {
+    is_hidden: bool,
+}
+
+/// Plays what a client sent to a `Sink` to a server that has something else under the sink's id: a
+/// vault, which has no RPC, or nothing. Gives whether the client may stay, and all that it is sent.
+fn misdirected(vault_is_hidden: Option<bool>) -> (bool, Vec<Vec<u8>>) {
+    let game = || World::builder().register::<Sink>().register::<Vault>();
+    let config = || Config::new().visible_if::<Vault>(|vault, _, _| !vault.is_hidden);
+    let mut client = Client::new(game(), config()).unwrap();
+    let [mut home, mut other] = [(); 2].map(|()| Server::new(game(), config()).unwrap());
+    let (id, _) = (home.connect(), other.connect());
+    let sink = home.world_mut().spawn_with::<Sink>(SpawnOptions::new().owner(id), |_| ()).unwrap();
+    if let Some(is_hidden) = vault_is_hidden {
+        let vault = other.world_mut().spawn::<Vault>(|vault| vault.is_hidden = is_hidden);
+        assert_eq!(vault.id(), sink.id());
+    }
+    let mut heard = Vec::new();
+    for _ in 0..15 {
+        client.world_mut().send_rpc(sink, Sink::upload_rpc(vec![1]));
+        _ = client.world_mut().request(sink, Sink::upload_rpc(vec![2]));
+        while let Some(packet) = client.poll_packet() {
+            home.handle_packet(id, packet);
+            other.handle_packet(id, packet);
+        }
+        home.step();
+        other.step();
+        while let Some(packet) = home.poll_packet(id) {
+            client.handle_packet(packet);
+        }
+        heard.extend(std::iter::from_fn(|| other.poll_packet(id).map(<[u8]>::to_vec)));
+        client.advance(TICK);
+    }
+    assert!(home.world().get(sink).unwrap().uploads > 10);
+    (other.is_connected(id), heard)
+}
+
+#[test]
+fn a_call_of_no_method_ends_a_connection_only_if_the_entity_is_in_view() {
+    let [missing, hidden, seen] = [None, Some(true), Some(false)].map(misdirected);
+    assert!(missing.0 && !seen.0);
+    assert_eq!(hidden, missing);
+}

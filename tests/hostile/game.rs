@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use entity_core::prelude::*;
+use entity_net::RequestError;
 use entity_net::prelude::*;
 
 /// Low, so that a test can tell memory within the limits from memory past them.
@@ -46,7 +47,11 @@ pub struct Controls {
     #[sync(press)]
     shoot: bool,
     keys: Vec<u8>,
+    #[sync(press)]
+    cook: Option<Recipe>,
 }
+
+type Tasting = Result<(Recipe, Vec<i32>), char>;
 
 #[entity(input = Controls)]
 #[derive(Debug)]
@@ -62,6 +67,7 @@ pub struct Player {
     #[rollback]
     keys_pressed: usize,
     cheers: usize,
+    tastings: usize,
 }
 
 #[entity]
@@ -69,7 +75,7 @@ impl Player {
     fn on_update(&mut self, ctx: &mut Ctx<Self>) {
         let Some(controls) = ctx.input() else { return };
         self.x += controls.walk;
-        self.keys_pressed += controls.keys.len();
+        self.keys_pressed += controls.keys.len() + usize::from(controls.cook.is_some());
         if controls.shoot {
             self.shots = self.shots.wrapping_add(1);
             let aim = ctx.rewind(|ctx| ctx.iter::<Leaf>().map(|(_, leaf)| leaf.at[0]).sum());
@@ -83,6 +89,10 @@ impl Player {
         (self.motto, self.recipe) = (motto, recipe.clone());
         let leaves = ctx.rewind(|ctx| ctx.iter::<Leaf>().count());
         ctx.send_rpc(ctx.me(), Self::cheer_rpc(recipe, vec![to.len() as u64, leaves as u64]));
+    }
+
+    fn hear(&mut self, _: &mut Ctx<Self>, answer: Result<Tasting, RequestError>) {
+        self.tastings += usize::from(matches!(answer, Ok(Ok(_))));
     }
 
     #[rpc(all)]
@@ -133,6 +143,15 @@ impl Chest {
     fn open(&mut self, ctx: &mut Ctx<Self>) {
         assert_eq!(ctx.sender(), ctx.owner(ctx.me()), "only its owner may call an entity");
         self.openings += 1;
+    }
+
+    #[rpc(server, from = viewers)]
+    fn taste(&mut self, ctx: &mut Ctx<Self>, recipe: Recipe, cook: EntityRef<Player>) -> Tasting {
+        if ctx.owner(cook) != ctx.sender() {
+            return Err('?');
+        }
+        ctx.get_mut(cook).ok_or('!')?.shots = 0;
+        Ok((recipe, self.coins.iter().take(3).copied().collect()))
     }
 
     #[on_change(labels)]
@@ -200,17 +219,29 @@ pub fn play(world: &mut World, frame: usize) {
     let players = world.iter::<Player>().map(|(player, _)| player);
     for me in players.filter(|&player| world.is_mine(player)).collect::<Vec<_>>() {
         let keys = vec![frame as u8 / 4; frame / 4 % 3];
-        world.set_input(me, Controls { walk: 0.25, shoot: frame % 7 == 3, keys });
+        let cook = (frame % 5 == 1).then(|| Recipe::of_depth(frame as u64 % 3));
+        world.set_input(me, Controls { walk: 0.25, shoot: frame % 7 == 3, keys, cook });
         if frame.is_multiple_of(3) {
             let (recipe, to) = (Recipe::of_depth(frame as u64 % 5), [3, frame as u16].into());
             world.send_rpc(me, Player::boast_rpc(format!("frame {frame}"), recipe, to));
+        }
+        let chest = world.iter::<Chest>().nth(frame % 4).map(|(chest, _)| chest);
+        if let Some(chest) = chest {
+            let taste = Chest::taste_rpc(Recipe::of_depth(frame as u64 % 3), me);
+            world.with(me, |_, ctx| ctx.request(chest, taste).then(ctx, Player::hear));
         }
     }
     let chests = world.iter::<Chest>().map(|(chest, _)| chest);
     for chest in chests.filter(|&chest| world.is_mine(chest)).collect::<Vec<_>>() {
         world.send_rpc(chest, Chest::open_rpc());
+        _ = world.request(chest, Chest::open_rpc());
     }
     world.interpolated(|world| world.iter::<Leaf>().count());
+}
+
+/// How many requests have had an answer with a value.
+pub fn tastings(world: &World) -> usize {
+    world.iter::<Player>().map(|(_, player)| player.tastings).sum()
 }
 
 /// All that the first client never owns, without the ids, which depend on what it acknowledges.

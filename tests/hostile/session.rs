@@ -8,7 +8,7 @@ use entity_core::Scope;
 use entity_net::{Client, ClientId, Host, MAX_PACKET_BYTES, NetScope, Server, Status};
 
 use super::damage::Traffic;
-use super::game::{Player, config, direct, game, out_of_reach, play};
+use super::game::{Player, config, direct, game, out_of_reach, play, tastings};
 
 pub const TICK: Duration = Duration::from_millis(20);
 const FRAMES: usize = 42;
@@ -41,6 +41,7 @@ pub static HONEST: LazyLock<Recording> = LazyLock::new(|| {
         to_client.push(packets);
     }
     assert_eq!(client.status(), &Status::Connected);
+    assert!(tastings(client.world()) > 5, "the recording has requests and their answers");
     Recording { to_server, to_client, outcome: table.outcome() }
 });
 

@@ -13,6 +13,7 @@ mod parts;
 mod payloads;
 mod property;
 mod replay;
+mod requests;
 mod rewind;
 mod rig;
 mod runners;

@@ -33,6 +33,7 @@ pages! {
     parts: "docs/parts.md",
     performance: "docs/performance.md",
     prediction: "docs/prediction.md",
+    requests: "docs/requests.md",
     stepping: "docs/stepping.md",
     testing: "docs/testing.md",
     timers: "docs/timers.md",

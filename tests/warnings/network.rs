@@ -48,7 +48,7 @@ type Call = fn(&mut World, ClientId, [EntityRef<Cart>; 2]);
 #[test]
 fn each_call_that_does_nothing_on_a_client_is_logged_once_with_its_fix() {
     const GUARD: &str = "is_server()";
-    let calls: [(Call, [&str; 2]); 13] = [
+    let calls: [(Call, [&str; 2]); 14] = [
         (|world, _, _| _ = world.spawn::<Cart>(|_| ()), ["spawn", GUARD]),
         (|world, _, [a, _]| _ = world.destroy(a), ["destroying", GUARD]),
         (|world, _, [a, b]| _ = world.set_parent(a, b), ["parent", GUARD]),
@@ -68,6 +68,7 @@ fn each_call_that_does_nothing_on_a_client_is_logged_once_with_its_fix() {
             |world, _, [a, _]| _ = world.send_rpc(a, Cart::paint_rpc("x".repeat(999))),
             ["too large", "`Config::max_request_bytes`"],
         ),
+        (|world, _, [a, _]| _ = world.request(a, Cart::empty_rpc()), ["`request`", "`send_rpc`"]),
     ];
     for (call, words) in calls {
         let (mut sim, client, carts) = carts();
@@ -118,4 +119,35 @@ fn the_server_logs_why_it_refuses_a_client() {
         ["WARN: client 1 is disconnected: the two builds differ, so run the same one on both \
           sides: the server has `class Barrow` where the client has nothing more"]
     );
+}
+
+#[test]
+fn an_answer_that_is_too_large_and_a_flood_of_presses_are_logged_once() {
+    #[derive(SyncValue)]
+    struct Controls(#[sync(press)] Option<u8>);
+
+    #[entity(input = Controls)]
+    struct Bard;
+
+    #[entity]
+    impl Bard {
+        #[rpc(server, from = viewers)]
+        fn recite(&mut self) -> String {
+            "la".repeat(999)
+        }
+    }
+
+    record_logs();
+    let config = Config::new().max_value_bytes(1_000);
+    let mut sim = Sim::with_config(|| World::builder().register::<Bard>(), config).unwrap();
+    let client = sim.connect(Link::perfect());
+    let bard = sim.server().spawn::<Bard>(|_| ());
+    (0..100).for_each(|_| sim.server().set_input(bard, Controls(Some(1))));
+    for _ in 0..20 {
+        _ = sim.client(client).request(bard, Bard::recite_rpc());
+        sim.step();
+    }
+    let [press, answer] = &LOGGED.take()[..] else { panic!("not two lines") };
+    assert!(press.contains("`press` of `Bard`") && press.contains("set `Some` only"), "{press}");
+    assert!(answer.contains("`Bard::recite`") && answer.contains("max_value_bytes"), "{answer}");
 }

@@ -10,13 +10,13 @@ use super::hooks::FieldOf;
 use super::lens::{Field, Holds, Lens, Whole};
 use super::part::{Member, MemberFields};
 use super::{AnyEntity, Audience, ClassId, ClassInfo, Entity, FieldInfo, FieldOptions, InputInfo};
-use super::{Kind, LifeHook, RegisteredClass, RpcInfo, RpcTarget, StepHook, StepLoop};
+use super::{Kind, LifeHook, RegisteredClass, RpcInfo, RpcRun, RpcTarget, StepHook, StepLoop};
 use crate::changes::{Change, ChangeHook, ReadField};
 use crate::events::{DeclaredHandler, Sources};
 use crate::schedule::{Binding, Moment};
 use crate::storage::{self, ClassTable, Column, WorldMut};
 use crate::timer::{TimerHook, TimerSite};
-use crate::value::{Describer, Schema, Style, SyncValue};
+use crate::value::{Describer, Records, Schema, Style, SyncValue};
 use crate::{Ctx, EntityRef, Phase, Timer};
 
 /// A class whose generated code, and that of its parts, is still running.
@@ -321,21 +321,26 @@ impl<T: Entity, L: Lens<T>> Definition<'_, T, L> {
         self.draft.class.handlers.push(handler);
     }
 
-    /// An `#[rpc]` method whose arguments are the tuple `A`.
-    pub fn rpc<A: SyncValue>(
+    /// An `#[rpc]` method whose arguments are the tuple `A`, and which returns an `R`.
+    pub fn rpc<A: SyncValue, R: SyncValue>(
         &mut self,
         name: &'static str,
         target: RpcTarget,
-        method: fn(&mut T, &mut Ctx<'_, T>, A),
+        from_viewers: bool,
+        method: fn(&mut T, &mut Ctx<'_, T>, A) -> R,
     ) {
         let (lens, name) = (self.lens, self.member.qualify(name));
-        self.draft.class.info.rpcs.push(RpcInfo { name, target, arguments: Schema::of::<A>() });
+        let (arguments, answer) = (Schema::of::<A>(), Schema::of::<R>());
+        self.draft.class.info.rpcs.push(RpcInfo { name, target, arguments, answer, from_viewers });
         self.draft.class.rpcs.push(Arc::new(move |world, place, arguments| {
-            let Some(arguments) = arguments.read() else { return false };
+            let Some(arguments) = arguments.read() else { return RpcRun::Malformed };
+            let mut run = RpcRun::Gone;
             storage::lend_with_ctx(world, place, |entity, ctx| {
-                lens.run(entity, ctx, |entity, ctx| method(entity, ctx, arguments));
+                lens.run(entity, ctx, |entity, ctx| {
+                    run = RpcRun::Returned(Records::of(&method(entity, ctx, arguments)));
+                });
             });
-            true
+            run
         }));
     }
 

@@ -6,6 +6,7 @@ use std::any::Any;
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::RpcRun;
 use super::{ClassId, Lens, Member};
 use crate::EntityId;
 use crate::schedule::{Binding, Moment};
@@ -46,8 +47,8 @@ pub(crate) struct StepHook {
     pub(crate) run: StepLoop,
 }
 
-/// Runs an RPC on one entity. False if its arguments are malformed.
-pub(crate) type RpcFn = Arc<dyn Fn(WorldMut<'_>, Place, Row<'_>) -> bool + Send + Sync>;
+/// Runs an RPC on one entity.
+pub(crate) type RpcFn = Arc<dyn Fn(WorldMut<'_>, Place, Row<'_>) -> RpcRun + Send + Sync>;
 
 /// A clone of one `#[rollback]` field.
 pub(crate) type SavedField = Box<dyn Any + Send>;

@@ -101,6 +101,10 @@ pub struct RpcInfo {
     pub target: RpcTarget,
     /// Its arguments, as one tuple.
     pub arguments: Schema,
+    /// What it returns, which is `()` unless it runs on the server.
+    pub answer: Schema,
+    /// Whether every client that sees the entity may send it, and not only the owner.
+    pub from_viewers: bool,
 }
 
 /// The input of a class.

@@ -29,7 +29,7 @@ pub(crate) use kind::visit_class;
 pub use lens::{Holds, Lens};
 pub(crate) use part::Member;
 pub(crate) use registry::{Named, Observers, RegisteredClass, Registry, short_name};
-pub use rpc::{Rpc, rpc};
+pub use rpc::{Rpc, RpcRun, rpc};
 
 use crate::EntityId;
 use crate::value::{Reader, SyncValue, Writer};

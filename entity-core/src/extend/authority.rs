@@ -71,3 +71,21 @@ pub fn changed(world: &mut World, mut visit: impl FnMut(ClassId, EntityId, Field
         table.drain_dirty_cells(DirtyReader::Extension, |id, cell| visit(class, id, Fields(cell)));
     }
 }
+
+/// Runs `act`, and adds to `touched` the entities that it alone would make [`changed`] visit, also
+/// if it panics. `changed` still visits them. `act` must not step the world, or call either function.
+pub fn changed_by(
+    world: &mut World,
+    touched: &mut impl Extend<EntityId>,
+    act: impl FnOnce(&mut World),
+) {
+    for table in world.core.entities.tables_mut() {
+        table.set_dirty_aside(DirtyReader::Extension);
+    }
+    let mut world = scopeguard::guard(world, |world| {
+        for table in world.core.entities.tables_mut() {
+            table.bring_dirty_back(DirtyReader::Extension, |id| touched.extend([id]));
+        }
+    });
+    act(&mut world);
+}

@@ -4,10 +4,10 @@
 //! |---|---|
 //! | run code at a runner and phase, or as entities die or jump | [`set_system`], [`add_system`], [`on_dying`], [`on_teleport`] |
 //! | start over, and be copied | [`on_reset`], [`copy_on_fork`] |
-//! | act on what game code asks for | [`before_constructed`], [`defer`], [`destroy`], [`call_rpc`] |
+//! | act on what game code asks for | [`before_constructed`], [`defer`], [`destroy`], [`run_rpc`] |
 //! | take a part wherever a class is named | [`classes_of`], [`visit_class`], [`rpc_index`] |
 //! | run code around each tick | [`Driver`], [`step`], [`advance`] |
-//! | learn what happened, in order, and hold ids back | [`keep_journal`], [`take_journal`], [`changed`], [`release`] |
+//! | learn what happened, in order, and hold ids back | [`keep_journal`], [`take_journal`], [`changed`], [`changed_by`], [`release`] |
 //! | follow another world | [`build_client`], [`Batch`], [`apply`], [`follow_tick`], [`tick_of_fields`], [`set_sampler`] |
 //! | copy fields out and back in | [`capture`], [`restore`], [`peek_mut`], [`save_rollback`], [`overlay`] |
 //! | step a subset ahead, and again | [`set_predicted`], [`spawn_predicted`], [`replay`], [`set_tick`] |
@@ -26,7 +26,7 @@ pub use replica::*;
 pub use systems::*;
 
 pub use crate::builder::Plugin;
-pub use crate::class::{Audience, ClassInfo, FieldInfo, InputInfo, RpcInfo, RpcTarget};
+pub use crate::class::{Audience, ClassInfo, FieldInfo, InputInfo, RpcInfo, RpcRun, RpcTarget};
 pub use crate::journal::{Entry, EntryKind};
 pub use crate::schedule::Driver;
 pub use crate::value::{

@@ -5,7 +5,7 @@ use std::any::TypeId;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{ClassInfo, Driver, Row};
+use super::{ClassInfo, Driver, Row, RpcRun};
 use crate::class::Named;
 use crate::lifecycle::Task;
 use crate::schedule::{System, SystemFn};
@@ -144,12 +144,19 @@ pub fn subtree_moves(scope: &impl Scope) -> u64 {
 /// Runs the RPC at `index` in [`ClassInfo::rpcs`] on an entity, unless that has had its
 /// `on_destroy`. False if there is no such RPC or the arguments are malformed.
 pub fn call_rpc(scope: &mut impl Scope, id: EntityId, index: usize, arguments: Row<'_>) -> bool {
+    run_rpc(scope, id, index, arguments) != RpcRun::Malformed
+}
+
+/// [`call_rpc`], with what the method returned.
+pub fn run_rpc(scope: &mut impl Scope, id: EntityId, index: usize, arguments: Row<'_>) -> RpcRun {
     edit_and_settle(scope, |world| {
-        let Some(place) = world.core.place(id) else { return true };
+        let Some(place) = world.core.place(id) else { return RpcRun::Gone };
         if world.core.entities[place.id].state().is_destroyed() {
-            return true;
+            return RpcRun::Gone;
         }
-        let Some(rpc) = world.core.registry.class(place.class).rpc(index) else { return false };
+        let Some(rpc) = world.core.registry.class(place.class).rpc(index) else {
+            return RpcRun::Malformed;
+        };
         Arc::clone(rpc)(world, place, arguments)
     })
 }
@@ -157,6 +164,12 @@ pub fn call_rpc(scope: &mut impl Scope, id: EntityId, index: usize, arguments: R
 /// An RPC's name, and its arguments as one row.
 pub fn rpc_parts<T>(rpc: Rpc<T>) -> (&'static str, super::Records) {
     (rpc.name, rpc.arguments)
+}
+
+/// The same call with no type of answer, and the function that reads its answer from a row.
+pub fn split_answer<T, R>(rpc: Rpc<T, R>) -> (Rpc<T>, fn(Row<'_>) -> Option<R>) {
+    let read_answer = rpc.read_answer;
+    (rpc.without_answer(), read_answer)
 }
 
 /// Whether the running hook has run for this tick before; see [`Ctx::is_replaying`].

@@ -29,7 +29,7 @@ impl<T: ?Sized, const CHECK: bool> After<CHECK> for T {
     type Type = T;
 }
 
-/// A synced field, or an RPC argument.
+/// A synced field, or an RPC's argument or answer.
 pub const fn syncs<T: SyncValue>() -> bool {
     true
 }

@@ -37,6 +37,18 @@ impl DirtySet {
         self.any = true;
     }
 
+    #[inline]
+    fn drain(&mut self, len: usize, visit: impl FnMut(usize)) {
+        let all = mem::take(&mut self.all);
+        let any = mem::take(&mut self.any);
+        if all {
+            self.cells.clear();
+            (0..len).for_each(visit);
+        } else if any {
+            self.cells.drain(visit);
+        }
+    }
+
     fn retain(&mut self, len: usize, keep: impl Fn(usize) -> bool) {
         if !self.any {
             return;
@@ -58,6 +70,8 @@ impl DirtySet {
 #[derive(Clone, Debug, Default)]
 pub(super) struct DirtyCells {
     by_reader: [Option<DirtySet>; DirtyReader::COUNT],
+    /// Empty, unless a reader's set has been [set aside](Self::set_aside).
+    aside: DirtySet,
 }
 
 impl DirtyCells {
@@ -98,15 +112,31 @@ impl DirtyCells {
     /// Visits a reader's dirty cells in order, in a column of `len` cells, and empties its set.
     #[inline]
     pub(super) fn drain(&mut self, reader: DirtyReader, len: usize, visit: impl FnMut(usize)) {
-        let Some(set) = &mut self.by_reader[reader as usize] else { return };
-        let all = mem::take(&mut set.all);
-        let any = mem::take(&mut set.any);
-        if all {
-            set.cells.clear();
-            (0..len).for_each(visit);
-        } else if any {
-            set.cells.drain(visit);
+        if let Some(set) = &mut self.by_reader[reader as usize] {
+            set.drain(len, visit);
         }
+    }
+
+    /// Gives a reader an empty set for a while. A reader of its own would slow every write.
+    pub(super) fn set_aside(&mut self, reader: DirtyReader) {
+        if let Some(set) = &mut self.by_reader[reader as usize] {
+            mem::swap(set, &mut self.aside);
+        }
+    }
+
+    /// Gives the reader its set back, and adds and visits the cells that became dirty meanwhile.
+    pub(super) fn bring_back(
+        &mut self,
+        reader: DirtyReader,
+        len: usize,
+        mut visit: impl FnMut(usize),
+    ) {
+        let Some(set) = &mut self.by_reader[reader as usize] else { return };
+        mem::swap(set, &mut self.aside);
+        self.aside.drain(len, |cell| {
+            set.insert(cell);
+            visit(cell);
+        });
     }
 
     /// Follows a column of `len` cells that drops those that `keep` rejects.

@@ -178,6 +178,24 @@ impl ClassTable {
         });
     }
 
+    /// Hides what is dirty for `reader` until [`bring_dirty_back`](Self::bring_dirty_back).
+    pub(crate) fn set_dirty_aside(&mut self, reader: DirtyReader) {
+        self.dirty.set_aside(reader);
+    }
+
+    /// Visits the living entities that have become dirty meanwhile, which stay so.
+    pub(crate) fn bring_dirty_back(
+        &mut self,
+        reader: DirtyReader,
+        mut visit: impl FnMut(EntityId),
+    ) {
+        self.dirty.bring_back(reader, self.occupants.len(), |cell| {
+            if let Some(id) = self.occupants[cell].living_id() {
+                visit(id);
+            }
+        });
+    }
+
     /// Whether a quarter of the cells or more are gaps.
     pub(crate) fn needs_compaction(&self) -> bool {
         let gaps = self.occupants.len() - self.living;

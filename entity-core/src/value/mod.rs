@@ -23,7 +23,7 @@ pub(crate) use stash::{Stash, Swap};
 pub(crate) use writer::MAX_DEPTH;
 pub use writer::Writer;
 
-/// A value that can be a `#[sync]` field, an RPC argument or an input.
+/// A value that can be a `#[sync]` field, an RPC's argument or answer, or an input.
 ///
 /// It is implemented for numbers and their `NonZero`s, `bool`, `char`, `Duration`, [`EntityRef`],
 /// `String`, `Box<str>`, `Arc<str>`, `Cow<'static, str>`, `Option`, `Result`, `Range`, `Box`, tuples,

@@ -6,7 +6,7 @@ use syn::spanned::Spanned;
 use syn::{FnArg, Member, Pat, Type};
 
 use super::items::{Block, Method};
-use super::markers::Schedule;
+use super::markers::{Route, Schedule};
 use super::model::{self, Finding, Hook, Role};
 use super::names;
 use super::signature::{self, Parameter, Payload};
@@ -135,7 +135,7 @@ impl Generator<'_> {
                 let event = self.checks.outside(signature::event_type(&hook.parameters));
                 glue!(class.on_event::<#event>(#private::Sources::#sources, #closure);)
             }
-            Role::Rpc(target) => {
+            Role::Rpc(Route { target, from_viewers }) => {
                 let class = &self.class;
                 let message = format!(
                     "`{}` is `local`, so it is never replicated and has no RPCs; remove `#[rpc]` \
@@ -144,8 +144,9 @@ impl Generator<'_> {
                 );
                 let is_synced = glue!(!<#class as #private::Class>::LOCAL);
                 self.checks.constant(&assertion(&is_synced, &hook.method.sig.ident, &message));
-                let arguments = self.rpc_tuple(hook);
-                glue!(class.rpc::<#arguments>(#name, #private::RpcTarget::#target, #closure);)
+                let (arguments, answer) = (self.rpc_tuple(hook), self.rpc_answer(hook));
+                let target = glue!(#private::RpcTarget::#target);
+                glue!(class.rpc::<#arguments, #answer>(#name, #target, #from_viewers, #closure);)
             }
         }
     }
@@ -229,20 +230,30 @@ impl Generator<'_> {
         glue!((#(#types,)*))
     }
 
+    fn rpc_answer(&mut self, hook: &Hook) -> TokenStream {
+        match signature::answer_type(&hook.method.sig) {
+            Some(ty) => self.checks.alias(ty, "syncs", None),
+            None => glue!(()),
+        }
+    }
+
     fn packer(&mut self, hook: &Hook) -> TokenStream {
         let (vis, method) = (&hook.method.vis, &hook.method.sig.ident);
         let name = name_of(method);
         let packer = packer_name(method);
-        let doc = format!(" A call of `{name}` with these arguments, to be sent with `send_rpc`.");
-        let (names, tuple) = (rpc_names(hook), self.rpc_tuple(hook));
+        let returned = signature::answer_type(&hook.method.sig);
+        let sender = if returned.is_some() { "request" } else { "send_rpc" };
+        let doc = format!(" A call of `{name}` with these arguments, to be sent with `{sender}`.");
+        let (names, tuple, answer) = (rpc_names(hook), self.rpc_tuple(hook), self.rpc_answer(hook));
+        let returned = returned.into_iter();
         let types = rpc_parameters(hook).map(|parameter| &parameter.syntax.ty);
         let (krate, private) = (self.krate, &self.checks.private);
         let deprecation = &hook.method.deprecation;
         glue! {
             #[doc = #doc]
             #deprecation
-            #vis fn #packer(#(#names: #types),*) -> #krate::Rpc<Self> {
-                #private::rpc::<Self, #tuple>(#name, &(#(#names,)*))
+            #vis fn #packer(#(#names: #types),*) -> #krate::Rpc<Self #(, #returned)*> {
+                #private::rpc::<Self, #tuple, #answer>(#name, &(#(#names,)*))
             }
         }
     }
@@ -266,9 +277,12 @@ fn refused_packer(
         FnArg::Typed(it) if !types::mentions(&it.ty, &["Ctx", "World", "Scope"]) => Some(&it.ty),
         _ => None,
     });
+    let is_to_server = types::mentions(&marker.meta, &["server"]);
+    let is_sound = signature::check_answer(sig, is_to_server).is_ok();
+    let returned = signature::answer_type(sig).filter(|_| is_sound).into_iter();
     Some(glue! {
         #(#[cfg(#conditions)])*
-        #vis fn #packer #generics(#(_: #arguments),*) -> #krate::Rpc<Self> {
+        #vis fn #packer #generics(#(_: #arguments),*) -> #krate::Rpc<Self #(, #returned)*> {
             #krate::__private::refused()
         }
     })

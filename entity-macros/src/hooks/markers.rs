@@ -43,8 +43,9 @@ const RPC: Grammar = Grammar {
         ("owner", Shape::Flag),
         ("others", Shape::Flag),
         ("server", Shape::Flag),
+        ("from = viewers", Shape::Expr),
     ],
-    misplaced: &[],
+    misplaced: &[(&["viewers"], "write `#[rpc(server, from = viewers)]`")],
 };
 
 const ON_EVENT: Grammar = Grammar {
@@ -69,6 +70,19 @@ impl Schedule {
             _ => None,
         };
         Self { phase, binding: Vec::new() }
+    }
+}
+
+/// Who sends an RPC, and where it runs.
+pub(super) struct Route {
+    /// Its variant of `RpcTarget`.
+    pub(super) target: Ident,
+    pub(super) from_viewers: bool,
+}
+
+impl Route {
+    pub(super) fn is_to_server(&self) -> bool {
+        self.target == "Server"
     }
 }
 
@@ -169,9 +183,30 @@ pub(super) fn on_event(meta: &Meta) -> syn::Result<Ident> {
     Ok(Ident::new(sources, Span::call_site()))
 }
 
-/// The variant of `RpcTarget` that `#[rpc(..)]` names.
-pub(super) fn rpc(meta: &Meta) -> syn::Result<Ident> {
+/// `#[rpc(..)]`
+pub(super) fn rpc(meta: &Meta) -> syn::Result<Route> {
     let options = options(&RPC, meta)?;
+    let mut route = Route { target: rpc_target(meta, &options)?, from_viewers: false };
+    let Some(from) = options.get("from") else { return Ok(route) };
+    if !route.is_to_server() {
+        let message = "only the server sends an RPC that runs on clients; remove `from`, or write \
+                       `#[rpc(server, from = viewers)]` for one that clients send";
+        return Err(Error::new_spanned(from, message));
+    }
+    match types::spell(from.expr()).as_str() {
+        "owner" => {}
+        "viewers" => route.from_viewers = true,
+        _ => {
+            let message = "write `from = viewers` for any client that sees the entity, or \
+                           `from = owner`, which is the default";
+            return Err(Error::new_spanned(from.expr(), message));
+        }
+    }
+    Ok(route)
+}
+
+/// The variant of `RpcTarget` that `#[rpc(..)]` names.
+fn rpc_target(meta: &Meta, options: &Options) -> syn::Result<Ident> {
     let mut targets = options.among(&TARGETS);
     match (targets.next(), targets.next()) {
         (Some(target), None) => {

@@ -5,7 +5,7 @@ use quote::quote;
 use syn::{Error, Ident, Member, Visibility};
 
 use super::items::{Block, Marker, Method};
-use super::markers::{self, Schedule};
+use super::markers::{self, Route, Schedule};
 use super::names::{self, NearMiss, Timing};
 use super::signature::{self, Parameter, Payload};
 use crate::syntax::{member_name, name_of, types};
@@ -19,8 +19,7 @@ pub(super) enum Role {
     Timer(Member),
     /// With its variant of `Sources`.
     Event(Ident),
-    /// With its variant of `RpcTarget`.
-    Rpc(Ident),
+    Rpc(Route),
 }
 
 pub(super) struct Hook<'a> {
@@ -46,6 +45,9 @@ pub(super) fn findings(block: &Block) -> Vec<Finding<'_>> {
                 conditions: [method.conditions.clone(), conditions].concat(),
                 outcome: role.and_then(|(role, payload)| {
                     let parameters = signature::parameters(&method.sig, payload)?;
+                    if let Role::Rpc(route) = &role {
+                        signature::check_answer(&method.sig, route.is_to_server())?;
+                    }
                     Ok(Hook { method, role, payload, parameters })
                 }),
             });
@@ -203,7 +205,7 @@ fn marker_roles(marker: &Marker, earlier: &[Marker], name: &str, roles: &mut Rol
     } else if marker.is("on_event") {
         markers::on_event(meta).map(|sources| (Role::Event(sources), Payload::Event))
     } else {
-        markers::rpc(meta).map(|target| (Role::Rpc(target), Payload::RpcArguments))
+        markers::rpc(meta).map(|route| (Role::Rpc(route), Payload::RpcArguments))
     };
     add(&[], role);
 }

@@ -1,5 +1,6 @@
 //! Works out what a hook's parameters ask for.
 
+use proc_macro2::TokenTree;
 use quote::ToTokens;
 use syn::{Attribute, Error, FnArg, GenericParam, PatType, Receiver, ReceiverKind, ReturnType};
 use syn::{GenericArgument, PathArguments, Safety, Signature, Type, parse_quote};
@@ -61,7 +62,9 @@ pub(super) fn parameters(sig: &Signature, payload: Payload) -> syn::Result<Vec<P
     let name = name_of(&sig.ident);
     check_qualifiers(sig, &name)?;
     check_receiver(sig, &name)?;
-    check_output(sig, &name)?;
+    if payload != Payload::RpcArguments {
+        check_output(sig, &name)?;
+    }
 
     let mut parameters: Vec<Parameter> = Vec::new();
     for input in &sig.inputs {
@@ -217,6 +220,46 @@ fn check_output(sig: &Signature, name: &str) -> syn::Result<()> {
         ),
         _ => Ok(()),
     }
+}
+
+/// What a method returns, unless that is `()`.
+pub(super) fn answer_type(sig: &Signature) -> Option<&Type> {
+    match &sig.output {
+        ReturnType::Type(_, ty) if types::spell(ty) != "()" => Some(ty),
+        _ => None,
+    }
+}
+
+/// Refuses what an RPC cannot return.
+pub(super) fn check_answer(sig: &Signature, is_to_server: bool) -> syn::Result<()> {
+    let Some(ty) = answer_type(sig) else { return Ok(()) };
+    let name = name_of(&sig.ident);
+    if !is_to_server {
+        let message = format!(
+            "`{name}` runs on clients, and only an `#[rpc(server)]` can return a value; remove the \
+             return type, and send the result back in an `#[rpc(server)]`"
+        );
+        return refuse(&sig.output, message);
+    }
+    let borrows = "an RPC's answer crosses the network, so it cannot borrow; return an owned type, \
+                   such as `String` for `&str`, or `EntityRef<T>` for an entity";
+    if let Some(reference) = types::find_reference(ty) {
+        return refuse(reference, borrows);
+    }
+    let is_borrow = |pair: &[TokenTree]| match pair {
+        [TokenTree::Punct(tick), TokenTree::Ident(it)] => tick.as_char() == '\'' && it != "static",
+        _ => false,
+    };
+    if types::flatten(ty).windows(2).any(is_borrow) {
+        return refuse(ty, borrows);
+    }
+    if types::mentions(ty, &["impl"]) || matches!(types::bare(ty), Type::Never(_)) {
+        return refuse(
+            ty,
+            format!("the sender reads what `{name}` returns; name a `SyncValue` type"),
+        );
+    }
+    Ok(())
 }
 
 /// Any `&mut` is taken for the `Ctx`, unless it is plainly something else.

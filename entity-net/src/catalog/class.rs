@@ -13,6 +13,8 @@ pub(crate) struct NetClass {
     pub(crate) codec: Codec,
     /// For each RPC, the codec of its arguments.
     pub(crate) rpcs: Vec<Codec>,
+    /// For each RPC, the codec of what it returns.
+    pub(crate) answers: Vec<Codec>,
     pub(crate) input: Option<Codec>,
     /// The names of its `#[sync(group)]`s, sorted.
     pub(crate) groups: Vec<&'static str>,
@@ -40,6 +42,7 @@ impl NetClass {
         Self {
             codec: Codec::new(&info.schema, usize::from(blends)),
             rpcs: info.rpcs.iter().map(|rpc| Codec::new(&rpc.arguments, 0)).collect(),
+            answers: info.rpcs.iter().map(|rpc| Codec::new(&rpc.answer, 0)).collect(),
             input: info.input.as_ref().map(|input| Codec::new(&input.schema, 0)),
             favours_owner: has_audiences || info.predicted,
             hides: has_audiences || !groups.is_empty(),

@@ -38,7 +38,14 @@ fn describe_class(class: &ClassInfo) -> String {
     }
     for rpc in &class.rpcs {
         let arguments = rpc.arguments.signature();
-        text += &format!("rpc {name}::{}({arguments}) to {:?}\n", rpc.name, rpc.target);
+        text += &format!("rpc {name}::{}({arguments}) to {:?}", rpc.name, rpc.target);
+        if rpc.from_viewers {
+            text += ", from viewers";
+        }
+        if !rpc.answer.signature().is_empty() {
+            text += &format!(", returns {}", rpc.answer.signature());
+        }
+        text += "\n";
     }
     if let Some(input) = &class.input {
         text += &format!("input of {name}: {}\n", input.schema.signature());

@@ -14,7 +14,7 @@ use super::replicas::Replicas;
 use super::rewind::Rewinder;
 use crate::catalog::Catalog;
 use crate::config::Config;
-use crate::session::{ClientSide, Session};
+use crate::session::{ClientSide, Session, deliver_answers};
 use crate::shared::Shared;
 use crate::wire::{Decoded, ViewTime};
 
@@ -113,14 +113,17 @@ impl Follower {
         let applied = Session::of(world).client().and_then(ClientSide::applied_tick).unwrap_or(0);
         let through = wanted.min(complete.tick.max(overdue)).max(applied);
 
+        Session::of(world).requests.note_time(elapsed);
         if let Some(checkpoint) = self.inbox.take_checkpoint(applied, through) {
             let Self { inbox, playback, predictions, replicas, .. } = self;
             playback.play(world, inbox, checkpoint)?;
             if (Reconciler { world, playback, predictions, replicas }).reconcile(checkpoint)? {
                 on_correction();
             }
+            Session::of(world).requests.note_checkpoint();
         }
         self.playback.play(world, &mut self.inbox, through)?;
+        deliver_answers(world);
 
         let oldest_baseline = complete.floor.min(through).saturating_sub(GRACE_TICKS);
         let oldest_rewind = (drawn as u64).saturating_sub(self.rewind_ticks);

@@ -35,7 +35,7 @@ use crate::catalog::{Catalog, manifest};
 use crate::config::{Config, ConfigError};
 use crate::connection::{LONGEST_FRAME, ReceiveStream};
 use crate::peer::{Connected, DisconnectReason, Disconnected};
-use crate::session::Session;
+use crate::session::{Session, end_requests};
 use crate::stats::{LinkStats, Traffic};
 use crate::wire::{DataPacket, Decoded, Goodbye, Malformed, Message, Packet, TickHeader};
 
@@ -226,6 +226,7 @@ impl Client {
 
     /// Lets go of the server's world. If a hook panics meanwhile, the next frame goes on with it.
     fn wind_down(&mut self) {
+        end_requests(&mut self.world);
         extend::destroy_synced(&mut self.world, DestroyReason::Disconnected);
         self.follower.clear();
         let session = Session::of(&mut self.world);

@@ -120,6 +120,9 @@ impl Uplink {
                 entity: rpc.entity,
                 method: rpc.method,
                 view: rpc.view_time,
+                // The clock may have jumped back since.
+                before_tick: rpc.before_tick.map(|tick| tick.min(world.tick())),
+                wants_answer: rpc.wants_answer,
                 arguments: &rpc.arguments,
             };
             self.connection.send_streams.events.push(|out| message.write(out));

@@ -4,9 +4,11 @@
 //! tick. Predicted spawns, rewinds and the server's RPCs to itself act at once.
 
 mod ctx;
+mod reply;
 mod rpc;
 mod scope;
 
 pub use ctx::NetCtx;
+pub use reply::Reply;
 pub use rpc::RpcOutcome;
 pub use scope::{NetScope, SpawnOwner};

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use entity_core::extend::{self, Records};
 use entity_core::{Controlled, Entity, EntityId, EntityRef, Rpc, Scope, SpawnOptions};
 
+use super::reply::Reply;
 use super::rpc::{self, RpcOutcome};
 use crate::client::use_server_ids;
 use crate::peer::ClientId;
@@ -125,13 +126,23 @@ pub trait NetScope: Scope {
 
     /// Sends a call of one of the entity's `#[rpc]` methods, in order with spawns and destroys.
     ///
-    /// The server sends those for clients, and an entity's owner those for the server. If the
-    /// server sends one to itself, as a bot does, it runs like any hook that the call causes.
+    /// The server sends those for clients, and an entity's owner those for the server, or with
+    /// `from = viewers` any client that sees it. If the server sends one to itself, as a bot does,
+    /// it runs like any hook that the call causes. What the method returns is dropped.
     ///
     /// For an RPC of a part, `entity` refers to that part: `wolf.upcast()`.
     #[doc(alias = "ExecuteRPC")]
-    fn send_rpc<T: Entity>(&mut self, entity: EntityRef<T>, rpc: Rpc<T>) -> RpcOutcome {
-        rpc::send(self, entity.id(), rpc)
+    fn send_rpc<T: Entity>(&mut self, entity: EntityRef<T>, rpc: Rpc<T, impl Sized>) -> RpcOutcome {
+        rpc::send(self, entity.id(), extend::split_answer(rpc).0)
+    }
+
+    /// Sends a call of an `#[rpc(server)]` method, and gives the way to what it returns.
+    ///
+    /// It runs between two ticks, once the server has applied the inputs of the ticks that this
+    /// client has run. When the answer is here, so are the values that the call changed. On the
+    /// server, and with no network, it runs like any hook that the call causes.
+    fn request<T: Entity, R: 'static>(&mut self, entity: EntityRef<T>, rpc: Rpc<T, R>) -> Reply<R> {
+        rpc::request(self, entity.id(), rpc)
     }
 
     /// Sets what the entity's hooks get from [`input`](crate::NetCtx::input), until it is set again.

@@ -21,6 +21,8 @@ pub(super) struct Clients {
     now: Duration,
     open: BTreeMap<ClientId, RemoteClient>,
     ended: BTreeMap<ClientId, Ended>,
+    /// What each client saw when it left, until the game has heard that: its calls run first.
+    last_views: BTreeMap<ClientId, Viewer>,
     next_id: u64,
     events: VecDeque<(ClientId, ClientEvent)>,
 }
@@ -30,13 +32,17 @@ impl Clients {
         self.now
     }
 
-    #[cfg(feature = "udp")]
     pub(super) fn get_mut(&mut self, client: ClientId) -> Option<&mut RemoteClient> {
         self.open.get_mut(&client)
     }
 
     pub(super) fn get(&self, client: ClientId) -> Option<&RemoteClient> {
         self.open.get(&client)
+    }
+
+    /// What a client sees, or saw last.
+    pub(super) fn viewer(&self, client: ClientId) -> Option<&Viewer> {
+        self.get(client).map(|remote| &remote.viewer).or(self.last_views.get(&client))
     }
 
     /// The open connections, oldest first.
@@ -86,6 +92,7 @@ impl Clients {
             _ => log::info!("{client} is disconnected: {reason}"),
         }
         self.events.push_back((client, ClientEvent::Left(reason.clone())));
+        self.last_views.insert(client, remote.viewer);
         self.ended.insert(client, Ended::new(remote.downlink, reason, drains));
     }
 
@@ -138,7 +145,11 @@ impl Clients {
     }
 
     pub(super) fn next_event(&mut self) -> Option<(ClientId, ClientEvent)> {
-        self.events.pop_front()
+        let next = self.events.pop_front();
+        if let Some((client, ClientEvent::Left(_))) = &next {
+            self.last_views.remove(client);
+        }
+        next
     }
 
     /// Makes `event` the next one.

@@ -44,6 +44,8 @@ pub(super) struct Downlink {
     pub(super) chunks: ChunksInFlight,
     pub(super) budget: Budget,
     pub(super) shares: Shares,
+    /// The last tick with an answer that the client holds back until it has a checkpoint.
+    pub(super) checkpoint_wanted: Option<u64>,
     keyframes: Keyframes,
     messages: Lanes<MessagesInFlight>,
     /// The last large message that any event message waits for.
@@ -69,6 +71,7 @@ impl Downlink {
             chunks: ChunksInFlight::default(),
             budget: Budget::new(settings.config.byte_budget),
             shares: Shares::default(),
+            checkpoint_wanted: None,
             keyframes: Keyframes::default(),
             messages: Lanes::default(),
             awaited_large: 0,

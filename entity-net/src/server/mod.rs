@@ -2,10 +2,11 @@
 //!
 //! After each tick the `replicator` copies the world into the `snapshot`, `relevancy` settles what
 //! each client sees, and `send` makes its packets. What clients send goes through `clients` and
-//! `remote_client`, and waits in `client_events` for the next frame.
+//! `remote_client`, and waits in `client_events` for the next frame. Then `calls` runs their RPCs.
 
 mod baselines;
 mod budget;
+mod calls;
 mod client_events;
 mod clients;
 mod departure;
@@ -21,7 +22,6 @@ mod settings;
 mod shares;
 mod snapshot;
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
@@ -79,8 +79,6 @@ use crate::stats::{LinkStats, Traffic};
 pub struct Server {
     world: World,
     replicator: Replicator,
-    /// By how much each client's RPCs in this frame have outgrown their size on the wire.
-    unpacked: BTreeMap<ClientId, usize>,
     /// While set, what clients owned is left to be destroyed with the rest.
     is_shutting_down: bool,
 }
@@ -95,7 +93,7 @@ impl Server {
         extend::keep_journal(&mut world);
         world.insert_resource(Session::for_server(Arc::clone(&settings.catalog), &settings.config));
         let replicator = Replicator::new(&mut world, settings, relevancy);
-        Ok(Self { world, replicator, unpacked: BTreeMap::new(), is_shutting_down: false })
+        Ok(Self { world, replicator, is_shutting_down: false })
     }
 
     /// The world.
@@ -190,7 +188,7 @@ impl Server {
 
     /// Runs what clients have asked for, then one frame of the world, sending after its ticks.
     pub fn advance(&mut self, elapsed: Duration) -> Frame {
-        self.begin_frame(elapsed);
+        self.begin_frame(elapsed, self.world.time_scale() == 0.0);
         self.replicator.set_time_scale(self.world.time_scale() as f32);
         let frame = extend::advance(&mut self.world, Some(elapsed), elapsed, &mut self.replicator);
         self.end_frame();
@@ -199,7 +197,7 @@ impl Server {
 
     /// [`advance`](Self::advance) by exactly one tick, with no frame hooks.
     pub fn step(&mut self) {
-        self.begin_frame(self.period());
+        self.begin_frame(self.period(), false);
         self.replicator.set_time_scale(1.0);
         extend::step(&mut self.world, &mut self.replicator);
         self.end_frame();
@@ -239,9 +237,9 @@ impl Server {
         Session::of(&mut self.world).server_mut().expect("a server's world has its session")
     }
 
-    fn begin_frame(&mut self, elapsed: Duration) {
+    fn begin_frame(&mut self, elapsed: Duration, is_paused: bool) {
         self.replicator.clients.begin_frame(elapsed, self.replicator.settings.config.timeout);
-        self.unpacked.clear();
+        self.replicator.begin_calls(is_paused);
         self.serve_events();
     }
 
@@ -251,23 +249,21 @@ impl Server {
         let leavers = kicks.map(|(client, why)| (client, DisconnectReason::Kicked(why)));
         self.replicator.end_and_drain(&mut self.world, leavers.collect());
         self.serve_events();
+        self.replicator.calls.end_frame(&mut self.replicator.clients);
     }
 
     /// Lets the game hear from its clients. After a hook's panic, the next call goes on with the rest.
     fn serve_events(&mut self) {
-        while let Some((client, event)) = self.replicator.clients.next_event() {
+        loop {
+            // First, so that what a leaver sent is served before the game hears that it left.
+            self.replicator.serve_calls(&mut self.world);
+            let Some((client, event)) = self.replicator.clients.next_event() else { return };
             match event {
                 ClientEvent::Joined { user_id } => {
                     self.server_side().mark_joined(client);
                     self.world.broadcast(Connected { client, user_id });
                 }
-                ClientEvent::Rpc(rpc) => {
-                    let unpacked = self.unpacked.entry(client).or_default();
-                    let settings = &self.replicator.settings;
-                    if let Err(reason) = rpc.run(&mut self.world, settings, client, unpacked) {
-                        self.end(client, reason);
-                    }
-                }
+                ClientEvent::Rpc(rpc) => self.replicator.calls.push(client, rpc),
                 ClientEvent::Left(reason) => {
                     self.replicator
                         .clients

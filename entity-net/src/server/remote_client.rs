@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use entity_core::{Scope, World};
 
+use super::calls::Answers;
 use super::client_events::{ClientEvent, IncomingRpc};
 use super::downlink::Downlink;
 use super::relevancy::Viewer;
@@ -13,7 +14,7 @@ use super::snapshot::Snapshot;
 use crate::catalog::manifest;
 use crate::config::Config;
 use crate::peer::{ClientId, DisconnectReason};
-use crate::session::{Session, owner_of};
+use crate::session::{MOST_SAMPLES, Session, owner_of};
 use crate::wire::{BitReader, DataPacket, Decoded, InputRun, Lane, Malformed, Message, Packet};
 
 /// How far a client has come.
@@ -71,6 +72,7 @@ pub(super) struct RemoteClient {
     pub(super) send_error: Option<String>,
     pub(super) downlink: Downlink,
     pub(super) viewer: Viewer,
+    pub(super) answers: Answers,
 }
 
 impl RemoteClient {
@@ -89,6 +91,7 @@ impl RemoteClient {
             send_error: None,
             downlink: Downlink::new(now, settings),
             viewer: Viewer::default(),
+            answers: Answers::default(),
         }
     }
 
@@ -123,6 +126,11 @@ impl RemoteClient {
         let silence = self.downlink.silence();
         self.downlink.connection.begin_frame(now);
         silence
+    }
+
+    /// Starts the count of its demand from the RPCs that earlier frames have left waiting.
+    pub(super) fn note_waiting_rpcs(&mut self, rpcs: usize, bytes: usize) {
+        (self.demand.rpcs, self.demand.rpc_bytes) = (rpcs, bytes);
     }
 
     /// A packet that makes no sense is ignored, but a stream that makes none ends the connection.
@@ -171,12 +179,18 @@ impl RemoteClient {
                     self.progress = Progress::Joining;
                     ClientEvent::Joined { user_id: self.user_id }
                 }
-                Message::Request { entity, method, view, arguments } if !is_greeting => {
+                Message::Request { entity, method, view, before_tick, wants_answer, arguments }
+                    if !is_greeting =>
+                {
                     self.demand.count_rpc(arguments.len(), config)?;
+                    // No input for a later tick would be taken.
+                    let furthest = reception.world.tick() + MOST_SAMPLES as u64;
                     ClientEvent::Rpc(IncomingRpc {
                         entity,
                         method: method as usize,
                         view_time: view,
+                        before_tick: before_tick.unwrap_or(0).min(furthest),
+                        wants_answer,
                         arguments: arguments.to_vec(),
                     })
                 }

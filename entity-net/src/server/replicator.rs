@@ -6,6 +6,7 @@ use std::time::Duration;
 use entity_core::extend::Driver;
 use entity_core::{EntityId, Scope, World};
 
+use super::calls::{Calls, Service};
 use super::clients::Clients;
 use super::relevancy::Relevancy;
 use super::send::{Sender, TickState};
@@ -23,6 +24,7 @@ const HEARTBEAT: Duration = Duration::from_millis(100);
 pub(super) struct Replicator {
     pub(super) settings: Settings,
     pub(super) clients: Clients,
+    pub(super) calls: Calls,
     /// The world has it too, so that hooks can rewind.
     snapshot: Shared<Snapshot>,
     relevancy: Relevancy,
@@ -30,6 +32,8 @@ pub(super) struct Replicator {
     /// How fast the world's time runs in this frame, for clients to follow.
     time_scale: f32,
     ticks_since_send: u32,
+    /// The first tick that has not run to its end.
+    unfinished_tick: u64,
     /// When a tick last ran, or a heartbeat stood in for one.
     last_tick: Duration,
     /// The events that wait to be emitted. They are kept here, so that a hook's panic loses none.
@@ -37,7 +41,13 @@ pub(super) struct Replicator {
 }
 
 impl Driver for Replicator {
+    fn before_tick(&mut self, world: &mut World) {
+        self.calls.begin_tick(world.tick());
+        self.serve_calls(world);
+    }
+
     fn after_tick(&mut self, world: &mut World) {
+        self.unfinished_tick = world.tick() + 1;
         self.ticks_since_send = (self.ticks_since_send + 1) % self.settings.config.send_every;
         self.last_tick = self.clients.now();
         self.take_in(world, world.tick());
@@ -55,10 +65,12 @@ impl Replicator {
             sender: Sender::new(&settings),
             settings,
             clients: Clients::default(),
+            calls: Calls::default(),
             snapshot,
             relevancy,
             time_scale: 1.0,
             ticks_since_send: 0,
+            unfinished_tick: 0,
             last_tick: Duration::ZERO,
             handovers: VecDeque::new(),
         }
@@ -80,6 +92,17 @@ impl Replicator {
         if has_acked_events {
             self.release_ids(world);
         }
+    }
+
+    /// Settles which RPCs are due as a frame begins. In a pause none waits for inputs.
+    pub(super) fn begin_calls(&mut self, is_paused: bool) {
+        self.calls.begin_frame(if is_paused { u64::MAX } else { self.unfinished_tick });
+    }
+
+    /// Runs the clients' RPCs that are due.
+    pub(super) fn serve_calls(&mut self, world: &mut World) {
+        let Self { calls, clients, snapshot, settings, .. } = self;
+        calls.serve(Service { world, clients, snapshot, settings });
     }
 
     /// Sends what is due though no tick has sent it. If none has run for a while, that is a
@@ -133,6 +156,7 @@ impl Replicator {
         let mut snapshot = self.snapshot.borrow();
         snapshot.take_in(world, tick, &self.relevancy);
         self.handovers.extend(snapshot.handovers());
+        self.clients.iter_mut().for_each(|client| client.answers.note_taken_in());
     }
 
     /// Takes in what was done between ticks, as part of the last one that began.

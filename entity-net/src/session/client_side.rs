@@ -9,6 +9,7 @@ pub(crate) struct ClientSide {
     id: Option<ClientId>,
     view_time: ViewTime,
     applied_tick: Option<u64>,
+    next_tick: u64,
 }
 
 impl ClientSide {
@@ -28,6 +29,15 @@ impl ClientSide {
 
     pub(crate) fn set_view_time(&mut self, time: ViewTime) {
         self.view_time = time;
+    }
+
+    /// The first of its own ticks that has not begun, whatever tick the running hook is shown.
+    pub(crate) fn next_tick(&self) -> u64 {
+        self.next_tick
+    }
+
+    pub(crate) fn set_next_tick(&mut self, tick: u64) {
+        self.next_tick = tick;
     }
 
     /// The last of the server's ticks that it has applied.

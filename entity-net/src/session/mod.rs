@@ -7,6 +7,8 @@ mod client_side;
 mod inputs;
 mod owners;
 mod payloads;
+mod promise;
+mod requests;
 mod rpcs;
 mod server_side;
 
@@ -18,7 +20,9 @@ use entity_core::{EntityId, EntityRef, Scope, extend};
 pub(crate) use inputs::{Inputs, MOST_SAMPLES};
 pub(crate) use owners::Owners;
 pub(crate) use payloads::MOST_PAYLOADS;
-pub(crate) use rpcs::{Actor, OutgoingRpc, RpcOutbox, run_request, serve_request};
+pub(crate) use promise::{Outcome, Pending, Promise};
+pub(crate) use requests::{Expected, Requests, deliver_answers, end_requests};
+pub(crate) use rpcs::{Actor, OutgoingRpc, RpcOutbox, answer_here, run_request, serve_request};
 pub(crate) use server_side::ServerSide;
 
 use crate::catalog::Catalog;
@@ -43,6 +47,7 @@ pub(crate) struct Session {
     pub(crate) owners: Owners,
     pub(crate) inputs: Inputs,
     pub(crate) rpcs: RpcOutbox,
+    pub(crate) requests: Requests,
     /// How many predicted spawns each entity has made in this tick.
     spawn_counts: BTreeMap<EntityId, u32>,
 }
@@ -55,6 +60,7 @@ impl Session {
             owners: Owners::default(),
             inputs: Inputs::default(),
             rpcs: RpcOutbox::default(),
+            requests: Requests::default(),
             spawn_counts: BTreeMap::new(),
         }
     }
@@ -66,7 +72,12 @@ impl Session {
 
     pub(crate) fn for_client(catalog: Arc<Catalog>, config: &Config) -> Self {
         let role = Role::Client(ClientSide::default());
-        Self { role, rpcs: RpcOutbox::new(config), ..Self::offline(catalog) }
+        Self {
+            role,
+            rpcs: RpcOutbox::new(config),
+            requests: Requests::open(),
+            ..Self::offline(catalog)
+        }
     }
 
     /// The world's session, if it has one yet.

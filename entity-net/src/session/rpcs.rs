@@ -1,11 +1,11 @@
 //! The RPCs that wait to be sent, and the sender of the one that is running.
 
-use entity_core::extend::{self, Records, Row, RpcTarget};
+use entity_core::extend::{self, Records, Row, RpcRun, RpcTarget};
 use entity_core::{AnyEntity, Ctx, EntityId, Scope, World};
 
-use super::Session;
+use super::{Promise, Session};
 use crate::config::Config;
-use crate::peer::ClientId;
+use crate::peer::{ClientId, RequestError};
 use crate::wire::{Allowance, ViewTime};
 
 /// An RPC that waits for the tick to end.
@@ -20,6 +20,9 @@ pub(crate) struct OutgoingRpc {
     pub(crate) journal_position: usize,
     /// On a client, what it had last drawn.
     pub(crate) view_time: ViewTime,
+    /// On a client, if the call is to wait for its inputs, the first tick that it need not wait for.
+    pub(crate) before_tick: Option<u64>,
+    pub(crate) wants_answer: bool,
     pub(crate) arguments: Vec<u8>,
 }
 
@@ -44,8 +47,8 @@ pub(crate) struct RpcOutbox {
     limits: Option<Limits>,
     waiting: Vec<OutgoingRpc>,
     sender: Option<Actor>,
-    /// Whether the arguments of the request that was served last were malformed.
-    was_malformed: bool,
+    /// What came of the client's RPC that was served last.
+    served: Option<RpcRun>,
 }
 
 impl RpcOutbox {
@@ -73,33 +76,70 @@ impl RpcOutbox {
     pub(crate) fn sender(&self) -> Option<Actor> {
         self.sender
     }
+
+    /// What came of [`serve_request`]. `None` if the method panicked.
+    pub(crate) fn take_served(&mut self) -> Option<RpcRun> {
+        self.served.take()
+    }
 }
 
-/// Runs a client's RPC, and then the hooks that it causes, which have no sender. False if its
-/// arguments are malformed.
+/// Runs a client's RPC, and then the hooks that it causes, which have no sender.
 pub(crate) fn serve_request(
     world: &mut World,
     id: EntityId,
     method: usize,
     arguments: Records,
     sender: Actor,
-) -> bool {
+) {
     // Called on the world itself, the RPC would not return before those hooks had run.
     extend::defer(world, id, move |ctx| {
-        let is_sound = run_request(ctx, id, method, arguments.row(0), Some(sender));
-        Session::of(ctx).rpcs.was_malformed = !is_sound;
+        let run = run_request(ctx, id, method, arguments.row(0), Some(sender));
+        Session::of(ctx).rpcs.served = Some(run);
     });
-    !Session::of(world).rpcs.was_malformed
 }
 
-/// Runs an RPC on the server, with `sender` known while it does. False if its arguments are malformed.
+/// Runs a request that the server, or a world with no network, makes of itself.
+pub(crate) fn answer_here(
+    ctx: &mut Ctx<'_, dyn AnyEntity>,
+    id: EntityId,
+    method: usize,
+    arguments: Row<'_>,
+    promise: Promise,
+) {
+    /// Keeps the promise, also if the RPC panics.
+    struct Keep<'a, S: Scope> {
+        scope: &'a mut S,
+        promise: Option<Promise>,
+        run: Option<RpcRun>,
+    }
+
+    impl<S: Scope> Drop for Keep<'_, S> {
+        fn drop(&mut self) {
+            let outcome = match self.run.take() {
+                Some(RpcRun::Returned(answer)) => Ok(answer),
+                Some(RpcRun::Gone) => Err(RequestError::Gone),
+                // The arguments were packed here, so they nest deeper than a row can hold.
+                Some(RpcRun::Malformed) => Err(RequestError::TooLarge),
+                None => Err(RequestError::Panicked),
+            };
+            if let Some(promise) = self.promise.take() {
+                promise.keep(self.scope, outcome);
+            }
+        }
+    }
+
+    let mut keep = Keep { scope: ctx, promise: Some(promise), run: None };
+    keep.run = Some(run_request(keep.scope, id, method, arguments, None));
+}
+
+/// Runs an RPC on the server, with `sender` known while it does.
 pub(crate) fn run_request(
     scope: &mut Ctx<'_, dyn AnyEntity>,
     id: EntityId,
     method: usize,
     arguments: Row<'_>,
     sender: Option<Actor>,
-) -> bool {
+) -> RpcRun {
     /// Puts the outer sender back, also if the RPC panics.
     struct Restore<'a, S: Scope> {
         scope: &'a mut S,
@@ -114,5 +154,5 @@ pub(crate) fn run_request(
 
     let outer = std::mem::replace(&mut Session::of(scope).rpcs.sender, sender);
     let restore = Restore { scope, outer };
-    extend::call_rpc(restore.scope, id, method, arguments)
+    extend::run_rpc(restore.scope, id, method, arguments)
 }

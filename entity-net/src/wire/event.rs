@@ -2,6 +2,7 @@
 
 use entity_core::{DestroyReason, EntityId};
 
+use super::answer::Answer;
 use super::bits::{BitReader, BitWriter};
 use super::{Decoded, Malformed};
 use crate::peer::ClientId;
@@ -13,6 +14,7 @@ const RPC: u32 = 2;
 const PARENT: u32 = 3;
 const OWNER: u32 = 4;
 const TAG: u32 = 5;
+const ANSWER: u32 = 6;
 
 /// A reason is sent as its index here. Any other is sent as the first.
 const DESTROY_REASONS: [DestroyReason; 6] = [
@@ -77,6 +79,8 @@ pub(crate) enum Event<'a> {
     Owner(Option<ClientId>),
     /// Its tag changed to this.
     Tag(Option<&'a str>),
+    /// A request has ended. It names no entity, so its index means nothing.
+    Answer(Answer<'a>),
 }
 
 /// Writes or reads one series of events.
@@ -121,6 +125,10 @@ impl EventCoder {
                 self.write_head(out, TAG, index);
                 out.option(tag, BitWriter::text);
             }
+            Event::Answer(answer) => {
+                self.write_head(out, ANSWER, self.expected_index);
+                answer.write(out);
+            }
         }
     }
 
@@ -136,6 +144,7 @@ impl EventCoder {
             PARENT => Event::Parent(input.option(BitReader::id)?),
             OWNER => Event::Owner(input.option(read_client)?),
             TAG => Event::Tag(input.option(BitReader::text)?),
+            ANSWER => Event::Answer(Answer::read(input)?),
             _ => return Err(UNKNOWN_KIND),
         };
         Ok((index, event))

@@ -31,8 +31,16 @@ pub(crate) struct EventMessage<'a> {
 pub(crate) enum Message<'a> {
     /// From a client, first: what its build syncs, a line for each thing.
     Hello { manifest: &'a str },
-    /// From a client: an RPC.
-    Request { entity: EntityId, method: u32, view: ViewTime, arguments: &'a [u8] },
+    /// From a client: an RPC. With `before_tick` it waits until the ticks before that one have run,
+    /// and only then can it want an answer.
+    Request {
+        entity: EntityId,
+        method: u32,
+        view: ViewTime,
+        before_tick: Option<u64>,
+        wants_answer: bool,
+        arguments: &'a [u8],
+    },
     /// From the server, first: who the client is, and how many ticks lie between sends.
     Welcome { client: ClientId, send_every: u32 },
     /// From the server.
@@ -46,11 +54,15 @@ impl<'a> Message<'a> {
                 out.bits(HELLO, KIND_BITS);
                 out.text(manifest);
             }
-            Self::Request { entity, method, view, arguments } => {
+            Self::Request { entity, method, view, before_tick, wants_answer, arguments } => {
                 out.bits(REQUEST, KIND_BITS);
                 out.id(entity);
                 out.small(method);
                 view.write(out);
+                out.option(before_tick, |out, tick| {
+                    out.count(tick);
+                    out.flag(wants_answer);
+                });
                 out.raw(arguments);
             }
             Self::Welcome { client, send_every } => {
@@ -73,12 +85,13 @@ impl<'a> Message<'a> {
         let input = &mut BitReader::new(bytes);
         match input.bits(KIND_BITS)? {
             HELLO => Ok(Self::Hello { manifest: input.text()? }),
-            REQUEST => Ok(Self::Request {
-                entity: input.id()?,
-                method: input.small()?,
-                view: ViewTime::read(input)?,
-                arguments: input.rest(),
-            }),
+            REQUEST => {
+                let (entity, method, view) = (input.id()?, input.small()?, ViewTime::read(input)?);
+                let before_tick = input.option(BitReader::count)?;
+                let wants_answer = before_tick.is_some() && input.flag()?;
+                let arguments = input.rest();
+                Ok(Self::Request { entity, method, view, before_tick, wants_answer, arguments })
+            }
             WELCOME => {
                 Ok(Self::Welcome { client: ClientId(input.count()?), send_every: input.small()? })
             }

@@ -5,7 +5,7 @@
 //! | Module | Codes |
 //! |---|---|
 //! | [`packet`], [`acks`], [`tick_header`] | a packet's headers, around its body |
-//! | [`message`], [`event`], [`large`] | what travels in the ordered streams |
+//! | [`message`], [`event`], [`answer`], [`large`] | what travels in the ordered streams |
 //! | [`chunk`], [`input`] | the bodies of the server's packets, and of a client's |
 //! | [`columns`], [`value`] | rows of synced values, as differences from older rows |
 //! | [`codec`], [`quantize`] | floats as whole numbers, and where a type has them |
@@ -16,6 +16,7 @@
 
 mod acks;
 mod allowance;
+mod answer;
 mod bits;
 mod block;
 mod chunk;
@@ -35,6 +36,7 @@ mod view_time;
 
 pub(crate) use acks::Acks;
 pub(crate) use allowance::Allowance;
+pub(crate) use answer::Answer;
 pub(crate) use bits::{BitReader, BitWriter};
 pub(crate) use block::{SEATS_PER_BLOCK, mask_of, rank, seats_in};
 pub(crate) use chunk::{ChunkHeader, Visibility};
@@ -53,7 +55,7 @@ pub(crate) use view_time::ViewTime;
 use crate::peer::DisconnectReason;
 
 /// Raised whenever the format changes.
-pub(crate) const PROTOCOL: u32 = 2;
+pub(crate) const PROTOCOL: u32 = 3;
 
 /// Ticks, packet numbers and stream offsets stay below this, so sums of them cannot overflow.
 pub(crate) const MAX_COUNT: u64 = 1 << 48;

@@ -7,6 +7,8 @@ use entity_core::prelude::*;
 use entity_net::OwnerChanged;
 use entity_net::prelude::*;
 
+use super::requests::{Gong, Strikes};
+
 pub type Ref = EntityRef<dyn Actor>;
 
 pub const RADIUS: f32 = 10.0;
@@ -166,6 +168,8 @@ pub struct Presence {
     stance: Stance,
     #[part]
     fuse: Fuse,
+    #[part]
+    gong: Gong,
 }
 
 macro_rules! actor {
@@ -314,7 +318,7 @@ actor!(Mote {
 });
 
 pub fn game() -> WorldBuilder {
-    let world = World::builder().resource(Diary::default());
+    let world = World::builder().resource(Diary::default()).resource(Strikes::default());
     world.register::<Unit>().register::<Chest>().register::<Mote>()
 }
 

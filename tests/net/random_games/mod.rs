@@ -4,6 +4,7 @@
 
 mod actors;
 mod model;
+mod requests;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::Duration;
@@ -15,12 +16,14 @@ use entity_net::Status;
 use entity_net::prelude::*;
 use fastrand::Rng;
 use model::{Model, take_diary};
+use requests::{Requests, Strikes};
 
 struct Player {
     /// It stays its player's, so every request on it must arrive.
     avatar: Ref,
     unanswered: VecDeque<u32>,
     last_request: u32,
+    requests: Requests,
     /// Its link, or for one that is dead what it will be afterwards.
     link: Link,
 }
@@ -82,14 +85,23 @@ impl Game {
         self.sim.server().set_viewpoint(client, avatar);
         self.model.own_owners.insert(avatar, client);
         self.model.viewers.entry(client).or_default().viewpoint = Some(avatar);
-        self.players
-            .insert(client, Player { avatar, unanswered: VecDeque::new(), last_request: 0, link });
+        self.players.insert(
+            client,
+            Player {
+                avatar,
+                unanswered: VecDeque::new(),
+                last_request: 0,
+                requests: Requests::default(),
+                link,
+            },
+        );
     }
 
     fn leave(&mut self, id: ClientId) {
         self.sim.disconnect(id);
+        self.check_strikes();
         self.model.viewers.remove(&id).unwrap().check_farewell(self.sim.client(id));
-        self.players.remove(&id);
+        self.players.remove(&id).unwrap().requests.check_farewell();
         let server = self.sim.server_ref();
         for (entity, _) in server.iter::<dyn Actor>() {
             if self.model.own_owners.get(&entity) == Some(&id) {
@@ -212,6 +224,10 @@ impl Game {
 
     fn step(&mut self) {
         self.sim.step();
+        self.check_strikes();
+        for (&id, player) in &mut self.players {
+            player.requests.check(self.sim.client_ref(id));
+        }
         let diary = take_diary(self.sim.server());
         self.model.follow(self.sim.server_ref(), &diary);
         diary.iter().for_each(|entry| self.check_request(entry));
@@ -219,6 +235,14 @@ impl Game {
             let status = self.sim.status(id);
             assert!(!matches!(status, Status::Disconnected(_)), "{status:?}");
             self.model.viewers.get_mut(&id).unwrap().check(self.sim.client(id));
+        }
+    }
+
+    /// Requests run before a tick, so the model must still have the views from the one before.
+    fn check_strikes(&mut self) {
+        for strike in self.sim.server().resource_mut::<Strikes>().unwrap().0.drain(..) {
+            assert!(strike.is_owners || self.model.viewers[&strike.sender].sees(strike.target));
+            self.players.get_mut(&strike.sender).unwrap().requests.note_served(strike);
         }
     }
 
@@ -244,6 +268,11 @@ impl Game {
                 (5, Some(client)) => self.leave(client),
                 (6..8, Some(client)) => self.change_link(client),
                 (8..70, Some(client)) => self.request(client),
+                (70..110, Some(client)) => {
+                    self.rpcs += 1;
+                    let requests = &mut self.players.get_mut(&client).unwrap().requests;
+                    requests.send(self.sim.client(client), self.rpcs, &mut self.rng);
+                }
                 _ => {}
             }
             (0..self.rng.u8(..pace)).for_each(|_| self.act(&mut entities));
@@ -269,6 +298,7 @@ impl Game {
             self.step();
             self.players.iter().all(|(id, player)| {
                 player.unanswered.is_empty()
+                    && player.requests.is_empty()
                     && self.model.viewers[id].has_caught_up(self.sim.client_ref(*id))
             })
         });

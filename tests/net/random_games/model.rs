@@ -161,6 +161,10 @@ impl Model {
 }
 
 impl Viewer {
+    pub fn sees(&self, entity: Ref) -> bool {
+        self.in_view.contains(&entity)
+    }
+
     /// Checks the hooks that the client has run since the last call, and what it holds now.
     pub fn check(&mut self, client: &mut World) {
         for Entry { tick, entity, event, values, .. } in take_diary(client) {

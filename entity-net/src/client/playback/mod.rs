@@ -153,9 +153,13 @@ impl Playback {
         if let Event::Appear(appearance) = event {
             return self.appear(batch, version, index, appearance);
         }
+        if let Event::Answer(answer) = event {
+            let requests = &mut Session::of(batch.world()).requests;
+            return requests.receive(answer, &self.catalog, self.allowance);
+        }
         let replica = self.replicas.borrow().at(index).ok_or(NOT_HERE)?;
         match event {
-            Event::Appear(_) => {}
+            Event::Appear(_) | Event::Answer(_) => {}
             Event::Destroy(reason) => self.destroy(batch.world(), replica, reason),
             Event::Rpc { method, arguments } => {
                 self.call(batch.world(), replica, method as usize, arguments)?;

@@ -155,7 +155,11 @@ pub(super) struct Recorder<'a> {
 impl Driver for Recorder<'_> {
     fn before_tick(&mut self, world: &mut World) {
         Session::of(world).restart_spawn_keys();
-        self.predictions.borrow().open_tick = Some(world.tick());
+        let tick = world.tick();
+        self.predictions.borrow().open_tick = Some(tick);
+        if let Some(client) = Session::of(world).client_mut().filter(|_| !self.is_replaying) {
+            client.set_next_tick(tick + 1);
+        }
     }
 
     fn after_tick(&mut self, world: &mut World) {

@@ -7,7 +7,7 @@ struct Turret {
 
 #[entity]
 impl Turret {
-    #[rpc(server)]
+    #[rpc(all)]
     fn fire(&mut self) -> bool {
         true
     }

@@ -10,7 +10,7 @@ use crate::server::remote_client::RemoteClient;
 use crate::server::send::chunk_key::ChunkKey;
 use crate::server::send::state::TickState;
 use crate::server::snapshot::{EntityRecord, Seat, WorldEvent};
-use crate::wire::{Appearance, BitWriter, Event, EventCoder, SpawnKey, Visibility};
+use crate::wire::{Answer, Appearance, BitWriter, Event, EventCoder, SpawnKey, Visibility};
 use crate::wire::{mask_of, seats_in};
 
 /// What a client's events mean for the seats of one block.
@@ -80,8 +80,10 @@ impl ChosenEvents {
     ) {
         let is_joining = client.start_playing();
         let sees_all = !relevancy.is_active() && !is_joining;
-        let is_common =
-            sees_all && !client.is_leaving() && state.snapshot.changes().is_common_for(client.id());
+        let is_common = sees_all
+            && !client.is_leaving()
+            && !client.answers.are_due()
+            && state.snapshot.changes().is_common_for(client.id());
         if is_common && self.is_common {
             return;
         }
@@ -91,6 +93,9 @@ impl ChosenEvents {
         self.add_access_changes(state, client);
         self.add_amended_values(state, client);
         self.add_world_events(state, relevancy, client, sees_all);
+        if client.answers.are_due() {
+            self.add_answers(state, client);
+        }
         if client.is_leaving() {
             // No later packet would make up for a lost one.
             for block in client.downlink.baselines.blocks() {
@@ -238,6 +243,25 @@ impl ChosenEvents {
             };
             self.add(index, &event);
             self.marks_of(seat.block).lacking |= seat.mask();
+        }
+    }
+
+    /// Answers the client's requests, with what it lacks of the entities that they touched.
+    fn add_answers(&mut self, state: &TickState<'_>, client: &mut RemoteClient) {
+        let answers = std::mem::take(&mut client.answers);
+        let mut awaits_checkpoint = false;
+        for record in answers.touched().filter_map(|id| state.snapshot.entities().get(id)) {
+            let Some(seat) = record.seat else { continue };
+            self.marks_of(seat.block).lacking |= seat.mask();
+            let is_predicted = state.settings.catalog[record.class()].info.predicted;
+            awaits_checkpoint |= is_predicted && record.owner == Some(client.id());
+        }
+        if awaits_checkpoint {
+            client.downlink.checkpoint_wanted = Some(state.tick());
+        }
+        for outcome in answers.outcomes() {
+            let outcome = outcome.as_deref().map_err(|&error| error);
+            self.add(0, &Event::Answer(Answer { outcome, awaits_checkpoint }));
         }
     }
 

@@ -89,7 +89,11 @@ impl ChosenValues {
                     priority *= PREDICTED_PRIORITY;
                 }
                 let waited = state.tick() - baseline.last_sent.max(key.baseline.unwrap_or(0));
-                let urgency = priority * waited as f32;
+                let mut urgency = priority * waited as f32;
+                // A full link could otherwise put off the checkpoint, and so an answer, for seconds.
+                if is_predicted && Some(baseline.tick) <= downlink.checkpoint_wanted {
+                    urgency = f32::INFINITY;
+                }
                 let is_large = baseline.set_aside == Some(SetAside::Large);
                 self.candidates.push(Candidate { key, place, is_predicted, is_large, urgency });
             }
