@@ -20,7 +20,8 @@ impl fmt::Display for ClientId {
     }
 }
 
-/// Why a connection ended. Both sides learn the same reason, unless the goodbye is lost.
+/// Why a connection ended. Both sides learn the same reason, unless the goodbye is lost or a client
+/// gives one that only a server can have.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum DisconnectReason {

@@ -214,6 +214,13 @@ pub fn direct(world: &mut World, [first, second]: [ClientId; 2]) {
     }
 }
 
+/// Changes more than fits in a packet.
+pub fn redraw_maps(world: &mut World) {
+    for (_, chest) in world.iter_mut::<Chest>() {
+        chest.map.iter_mut().for_each(|word| *word = word.wrapping_mul(0x85EB_CA6B));
+    }
+}
+
 /// What a player does before each frame.
 pub fn play(world: &mut World, frame: usize) {
     let players = world.iter::<Player>().map(|(player, _)| player);

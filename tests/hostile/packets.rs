@@ -90,6 +90,14 @@ fn a_client_outlasts_edited_packets_or_says_what_was_wrong() {
 }
 
 #[test]
+fn a_client_outlasts_edits_of_a_servers_last_packets() {
+    let kicked = Status::Disconnected(DisconnectReason::Kicked("bye".to_owned()));
+    assert_eq!(feed_client(&HONEST.to_kicked_client).status(), &kicked);
+    let (before, last) = HONEST.to_kicked_client.split_at(HONEST.to_client.len());
+    for_seeds(100, |rng| _ = feed_client(&[before, &edited(&last.to_vec(), rng)].concat()));
+}
+
+#[test]
 fn a_client_outlasts_random_and_cut_packets() {
     for_seeds(100, |rng| _ = feed_client(&with_noise(&HONEST.to_client, rng)));
     for_seeds(100, |rng| _ = feed_client(&cut(&HONEST.to_client, rng)));

@@ -5,10 +5,11 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use entity_core::Scope;
-use entity_net::{Client, ClientId, Host, MAX_PACKET_BYTES, NetScope, Server, Status};
+use entity_net::{Client, ClientId, DisconnectReason, Host, MAX_PACKET_BYTES};
+use entity_net::{NetScope, Server, Status};
 
 use super::damage::Traffic;
-use super::game::{Player, config, direct, game, out_of_reach, play, tastings};
+use super::game::{Player, config, direct, game, out_of_reach, play, redraw_maps, tastings};
 
 pub const TICK: Duration = Duration::from_millis(20);
 const FRAMES: usize = 42;
@@ -25,6 +26,8 @@ const MOST_STEPS: u64 = 14;
 pub struct Recording {
     pub to_server: Traffic,
     pub to_client: Traffic,
+    /// `to_client`, and then a kick while a large value is on its way.
+    pub to_kicked_client: Traffic,
     /// What the first client has no right to change, on the server and on the second client.
     outcome: [String; 2],
 }
@@ -42,7 +45,13 @@ pub static HONEST: LazyLock<Recording> = LazyLock::new(|| {
     }
     assert_eq!(client.status(), &Status::Connected);
     assert!(tastings(client.world()) > 5, "the recording has requests and their answers");
-    Recording { to_server, to_client, outcome: table.outcome() }
+    let outcome = table.outcome();
+
+    let mut to_kicked_client = to_client.clone();
+    redraw_maps(table.server.world_mut());
+    table.server.disconnect(table.first, DisconnectReason::Kicked("bye".to_owned()));
+    to_kicked_client.push(table.run_frame(FRAMES, &[]));
+    Recording { to_server, to_client, to_kicked_client, outcome }
 });
 
 pub fn new_client() -> Client {

@@ -78,6 +78,72 @@ fn a_server_that_is_paused_before_its_first_tick_has_a_world_to_join() {
     assert_eq!(sim.client(client).at(a).health, 1);
 }
 
+#[entity]
+struct Mote {
+    #[sync]
+    words: [u32; 4],
+}
+
+/// A paused server with so many motes, and a client that has them.
+fn paused_motes(config: Config, link: Link, count: usize) -> (Sim, ClientId, Ref) {
+    let mut sim = Sim::with_config(|| game().register::<Mote>(), config).unwrap();
+    let (client, a) = (sim.connect(link), sim.server().probe("A"));
+    (0..count).for_each(|_| _ = sim.server().spawn::<Mote>(|_| ()));
+    frames(&mut sim, 50);
+    sim.server().set_time_scale(0.0).unwrap();
+    sim.client(client).take_log();
+    (sim, client, a)
+}
+
+/// Runs frames of 100 ms, and gives every mote new values before each.
+fn stir_motes(sim: &mut Sim, times: u32) {
+    for _ in 0..times {
+        for (mote, it) in sim.server().iter_mut::<Mote>() {
+            let mut rng = fastrand::Rng::with_seed(u64::from(it.words[0] + mote.id().index() % 2));
+            it.words = [it.words[0] + 1, rng.u32(..), rng.u32(..), rng.u32(..)];
+            it.words[1] ^= mote.id().index().wrapping_mul(0x9E37_79B9);
+        }
+        frames(sim, 5);
+    }
+}
+
+fn motes(world: &World) -> Vec<[u32; 4]> {
+    world.iter::<Mote>().map(|(_, it)| it.words).collect()
+}
+
+#[test]
+fn a_long_pause_full_of_changes_does_not_fill_a_clients_memory() {
+    let config = Config::new().max_history_bytes(40_000);
+    let (mut sim, client, _) = paused_motes(config, Link::perfect(), 100);
+    stir_motes(&mut sim, 300);
+    frames(&mut sim, 10);
+    assert_eq!(sim.status(client), &Status::Connected);
+    assert_eq!(motes(sim.client(client)), motes(sim.server()));
+}
+
+#[test]
+fn changes_in_a_pause_that_want_more_than_the_link_take_turns() {
+    let limit = || Config::new().max_backlog_bytes(100_000);
+    let narrow = [(limit(), slow().bandwidth(16_000)), (limit().byte_budget(16_000), slow())];
+    for ((config, link), resumes) in narrow.into_iter().zip([false, true]) {
+        let (mut sim, client, a) = paused_motes(config, link, 1000);
+        stir_motes(&mut sim, 80);
+        assert!(motes(sim.client(client)).iter().all(|words| words[0] > 55), "none starves");
+        sim.server().at(a).health = 1;
+        sim.server().send_rpc(a, Probe::shout_rpc(0));
+        sim.client(client).show(health);
+        stir_motes(&mut sim, 5);
+        sim.client(client).expect(&["A.shout(0) 1"]);
+
+        if resumes {
+            sim.server().set_time_scale(1.0).unwrap();
+            sim.server().iter_mut::<Mote>().for_each(|(_, it)| it.words[0] += 1);
+        }
+        frames(&mut sim, 150);
+        assert_eq!(motes(sim.client(client)), motes(sim.server()));
+    }
+}
+
 #[entity(predicted)]
 struct Walker {
     #[sync]
@@ -150,6 +216,22 @@ fn a_kick_and_a_shutdown_come_after_all_that_the_server_had_done() {
                 "B.destroy(Disconnected) 8 10000",
             ]);
         }
+    }
+}
+
+#[test]
+fn a_parting_burst_that_overflows_a_short_queue_is_made_good_in_time() {
+    let link = slow().bandwidth(16_000).queue(Duration::from_millis(40));
+    for config in [Config::new(), Config::new().byte_budget(12_000)] {
+        let (mut sim, client, [a]) = configured(config, ["A"]);
+        sim.set_link(client, link);
+        sim.steps(20);
+        sim.client(client).show(|it, _| it.items.len().to_string());
+        sim.server().at(a).items = noise(9_000);
+        sim.server().kick(client, "bye");
+        sim.steps(260);
+        assert_eq!(sim.ending(client), DisconnectReason::Kicked("bye".into()));
+        sim.client(client).expect(&["A.destroy(Disconnected) 9000"]);
     }
 }
 

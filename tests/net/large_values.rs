@@ -84,6 +84,24 @@ fn calls_and_small_values_pass_a_large_value_on_its_way() {
 }
 
 #[test]
+fn a_spawn_or_a_call_with_a_few_packets_of_values_passes_a_large_value_too() {
+    let (mut sim, client, [large, small]) = start(Config::new(), narrow());
+    let mut rng = Rng::with_seed(1);
+    at(sim.server(), large).pages = noise(&mut rng, 300_000);
+    sim.steps(75);
+    let spawned = sim.server().spawn::<Atlas>(|atlas| atlas.pages = noise(&mut rng, 3_000));
+    at(sim.server(), small).pages = noise(&mut rng, 3_000);
+    sim.server().send_rpc(small, Atlas::announce_rpc(0));
+    sim.steps(25);
+    assert!(is_current(&sim, client, spawned) && is_current(&sim, client, small));
+    assert_eq!(at(sim.client(client), small).announced, [(0, 0)]);
+    assert!(!is_current(&sim, client, large));
+    at(sim.server(), spawned).pages[5] = 0;
+    sim.steps(300);
+    assert!([large, small, spawned].iter().all(|&atlas| is_current(&sim, client, atlas)));
+}
+
+#[test]
 fn a_call_waits_for_its_own_entitys_large_value() {
     let (mut sim, client, [atlas]) = start(Config::new(), narrow().loss(0.1).seed(2));
     let mut rng = Rng::with_seed(2);

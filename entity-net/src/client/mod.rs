@@ -127,8 +127,11 @@ impl Client {
             Err(_) => return self.uplink.connection.count_rejection(),
         }
         let received = self.uplink.connection.receive_streams.map(ReceiveStream::received);
-        if self.ending.as_mut().is_some_and(|ending| ending.note_arrival(received)) {
-            self.follower.inbox.note_end();
+        if self.ending.as_mut().is_some_and(|ending| ending.note_arrival(received))
+            && let Some(tick) = self.follower.inbox.last_event_tick()
+            && self.check_tick(tick).is_ok()
+        {
+            self.follower.inbox.note_end(tick);
         }
     }
 

@@ -297,6 +297,11 @@ impl<R> Connection<R> {
         self.congestion.set_limited(is_limited);
     }
 
+    /// Lets the rate forget what was sent beyond it.
+    pub(crate) fn waive_debt(&mut self) {
+        self.congestion.waive_debt();
+    }
+
     /// The room for stream bytes and body in a packet, by its place in the send.
     pub(crate) fn room(&self, part: usize) -> usize {
         let acks = if part == 0 { self.our_acks_coded.len() } else { 0 };

@@ -30,6 +30,10 @@ impl Budget {
         self.credit -= bytes as f64;
     }
 
+    pub(super) fn waive_debt(&mut self) {
+        self.credit = self.credit.max(0.0);
+    }
+
     pub(super) fn credit(&self) -> f64 {
         if self.bytes_per_second.is_some() { self.credit } else { f64::INFINITY }
     }

@@ -6,6 +6,7 @@ use super::baselines::Baselines;
 use super::budget::Budget;
 use super::in_flight::{ChunksInFlight, MessagesInFlight, PacketRecord};
 use super::keyframes::{Keyframe, Keyframes, SeatKey};
+use super::owed::OwedValues;
 use super::settings::Settings;
 use super::shares::Shares;
 use crate::MAX_PACKET_BYTES;
@@ -41,6 +42,7 @@ pub(super) enum LargeBase {
 pub(super) struct Downlink {
     pub(super) connection: Connection<PacketRecord>,
     pub(super) baselines: Baselines,
+    pub(super) owed: OwedValues,
     pub(super) chunks: ChunksInFlight,
     pub(super) budget: Budget,
     pub(super) shares: Shares,
@@ -68,6 +70,7 @@ impl Downlink {
         Self {
             connection: Connection::new(now, settings.config.max_packet_bytes, interval),
             baselines: Baselines::default(),
+            owed: OwedValues::default(),
             chunks: ChunksInFlight::default(),
             budget: Budget::new(settings.config.byte_budget),
             shares: Shares::default(),
@@ -105,6 +108,11 @@ impl Downlink {
             .pending_before(self.messages.large.end_of(self.awaited_large))
     }
 
+    /// Whether any events, or large values that they wait for, are yet to go out.
+    pub(super) fn has_events_waiting(&self) -> bool {
+        self.connection.send_streams.events.pending() + self.awaited_large_bytes() > 0
+    }
+
     pub(super) fn push_events(&mut self, message: EventMessage<'_>) {
         let stream = &mut self.connection.send_streams.events;
         stream.push(|out| Message::Events(message).write(out));
@@ -137,6 +145,7 @@ impl Downlink {
     #[inline]
     pub(super) fn forget_seats(&mut self, block: u32, seats: u64) {
         self.baselines.remove(block, seats);
+        self.owed.take(block, seats);
         for seat in seats_in(self.keyframes.among(block, seats)) {
             if let Some(keyframe) = self.keyframes.remove((block, seat)) {
                 self.push_large_message(LargeMessage::Forget { seat: keyframe.name });

@@ -37,7 +37,7 @@ impl Ended {
         let goodbye = Goodbye { reason, stream_ends };
         let mut ended = Self { downlink, goodbye, since, last_goodbye: since };
         if drains && ended.downlink.connection.backlog() > 0 {
-            ended.downlink.send_streams(PARTING_BURST);
+            ended.send_parting_burst();
         } else {
             ended.stop_draining();
         }
@@ -90,6 +90,15 @@ impl Ended {
 
     pub(super) fn poll_packet(&mut self) -> Option<&[u8]> {
         self.downlink.connection.poll_packet()
+    }
+
+    fn send_parting_burst(&mut self) {
+        // The burst may fill a queue, which would then drop a goodbye that only came after it.
+        self.downlink.connection.send_goodbye(&self.goodbye);
+        self.downlink.send_streams(PARTING_BURST);
+        // Paying for it could take all the time that there is to repeat what was lost.
+        self.downlink.connection.waive_debt();
+        self.downlink.budget.waive_debt();
     }
 
     fn stop_draining(&mut self) {

@@ -14,6 +14,7 @@ mod downlink;
 mod ended;
 mod in_flight;
 mod keyframes;
+mod owed;
 mod relevancy;
 mod remote_client;
 mod replicator;

@@ -73,7 +73,8 @@ impl UdpServer {
 
 impl Drop for UdpServer {
     fn drop(&mut self) {
-        // The goodbyes go first, so that no hook can delay or prevent them.
+        // The goodbyes go first, so that no hook can delay or prevent them. In a panic the world may
+        // be half changed, so no more of it is sent.
         if thread::panicking() {
             for client in self.peers.clients() {
                 self.server.end(client, DisconnectReason::ShutDown);

@@ -89,11 +89,14 @@ impl Inbox {
         self.ticks.take_checkpoint(from, through, self.read)
     }
 
-    /// The server's streams have ended, and all of them has been read.
-    pub(super) fn note_end(&mut self) {
-        if let Some(last) = self.events.back() {
-            self.ticks.note_end(last.version.tick);
-        }
+    /// The tick of the last events that wait to be applied.
+    pub(super) fn last_event_tick(&self) -> Option<u64> {
+        self.events.back().map(|events| events.version.tick)
+    }
+
+    /// The server's streams have ended with events for `tick`, and all of them has been read.
+    pub(super) fn note_end(&mut self, tick: u64) {
+        self.ticks.note_end(tick);
     }
 
     pub(super) fn next_events(&self) -> Option<&TickEvents> {

@@ -187,6 +187,9 @@ impl Replicas {
             for update in block.timeline.at(version) {
                 block.applied.apply(world, class, update, &mut self.scratch)?;
             }
+            if version.amendment > 0 {
+                self.store.drop_old_amendments(id, version);
+            }
         }
         Ok(())
     }

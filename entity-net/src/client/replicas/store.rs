@@ -191,6 +191,14 @@ impl Store {
         });
     }
 
+    /// Lets go of a block's amendments that others up to `applied` have replaced. No tick passes in a
+    /// pause, so nothing else would.
+    pub(super) fn drop_old_amendments(&mut self, id: BlockId, applied: Version) {
+        let Some(block) = self.block_mut(id) else { return };
+        let bytes = block.timeline.drop_old_amendments(applied);
+        self.memory.refund(bytes);
+    }
+
     /// Gives back the memory of all values, once the connection has ended.
     pub(super) fn clear(&mut self) {
         self.blocks.fill_with(Vec::new);
@@ -223,7 +231,8 @@ impl Store {
         Ok(rows)
     }
 
-    /// A keyframe shares its lists with the seat's values, so it counts only for its row.
+    /// A keyframe counts only for its row. Its lists are those of the seat's values, or at worst one
+    /// older version of them, and like the world's own they are bounded by the limit on a value.
     fn set_keyframe(&mut self, seat: SeatName, row: Option<Records>) -> Decoded<()> {
         if let Some(old) = self.keyframes.remove(&seat) {
             self.memory.refund(old.bytes);

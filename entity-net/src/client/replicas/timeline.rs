@@ -118,6 +118,27 @@ impl Timeline {
         Err(NO_BASELINE)
     }
 
+    /// Keeps only each seat's last amendment up to `applied`, of that tick. Gives what the others
+    /// counted against the history limit.
+    pub(super) fn drop_old_amendments(&mut self, applied: Version) -> usize {
+        let start = self.0.partition_point(|it| it.version <= Version::of_tick(applied.tick));
+        let end = self.0.partition_point(|it| it.version <= applied);
+        let (mut covered, mut covered_by_firsts, mut bytes) = (0, 0, 0);
+        for at in (start..end).rev() {
+            let Update { seats, is_first, .. } = self.0[at];
+            // A first update also marks where a seat's earlier entity ends.
+            let replaced = if is_first { covered_by_firsts } else { covered };
+            if seats & !replaced == 0 {
+                bytes += self.0.remove(at).map_or(0, |update| update.bytes);
+            }
+            covered |= seats;
+            if is_first {
+                covered_by_firsts |= seats;
+            }
+        }
+        bytes
+    }
+
     /// Keeps only each seat's last value up to `tick`. Gives `recycle` the updates that go, and
     /// tells whether there are any after `tick`.
     pub(super) fn compact(&mut self, tick: u64, mut recycle: impl FnMut(Update)) -> bool {

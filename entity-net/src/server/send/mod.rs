@@ -134,7 +134,7 @@ impl Sender {
     ) -> Result<(), DisconnectReason> {
         let Self { events, required, cache, .. } = self;
         events.choose(state, relevancy, client);
-        events.list_required(state, client, required);
+        required.choose(state, events, client);
         self.event_encoder.encode(state, cache, events, required, &mut client.downlink)?;
         events.forget_destroyed(&mut client.downlink);
         Ok(())

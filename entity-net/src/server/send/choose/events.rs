@@ -1,29 +1,27 @@
-//! Chooses the events of a tick that one client sees, and the values that must come with them.
+//! Chooses the events of a tick that one client sees, and marks the seats that they concern.
 
 use entity_core::extend::RpcTarget;
 use entity_core::{DestroyReason, EntityId, Tag};
 
-use crate::peer::ClientId;
+use super::visibility::visibility;
 use crate::server::downlink::Downlink;
 use crate::server::relevancy::{Crossing, Relevancy};
 use crate::server::remote_client::RemoteClient;
-use crate::server::send::chunk_key::ChunkKey;
 use crate::server::send::state::TickState;
 use crate::server::snapshot::{EntityRecord, Seat, WorldEvent};
-use crate::wire::{Answer, Appearance, BitWriter, Event, EventCoder, SpawnKey, Visibility};
-use crate::wire::{mask_of, seats_in};
+use crate::wire::{Answer, Appearance, BitWriter, Event, EventCoder, SpawnKey};
 
 /// What a client's events mean for the seats of one block.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-struct Marks {
+pub(super) struct Marks {
     /// These are new to the client, and get all of their values.
-    first: u64,
+    pub(super) first: u64,
     /// These get all of their values again.
-    whole: u64,
+    pub(super) whole: u64,
     /// These get the values that the client lacks.
-    lacking: u64,
+    pub(super) lacking: u64,
     /// These leave the client's view afterwards.
-    gone: u64,
+    pub(super) gone: u64,
 }
 
 /// How an entity stands at the moment that it appears on a client.
@@ -31,14 +29,6 @@ struct Arrival<'a> {
     parent: Option<EntityId>,
     tag: Option<&'a Tag>,
     key: Option<SpawnKey>,
-}
-
-/// The values that must reach a client with its events.
-#[derive(Debug, Default)]
-pub(crate) struct RequiredValues {
-    pub(in crate::server::send) keys: Vec<ChunkKey>,
-    /// How many large messages it takes to have those that are on their way already.
-    pub(crate) needs_large: u64,
 }
 
 /// One client's events for a tick. They are written as they are chosen, since each is a few bits.
@@ -91,7 +81,6 @@ impl ChosenEvents {
         self.clear(state.snapshot.history().block_count());
         self.add_crossings(state, relevancy, client, is_joining);
         self.add_access_changes(state, client);
-        self.add_amended_values(state, client);
         self.add_world_events(state, relevancy, client, sees_all);
         if client.answers.are_due() {
             self.add_answers(state, client);
@@ -104,36 +93,9 @@ impl ChosenEvents {
         }
     }
 
-    /// Lists the values that the chosen events need for this client.
-    pub(in crate::server) fn list_required(
-        &self,
-        state: &TickState<'_>,
-        client: &RemoteClient,
-        required: &mut RequiredValues,
-    ) {
-        let RequiredValues { keys, needs_large } = required;
-        keys.clear();
-        *needs_large = 0;
-        for &index in &self.marked_blocks {
-            let Marks { first, whole, lacking, .. } = self.marks[index as usize];
-            let block = state.snapshot.history().block(index);
-            for baseline in client.downlink.baselines.of(index) {
-                let seats = baseline.seats & lacking & !(first | whole);
-                if seats != 0 {
-                    let since = block.since(baseline.tick, seats);
-                    keys.extend(ChunkKey::lacking(index, since, baseline.visibility));
-                    *needs_large = baseline.needs.large.max(*needs_large);
-                }
-            }
-            // An older value that is still on its way must not arrive after these.
-            let on_its_way = client.downlink.keyframes().newest_unread(index, first | whole);
-            *needs_large = on_its_way.max(*needs_large);
-            for (seats, is_first) in [(first, true), (whole, false)] {
-                let visibility = Visibility::default();
-                let key = ChunkKey { block: index, seats, baseline: None, is_first, visibility };
-                split_by_visibility(state, client.id(), key, keys);
-            }
-        }
+    /// The blocks that the events concern, with what they mean for each.
+    pub(super) fn marks(&self) -> impl Iterator<Item = (u32, Marks)> {
+        self.marked_blocks.iter().map(|&block| (block, self.marks[block as usize]))
     }
 
     /// Drops what is kept for the entities that these events destroy.
@@ -190,15 +152,6 @@ impl ChosenEvents {
             if record.owner != old_owner {
                 self.add(index, &Event::Owner(record.owner));
                 self.marks_of(seat.block).lacking |= seat.mask();
-            }
-        }
-    }
-
-    /// The client's baseline for an amended tick may be of either state, so the new values go whole.
-    fn add_amended_values(&mut self, state: &TickState<'_>, client: &RemoteClient) {
-        for &seat in state.snapshot.changes().amended() {
-            if client.downlink.baselines.visibility_at(seat).is_some() {
-                self.marks_of(seat.block).whole |= seat.mask();
             }
         }
     }
@@ -301,41 +254,6 @@ impl ChosenEvents {
         }
         marks
     }
-}
-
-/// Adds a key for each way in which the client sees the seats of `key`.
-fn split_by_visibility(
-    state: &TickState<'_>,
-    client: ClientId,
-    key: ChunkKey,
-    keys: &mut Vec<ChunkKey>,
-) {
-    let mut seats = key.seats;
-    if seats == 0 {
-        return;
-    }
-    let block = state.snapshot.history().block(key.block);
-    let class = &state.settings.catalog[block.class()];
-    if !class.favours_owner && !class.hides {
-        return keys.push(key);
-    }
-    let visibility_at = |seat: usize| match state.snapshot.entities().at(block.entity_at(seat)) {
-        Some(record) => visibility(state, record, client),
-        None => Visibility::default(),
-    };
-    while let Some(first) = seats_in(seats).next() {
-        let visibility = visibility_at(first);
-        let alike = mask_of(seats_in(seats).filter(|&seat| visibility_at(seat) == visibility));
-        keys.push(ChunkKey { seats: alike, visibility, ..key });
-        seats &= !alike;
-    }
-}
-
-/// Which of an entity's fields a client may see now.
-fn visibility(state: &TickState<'_>, record: &EntityRecord, client: ClientId) -> Visibility {
-    let class = &state.settings.catalog[record.class()];
-    let is_owner = class.favours_owner && record.owner == Some(client);
-    Visibility::new(is_owner, state.game.hidden_groups(record.id, class, client))
 }
 
 /// Clients never hear of a local entity, so its children have no parent there.

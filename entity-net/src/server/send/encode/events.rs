@@ -9,6 +9,10 @@ use crate::server::send::choose::{ChosenEvents, RequiredValues};
 use crate::server::send::state::TickState;
 use crate::wire::{BitWriter, EventMessage, MessageCounts, seats_in};
 
+/// While the stream of large values is busy, a message holds this many bytes of chunks that are too
+/// large for a packet. Otherwise a spawn of 2 kB, and every event after it, would wait for 500 kB.
+const MOST_INLINED: usize = 16_000;
+
 /// Working memory for one message at a time.
 #[derive(Debug, Default)]
 pub(crate) struct EventEncoder {
@@ -35,6 +39,8 @@ impl EventEncoder {
         self.large.clear();
         let earlier_messages = downlink.messages().events.count();
         let needs = MessageCounts { events: earlier_messages + 1, large: 0 };
+        let is_large_busy = downlink.connection.send_streams.large.pending() > 0;
+        let mut room_to_inline = if is_large_busy { MOST_INLINED } else { 0 };
         for mut key in required.keys.iter().copied() {
             for seat in seats_in(take_keyframed(&mut key, downlink)) {
                 self.large.push(LargeSeat { key, seat, chunk: None });
@@ -42,8 +48,11 @@ impl EventEncoder {
             for id in cache.get_or_encode(state, key)? {
                 let chunk = cache.chunk(id);
                 if let Some(seat) = chunk.large_seat() {
-                    self.large.push(LargeSeat { key, seat, chunk: Some(id) });
-                    continue;
+                    if chunk.len() > room_to_inline {
+                        self.large.push(LargeSeat { key, seat, chunk: Some(id) });
+                        continue;
+                    }
+                    room_to_inline -= chunk.len();
                 }
                 let baseline =
                     Baseline::in_message(chunk.seats, key.visibility, state.tick(), needs);
