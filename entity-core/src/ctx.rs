@@ -14,7 +14,8 @@ use crate::{ClassId, DestroyReason, Entity, EntityId, EntityRef, Implements, Kin
 /// A hook's way to the world and to every other entity. Most of what it does is in
 /// [`Scope`](crate::Scope).
 #[doc(alias = "EntityManager")]
-pub struct Ctx<'a, T: ?Sized> {
+// rustc quotes the next line to whoever writes a bare `Ctx`, and itself suggests `Ctx<T>`.
+pub struct Ctx<'a, T: ?Sized /* in a hook, write `Ctx<Self>` */> {
     core: &'a mut Core,
     taken: TakenCells<'a, T>,
     running: RunningEntity,
@@ -203,7 +204,9 @@ impl<T: Entity> Ctx<'_, T> {
         let (me, stash) = &mut *guard;
         if self.core.blend(place, shown.row_mut(0), &mut Vec::new()) {
             let row = Row { words: &shown.row(0).words[words], lists: &shown.row(0).lists[lists] };
-            T::read_fields(me, &mut Reader::swapping_out(row, &fields, stash));
+            let of_predicted = if self.core.predicts_timers_of(place) { own } else { &[] };
+            let reader = Reader::swapping_out(row, &fields, stash);
+            T::read_fields(me, &mut reader.of_predicted(of_predicted));
         }
         draw(me, self)
     }
@@ -224,10 +227,6 @@ impl<T: ?Sized + 'static> Sealed for Ctx<'_, T> {
     #[inline]
     fn __world_mut(&mut self) -> WorldMut<'_> {
         WorldMut { core: self.core, neighbors: self.taken.untyped_mut() }
-    }
-
-    fn __running(&self) -> Option<EntityId> {
-        Some(self.me().id())
     }
 
     fn __iter_source<U: Entity>(&self) -> ClassIterSource<'_, U> {

@@ -81,6 +81,16 @@ pub enum SetupError {
         /// The part.
         part: &'static str,
     },
+    /// Two parts of a class implement one trait, and the class does not say what it does as that.
+    #[non_exhaustive]
+    TraitInTwoParts {
+        /// The class.
+        class: &'static str,
+        /// The trait.
+        name: &'static str,
+        /// The fields that hold the parts.
+        parts: [&'static str; 2],
+    },
     /// A part was named that no registered class holds.
     #[non_exhaustive]
     PartNotHeld {
@@ -135,6 +145,12 @@ impl fmt::Display for SetupError {
                 f,
                 "`{part}` is a part, which comes with the classes that hold it: remove \
                  `.register::<{part}>()`, and register those"
+            ),
+            Self::TraitInTwoParts { class, name, parts: [first, second] } => write!(
+                f,
+                "the parts `{first}` and `{second}` of `{class}` both implement `{name}`, and only \
+                 one could be found as that: put `implements({name})` on `{class}`, and call both \
+                 from its `impl`"
             ),
             Self::PartNotHeld { part } => write!(
                 f,

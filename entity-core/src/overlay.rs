@@ -1,5 +1,7 @@
 //! Shows other values than the current ones for a moment: blended for drawing, or rewound.
 
+use std::sync::Arc;
+
 use crate::class::FieldInfo;
 use crate::scope::Sealed;
 use crate::state::Core;
@@ -38,9 +40,9 @@ pub(crate) fn overlay<S: Sealed, R>(
         }
     });
     let (scope, classes) = &mut *guard;
-    for index in 0..scope.__world().core.registry.classes().len() {
+    let registry = Arc::clone(&scope.__world().core.registry);
+    for class in registry.classes() {
         let core = scope.__world().core;
-        let class = &core.registry.classes()[index];
         if !class.info().fields.iter().any(selected) {
             continue;
         }
@@ -48,19 +50,21 @@ pub(crate) fn overlay<S: Sealed, R>(
         let Displaced { fields, places, stash } =
             classes.push_mut(Displaced { fields, places: Vec::new(), stash: Stash::default() });
         let mut shown = Records::new(class.shape(), 1);
-        let class = class.info().id;
+        let (class, all_fields) = (class.info().id, &class.info().fields[..]);
         for cell in 0..core.entities.table(class).cell_count() {
             let world = scope.__world();
             let Some(id) = world.core.entities.table(class).living_id_at(cell) else { continue };
             let place = Place { id, class, cell: cell as u32 };
             let Some(cell) = world.cell(place) else { continue };
             let is_here = cell.write_row(shown.row_mut(0), fields.selection()).is_some();
+            let of_predicted = if world.core.predicts_timers_of(place) { all_fields } else { &[] };
             if is_here
                 && sample(world.core, place, shown.row_mut(0))
                 && let Some(cell) = scope.__world_mut().cell(place)
             {
                 places.push(place);
-                cell.read_with(Reader::swapping_out(shown.row(0), fields, stash));
+                let reader = Reader::swapping_out(shown.row(0), fields, stash);
+                cell.read_with(reader.of_predicted(of_predicted));
             }
         }
     }

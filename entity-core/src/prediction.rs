@@ -72,6 +72,14 @@ impl Core {
         self.entities[place.id].has(Flag::Predicted)
     }
 
+    /// Whether the timers in the entity's predicted fields count down by this client's own ticks.
+    /// A predicted spawn's do so before it is marked as predicted.
+    #[inline]
+    pub(crate) fn predicts_timers_of(&self, place: Place) -> bool {
+        self.registry.class(place.class).syncs_timers()
+            && (place.id.made_by_client() || self.is_predicted(place))
+    }
+
     /// Whether the entity began as this client's predicted spawn, and is still predicted here.
     #[inline]
     pub(crate) fn is_own_confirmed_spawn(&self, place: Place) -> bool {

@@ -22,12 +22,6 @@ pub trait Sealed: Sized {
     #[doc(hidden)]
     fn __world_mut(&mut self) -> WorldMut<'_>;
 
-    /// The entity whose hook is running.
-    #[doc(hidden)]
-    fn __running(&self) -> Option<EntityId> {
-        None
-    }
-
     #[doc(hidden)]
     fn __iter_source<T: Entity>(&self) -> ClassIterSource<'_, T> {
         ClassIterSource::new(self.__world())

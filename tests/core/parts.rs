@@ -258,6 +258,43 @@ fn a_class_has_its_parts_traits_unless_it_implements_them_itself() {
 }
 
 #[test]
+fn two_parts_with_one_trait_need_their_class_to_implement_it() {
+    #[entity]
+    trait Drawn {}
+    #[entity]
+    trait Shaded: Drawn {}
+
+    #[entity(part, implements(Drawn))]
+    struct Sprite;
+    impl Drawn for Sprite {}
+
+    #[entity(part, implements(Shaded))]
+    struct Shadow;
+    impl Drawn for Shadow {}
+    impl Shaded for Shadow {}
+
+    #[entity(part, implements(Drawn))]
+    struct Looks(#[part] Sprite, #[part] Shadow);
+    impl Drawn for Looks {}
+
+    #[entity]
+    struct Tree(#[part] Looks);
+
+    #[entity]
+    struct Bush {
+        #[part]
+        sprite: Sprite,
+        #[part]
+        sprite_shadow: Shadow,
+    }
+
+    assert!(World::builder().register::<Tree>().build().is_ok());
+    let error = World::builder().register::<Bush>().build().unwrap_err().to_string();
+    let cause = "the parts `sprite` and `sprite_shadow` of `Bush` both implement `Drawn`";
+    assert!(error.starts_with(cause), "{error}");
+}
+
+#[test]
 fn a_parts_fields_are_named_by_their_paths_and_roll_back() {
     let mut world = world();
     let wolf = world.spawn::<Wolf>(|wolf| wolf.animal.body.stamina = 3);

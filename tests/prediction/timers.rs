@@ -95,7 +95,7 @@ impl Grenade {
             ctx.spawn_predicted::<Flare>(|flare| flare.0.fuse.light(timer));
         }
         let burning = ctx.iter::<Mine>().filter(|(_, mine)| mine.0.fuse.timer.is_running(ctx));
-        self.wary += burning.count() as u32;
+        self.wary += burning.count() as u32 + burning_mines(ctx);
     }
 }
 
@@ -108,8 +108,51 @@ struct Beacon(#[part] Charge);
 #[entity(predicted)]
 struct Flare(#[part] Charge);
 
+#[derive(Default, SyncValue)]
+struct Dash {
+    #[sync(interpolate)]
+    x: f32,
+    ends: Vec<Timer>,
+}
+
+/// It is stepped on every client, and by its owner's ahead of the server.
+#[entity(predicted, update_on_client)]
+struct Sprinter {
+    #[sync]
+    dash: Dash,
+    #[sync(predict = false)]
+    shadow: Dash,
+    #[sync]
+    rest: Timer,
+    /// `rest`, as its `Change` gave it.
+    told: Timer,
+    #[sync]
+    wary: u32,
+}
+
+#[entity]
+impl Sprinter {
+    fn on_update(&mut self, ctx: &mut Ctx<Self>) {
+        self.dash.x += 1.0;
+        self.wary += burning_mines(ctx);
+    }
+
+    #[on_change(rest)]
+    fn tell(&mut self, change: Change<Timer>) {
+        self.told = *change.current();
+    }
+}
+
+/// Asks each mine in its own context.
+fn burning_mines(scope: &mut impl Scope) -> u32 {
+    let mines: Vec<_> = scope.iter::<Mine>().map(|(mine, _)| mine).collect();
+    let is_burning = |&mine| scope.with(mine, |it: &mut Mine, ctx| it.0.fuse.timer.is_running(ctx));
+    mines.iter().filter_map(is_burning).map(u32::from).sum()
+}
+
 fn game() -> WorldBuilder {
     World::builder()
+        .register::<Sprinter>()
         .register::<Grenade>()
         .register::<Mine>()
         .register::<Beacon>()
@@ -195,13 +238,83 @@ fn another_entitys_countdown_ends_when_its_effect_shows() {
 #[test]
 fn a_predicted_step_reads_another_entitys_timer_as_the_server_will() {
     let (mut sim, me, grenade) = playing::<Grenade>(lossless(5));
+    let sprinter = spawn_for::<Sprinter>(&mut sim, me);
     let timer = Timer::after(sim.server(), SECOND * 2);
     sim.server().spawn::<Mine>(|mine| mine.0.fuse.light(timer));
     run(&mut sim, 50);
     let corrections = sim.stats(me).corrections;
     run(&mut sim, 100);
-    assert_eq!(sim.client(me).get(grenade).unwrap().wary, 100);
+    assert_eq!(sim.client(me).get(grenade).unwrap().wary, 200);
+    assert_eq!(sim.client(me).get(sprinter).unwrap().wary, 100);
     assert_eq!(sim.stats(me).corrections, corrections);
+}
+
+#[test]
+fn a_timer_keeps_its_clock_while_its_field_is_drawn_between_ticks() {
+    let (mut sim, me, sprinter) = playing::<Sprinter>(lossless(12));
+    let timer = Timer::after(sim.server(), SECOND * 2);
+    let original = sim.server().get_mut(sprinter).unwrap();
+    (original.dash.ends, original.shadow.ends) = (vec![timer], vec![timer]);
+    run(&mut sim, 30);
+    fn left(it: &Sprinter, scope: &impl Scope) -> [Duration; 2] {
+        [&it.dash, &it.shadow].map(|dash| dash.ends[0].remaining(scope))
+    }
+    for _ in 0..9 {
+        sim.advance(TICK / 3);
+        let world = sim.client(me);
+        let real = left(world.get(sprinter).unwrap(), world);
+        assert!(real[0] < real[1], "only the first is predicted");
+        assert_eq!(world.interpolated(|world| left(world.get(sprinter).unwrap(), world)), real);
+        let drawn =
+            world.with(sprinter, |it, ctx| ctx.interpolated_self(it, |it, ctx| left(it, ctx)));
+        assert_eq!(drawn, Some(real));
+    }
+}
+
+#[test]
+fn a_change_of_a_predicted_timer_counts_down_as_its_field_does() {
+    let (mut sim, me, sprinter) = playing::<Sprinter>(lossless(13));
+    sim.server().get_mut(sprinter).unwrap().rest = Timer::after(sim.server(), SECOND * 2);
+    run(&mut sim, 30);
+    let (world, shown) = (sim.client_ref(me), sim.client_ref(me).get(sprinter).unwrap());
+    let [by_change, by_field] = [shown.told, shown.rest].map(|timer| timer.remaining(world));
+    assert!(by_field > SECOND);
+    assert_eq!(by_change, by_field);
+}
+
+#[test]
+fn a_deadline_that_the_server_moves_across_the_present_still_takes_effect_once() {
+    // Into the client's past, where only a replay finds it.
+    let (mut sim, me, grenade) = playing::<Grenade>(lossless(14));
+    edit(&mut sim, grenade, |charge, ctx| charge.fuse.timer = Timer::after(ctx, TICK * 3));
+    run(&mut sim, 50);
+    let shown = fuse(sim.client_ref(me), grenade);
+    assert_eq!((shown.bangs, shown.echoes, shown.heard.len()), (1, 1, 0));
+
+    // Out of it, after the hook has run there.
+    edit(&mut sim, grenade, |charge, ctx| charge.fuse.timer = Timer::after(ctx, SECOND));
+    while fuse(sim.client_ref(me), grenade).heard.is_empty() {
+        sim.step();
+    }
+    edit(&mut sim, grenade, |charge, ctx| charge.fuse.timer = Timer::after(ctx, SECOND));
+    run(&mut sim, 100);
+    let shown = fuse(sim.client_ref(me), grenade);
+    assert_eq!((shown.bangs, shown.echoes, shown.heard.len()), (2, 2, 2));
+}
+
+#[test]
+fn an_entity_that_comes_back_into_view_runs_no_hook_for_the_time_that_it_was_away() {
+    let config = Config::new().visible_if::<Charge>(|charge, _, _| charge.x == 0);
+    let mut sim = Sim::with_config(game, config).unwrap();
+    let me = sim.connect(lossless(15));
+    let beacon = sim.server().spawn::<Beacon>(|_| ());
+    edit(&mut sim, beacon, |charge, ctx| charge.fuse.timer = Timer::every(ctx, SECOND));
+    for (x, ticks) in [(0, 75), (1, 100), (0, 120)] {
+        edit(&mut sim, beacon, |charge, _| charge.x = x);
+        run(&mut sim, ticks);
+    }
+    let shown = fuse(sim.client_ref(me), beacon);
+    assert_eq!((&shown.heard[..], shown.bangs), (&[200, 250][..], 5));
 }
 
 #[test]

@@ -63,7 +63,9 @@ impl ChangeHook {
             let Some(watched) = &core.changes.by_class[place.class.index()] else { return };
             let info = core.registry.class(place.class).info();
             let cell = place.cell as usize;
-            let value_in = |row| read(&mut Reader::new(info.fields[field].of(row)));
+            let is_predicted = info.fields[field].predicted && core.predicts_timers_of(place);
+            let value_in =
+                |row| read(&mut Reader::new(info.fields[field].of(row)).predicted_if(is_predicted));
             let old = value_in(watched.reported(cell));
             let current = value_in(watched.latest(cell));
             if let (Some(old), Some(current)) = (old, current) {

@@ -1,10 +1,11 @@
 //! Sees an entity of a class that is known only at run time as one of its traits or parts.
 
-use std::any::{Any, TypeId};
+use std::any::{Any, TypeId, type_name};
 use std::sync::Arc;
 
 use super::Kind;
 use super::lens::Lens;
+use super::member::Member;
 use crate::type_map::TypeMap;
 
 /// Downcasts an entity to its class, and then finds the `D` in it.
@@ -17,6 +18,8 @@ type CastMut<D> = Box<dyn Fn(&mut dyn Any) -> Option<&mut D> + Send + Sync>;
 pub(super) struct Cast<D: ?Sized> {
     by_ref: CastRef<D>,
     by_mut: CastMut<D>,
+    /// The struct whose `impl` it uses.
+    source: Member,
 }
 
 impl<D: ?Sized> Cast<D> {
@@ -32,33 +35,54 @@ impl<D: ?Sized> Cast<D> {
 
 /// The casts of one class: an `Arc<Cast<D>>` for each trait or part `D` that it has.
 #[derive(Default)]
-pub(super) struct Casts(TypeMap<Box<dyn Any + Send + Sync>>);
+pub(super) struct Casts {
+    by_target: TypeMap<Box<dyn Any + Send + Sync>>,
+    pub(super) conflict: Option<Conflict>,
+}
+
+/// A trait that two parts of a class implement, when nothing that holds both does.
+#[derive(Clone, Copy)]
+pub(super) struct Conflict {
+    pub(super) name: &'static str,
+    /// The fields that lead to the two.
+    pub(super) paths: [&'static str; 2],
+}
 
 impl Casts {
-    /// Adds the cast to `D` by way of the `T` that `lens` leads to.
+    /// Adds the cast to `D` by way of the `T` that `lens` leads to, which is `source`.
     pub(super) fn add<T: 'static, D: Kind + ?Sized>(
         &mut self,
         lens: impl Lens<T>,
+        source: Member,
         by_ref: fn(&T) -> &D,
         by_mut: fn(&mut T) -> &mut D,
     ) {
         self.insert(Cast::<D> {
             by_ref: Box::new(move |entity| Some(by_ref(lens.get(entity.downcast_ref()?)))),
             by_mut: Box::new(move |entity| Some(by_mut(lens.get_mut(entity.downcast_mut()?)))),
+            source,
         });
     }
 
-    /// Adds a cast, and those to its supertraits. Of two casts to one trait, the first stays.
+    /// Adds a cast, and those to its supertraits. A struct's come before those of its parts, and win.
     fn insert<D: Kind + ?Sized>(&mut self, cast: Cast<D>) {
-        if self.get::<D>().is_none() {
-            let cast = Arc::new(cast);
-            self.0.insert(TypeId::of::<D>(), Box::new(Arc::clone(&cast)));
-            D::kind_supertraits(&mut Supertraits { casts: self, cast });
+        match self.get::<D>().map(|earlier| earlier.source) {
+            None => {
+                let cast = Arc::new(cast);
+                self.by_target.insert(TypeId::of::<D>(), Box::new(Arc::clone(&cast)));
+                D::kind_supertraits(&mut Supertraits { casts: self, cast });
+            }
+            Some(earlier) if earlier.contains(&cast.source) => {}
+            Some(earlier) => {
+                let name = type_name::<D>().rsplit("::").next().unwrap_or_default();
+                let paths = [earlier.path, cast.source.path];
+                self.conflict.get_or_insert(Conflict { name, paths });
+            }
         }
     }
 
     pub(super) fn get<D: ?Sized + 'static>(&self) -> Option<&Arc<Cast<D>>> {
-        self.0.get(&TypeId::of::<D>())?.downcast_ref()
+        self.by_target.get(&TypeId::of::<D>())?.downcast_ref()
     }
 }
 
@@ -79,6 +103,7 @@ impl<D: ?Sized + 'static> Supertraits<'_, D> {
         self.casts.insert(Cast::<S> {
             by_ref: Box::new(move |entity| shared.apply(entity).map(by_ref)),
             by_mut: Box::new(move |entity| exclusive.apply_mut(entity).map(by_mut)),
+            source: self.cast.source,
         });
     }
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::cast::Casts;
 use super::hooks::FieldOf;
 use super::lens::{Field, Holds, Lens, Whole};
-use super::part::{Member, MemberFields};
+use super::member::{Member, MemberFields};
 use super::{AnyEntity, Audience, ClassId, ClassInfo, Entity, FieldInfo, FieldOptions, InputInfo};
 use super::{Kind, LifeHook, RegisteredClass, RpcInfo, RpcRun, RpcTarget, StepHook, StepLoop};
 use crate::changes::{Change, ChangeHook, ReadField};
@@ -64,13 +64,18 @@ pub(crate) fn define<T: Entity>() -> RegisteredClass {
     };
     let mut draft = Draft { class, describer: Describer::new(), readers: Vec::new() };
     let whole = Whole::<T>(PhantomData);
-    draft.class.casts.add::<T, dyn AnyEntity>(whole, |entity| entity, |entity| entity);
+    draft.class.casts.add::<T, dyn AnyEntity>(
+        whole,
+        Member::new::<T>(""),
+        |entity| entity,
+        |entity| entity,
+    );
     let name = draft.add_member(whole, "").name;
 
     let Draft { mut class, describer, .. } = draft;
     class.info.name = name;
+    class.syncs_timers = describer.has_timer();
     class.info.schema = describer.finish();
-    class.syncs_timers = Timer::may_be_in(&class.info.schema);
     class.life_hooks[LifeHook::Destroy as usize].reverse();
     class
 }
@@ -79,7 +84,7 @@ impl Draft {
     /// Runs the generated code of the class itself, or of the part at `path`.
     fn add_member<T: Entity>(&mut self, lens: impl Lens<T>, path: &'static str) -> Member {
         let first_field = self.class.info.fields.len();
-        let member = Member { type_id: TypeId::of::<T>(), name: "", path };
+        let member = Member::new::<T>(path);
         let mut definition = Definition { draft: self, lens, member, target: PhantomData };
         T::define_class(&mut definition);
 
@@ -153,7 +158,7 @@ impl<T: Entity, L: Lens<T>> Definition<'_, T, L> {
         as_ref: fn(&T) -> &D,
         as_mut: fn(&mut T) -> &mut D,
     ) {
-        self.draft.class.casts.add(self.lens, as_ref, as_mut);
+        self.draft.class.casts.add(self.lens, self.member, as_ref, as_mut);
     }
 
     /// A `#[part]` field.
@@ -162,8 +167,9 @@ impl<T: Entity, L: Lens<T>> Definition<'_, T, L> {
         T: Holds<P>,
     {
         let lens = Field::<T, L> { outer: self.lens, holder: PhantomData };
-        self.draft.class.casts.add::<P, P>(lens, |part| part, |part| part);
-        self.draft.add_member(lens, self.member.qualify(name));
+        let path = self.member.qualify(name);
+        self.draft.class.casts.add::<P, P>(lens, Member::new::<P>(path), |part| part, |part| part);
+        self.draft.add_member(lens, path);
     }
 
     /// The next synced field.

@@ -9,7 +9,7 @@ mod hooks;
 mod info;
 mod kind;
 mod lens;
-mod part;
+mod member;
 mod registry;
 mod rpc;
 
@@ -27,7 +27,7 @@ pub use info::{Audience, ClassInfo, FieldInfo, InputInfo, RpcInfo, RpcTarget};
 pub use kind::Kind;
 pub(crate) use kind::visit_class;
 pub use lens::{Holds, Lens};
-pub(crate) use part::Member;
+pub(crate) use member::Member;
 pub(crate) use registry::{Named, Observers, RegisteredClass, Registry, short_name};
 pub use rpc::{Rpc, RpcRun, rpc};
 

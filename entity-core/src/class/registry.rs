@@ -3,9 +3,9 @@
 use std::any::{Any, TypeId};
 use std::sync::Arc;
 
-use super::cast::Casts;
+use super::cast::{Casts, Conflict};
 use super::hooks::{LifeHook, LifeHookFn, RollbackField, RpcFn, StepHook};
-use super::part::{Member, MemberFields};
+use super::member::{Member, MemberFields};
 use super::{AnyEntity, ClassId, ClassInfo, Entity, is_part};
 use crate::changes::ChangeHook;
 use crate::events::DeclaredHandler;
@@ -48,7 +48,7 @@ pub(crate) struct RegisteredClass {
     pub(super) life_hooks: [Vec<LifeHookFn>; LifeHook::COUNT],
     pub(super) timer_hooks: Vec<TimerHook>,
     pub(super) handlers: Vec<DeclaredHandler>,
-    /// Whether a `Timer` may be among its synced values, at any depth.
+    /// Whether a `Timer` is among its synced values, at any depth.
     pub(super) syncs_timers: bool,
     pub(super) step_hooks: Vec<StepHook>,
     pub(super) change_hooks: Vec<ChangeHook>,
@@ -171,6 +171,10 @@ impl Registry {
         for (number, class) in classes.iter_mut().enumerate() {
             if number >= usize::from(u16::MAX) {
                 return Err(SetupError::TooManyClasses);
+            }
+            if let Some(Conflict { name, paths }) = class.casts.conflict {
+                let class = class.info.name;
+                return Err(SetupError::TraitInTwoParts { class, name, parts: paths });
             }
             class.info.id = ClassId(number as u16);
             if ids.insert(class.type_id, class.info.id).is_some() {

@@ -2,12 +2,12 @@
 
 use std::any::Any;
 use std::fmt;
+use std::sync::Arc;
 
 use super::{FieldInfo, Records, Row, RowMut, Shape};
 use crate::class::{RollbackField, SavedField};
 use crate::storage::{DirtyReader, Place, WorldMut};
-use crate::timer::read_as_own;
-use crate::value::{FieldMask, FieldSelection, Writer};
+use crate::value::{FieldSelection, Reader, Writer};
 use crate::{Entity, EntityId, EntityRef, Identity, Scope, World};
 
 /// Writes an entity's selected synced fields over `row`, and tells whether that changed it. `None`
@@ -30,27 +30,21 @@ pub fn restore(scope: &mut impl Scope, id: EntityId, row: Row<'_>, fields: &[boo
 /// Sets an entity's selected fields, and puts the timers among them on the right clock.
 #[inline]
 pub(super) fn read_fields(
-    mut world: WorldMut<'_>,
+    world: WorldMut<'_>,
     place: Place,
     row: Row<'_>,
     fields: &[bool],
 ) -> Option<()> {
-    world.reborrow().cell(place)?.read_row(row, FieldSelection::from_argument(fields))?;
-    if !world.core.registry.class(place.class).syncs_timers() {
-        return Some(());
+    let fields = FieldSelection::from_argument(fields);
+    if world.core.registry.class(place.class).syncs_timers() {
+        world.core.entities.table_mut(place.class).mark_dirty_for(DirtyReader::Timers, place.cell);
     }
-    world.core.entities.table_mut(place.class).mark_dirty_for(DirtyReader::Timers, place.cell);
-    if !place.id.made_by_client() && !world.core.is_predicted(place) {
-        return Some(());
+    if !world.core.predicts_timers_of(place) {
+        return world.cell(place)?.read_row(row, fields);
     }
-    let is_selected = |index| fields.get(index) != Some(&false);
-    let all = world.core.class_info(place.class).fields.iter().enumerate();
-    let predicted = all.map(|(index, field)| field.predicted && is_selected(index));
-    if !predicted.clone().any(|is_predicted| is_predicted) {
-        return Some(());
-    }
-    let predicted: FieldMask = predicted.collect();
-    read_as_own(|| world.cell(place)?.read_row(row, predicted.selection()))
+    let registry = Arc::clone(&world.core.registry);
+    let all = &registry.class(place.class).info().fields;
+    world.cell(place)?.read_with(Reader::new(row).select(fields).of_predicted(all))
 }
 
 /// [`Scope::get_mut`] for a caller that only reads, such as through an accessor that takes `&mut`.

@@ -22,8 +22,8 @@ pub(crate) struct Clock {
     step_count: u64,
     replaying: bool,
     frame_end_requested: bool,
-    /// Whether the running hook is part of a runner's step.
-    in_step: bool,
+    /// Whether a predicted entity's step is running, or a hook that it has caused.
+    predicting: bool,
     /// The earliest deadline that no tick has checked yet.
     first_unchecked: u64,
     /// On a client, when the last of the server's ticks that it shows fell.
@@ -42,7 +42,7 @@ impl Clock {
             step_count: 0,
             replaying: false,
             frame_end_requested: false,
-            in_step: false,
+            predicting: false,
             first_unchecked: 0,
             followed: None,
         }
@@ -87,9 +87,14 @@ impl Clock {
         self.replaying = replaying;
     }
 
-    /// Whether the running hook is part of a runner's step.
-    pub(crate) fn is_in_step(&self) -> bool {
-        self.in_step
+    /// Whether a predicted entity's step is running, or a hook that it has caused.
+    pub(crate) fn is_predicting(&self) -> bool {
+        self.predicting
+    }
+
+    #[inline]
+    pub(crate) fn set_predicting(&mut self, predicting: bool) {
+        self.predicting = predicting;
     }
 
     /// The earliest deadline that no tick has checked yet.
@@ -214,7 +219,7 @@ impl Clock {
         self.step_count = self.tick;
         self.show_step_length(self.tick_runner().step_seconds());
         self.replaying = false;
-        self.in_step = false;
+        self.predicting = false;
     }
 
     /// For what runs inside the tick that began last, but in no runner's step.
@@ -231,7 +236,6 @@ impl Clock {
 
     /// For the hooks of the step that a runner took last.
     pub(super) fn show_step_of(&mut self, runner: usize) {
-        self.in_step = true;
         self.step_count = self.runners[runner].next_step() - 1;
         self.show_step_length(self.runners[runner].step_seconds());
     }

@@ -169,7 +169,11 @@ impl<'a> Stepper<'a> {
         let replaying = self.pass == Pass::Replay;
         match job.work() {
             Work::Hook { class, run } if !replaying && core.steps_whole_class(*class) => {
-                run_for_all(core, *class, run);
+                if core.prediction.next_of_class(*class, Serial::MIN).is_some() {
+                    run_for_all_with_predicted(core, *class, run);
+                } else {
+                    run_for_all(core, *class, run);
+                }
             }
             Work::Hook { class, run } => run_for_predicted(core, *class, run, replaying),
             Work::Timer { class, index } => core.run_own_timers(*class, *index, replaying),
@@ -191,6 +195,19 @@ fn run_for_all(core: &mut Core, class: ClassId, run: &StepLoop) {
     }
 }
 
+/// [`run_for_all`], where some of the entities are predicted.
+fn run_for_all_with_predicted(core: &mut Core, class: ClassId, run: &StepLoop) {
+    let table = core.entities.table_mut(class);
+    table.mark_all_dirty();
+    for cell in 0..table.steppable_count() {
+        let place = core.entities.table(class).living_id_at(cell).and_then(|id| core.place(id));
+        core.clock.set_predicting(place.is_some_and(|place| core.is_predicted(place)));
+        run(core, class, cell..cell + 1);
+        core.settle();
+    }
+    core.clock.set_predicting(false);
+}
+
 /// [`run_for_all`], for the predicted entities alone.
 fn run_for_predicted(core: &mut Core, class: ClassId, run: &StepLoop, replaying: bool) {
     let mut from = Serial::MIN;
@@ -201,10 +218,12 @@ fn run_for_predicted(core: &mut Core, class: ClassId, run: &StepLoop, replaying:
         let cell = place.cell as usize;
         if cell < table.steppable_count() {
             table.mark_dirty(place.cell);
+            core.clock.set_predicting(true);
             core.clock.set_replaying(replaying);
             run(core, class, cell..cell + 1);
             core.clock.set_replaying(false);
             core.settle();
+            core.clock.set_predicting(false);
         }
     }
 }

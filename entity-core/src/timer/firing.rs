@@ -132,10 +132,12 @@ impl Core {
         {
             let next = timer.after_firing(check.window);
             expected = Some(next);
+            self.clock.set_predicting(check.timeline == Timeline::Own && self.is_predicted(place));
             self.clock.set_replaying(check.replaying);
             check.hook.code.fire(self, place, next);
             self.clock.set_replaying(false);
             self.settle();
+            self.clock.set_predicting(false);
             if next.deadline() <= timer.deadline() {
                 // The clock has run out of time, and the timer cannot move on.
                 break;
@@ -148,8 +150,8 @@ impl Core {
     fn due_timer(&self, place: Place, check: &Check) -> Option<Timer> {
         let entity = self.entities.table(place.class).cell(place.cell)?.entity()?;
         let mut timer = check.hook.code.get(entity)?;
-        let is_predicted = self.is_predicted(place) && !check.hook.is_unpredicted;
-        let is_followed = timer.received && !is_predicted && self.clock.followed().is_some();
+        let is_predicted = self.is_predicted(place) && check.hook.is_predictable;
+        let is_followed = timer.is_followed && !is_predicted && self.clock.followed().is_some();
         if is_followed != (check.timeline == Timeline::Followed) {
             return None;
         }

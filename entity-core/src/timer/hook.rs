@@ -26,8 +26,8 @@ pub(crate) struct TimerHook {
     name: &'static str,
     owner: Member,
     pub(super) is_synced: bool,
-    /// Whether the field follows the server even in a predicted entity.
-    pub(super) is_unpredicted: bool,
+    /// False if the field follows the server even in a predicted entity.
+    pub(super) is_predictable: bool,
     pub(super) code: Arc<dyn TimerCode>,
 }
 
@@ -42,7 +42,7 @@ impl TimerHook {
             name: site.name,
             owner: site.owner,
             is_synced: site.field.is_some(),
-            is_unpredicted: site.field.is_some_and(|field| !field.predicted),
+            is_predictable: site.field.is_none_or(|field| field.predicted),
             code: Arc::new(Typed { get, fire, class: PhantomData }),
         }
     }

@@ -10,7 +10,6 @@ use std::time::Duration;
 
 pub(crate) use firing::Deadlines;
 pub(crate) use hook::{TimerHook, TimerSite};
-pub(crate) use sync::read_as_own;
 
 use crate::Scope;
 use crate::schedule::Window;
@@ -37,7 +36,9 @@ const MOST_RUNS_IN_A_TICK: u64 = 100;
 /// #[entity]
 /// impl Mine {
 ///     fn on_constructed(&mut self, ctx: &mut Ctx<Self>) {
-///         self.fuse = Timer::after(ctx, Duration::from_secs(3));
+///         if ctx.is_server() {
+///             self.fuse = Timer::after(ctx, Duration::from_secs(3));
+///         }
 ///     }
 ///
 ///     #[on_timer(fuse)]
@@ -68,8 +69,9 @@ pub struct Timer {
     end: Option<NonZeroU64>,
     /// In nanoseconds. `None` if it runs once.
     period: Option<NonZeroU64>,
-    /// Whether it came from the server, into something that is not predicted. This is never synced.
-    received: bool,
+    /// Whether it counts down by the server's ticks as a client shows them, because it came from
+    /// there into a field that is not predicted. This is never synced.
+    is_followed: bool,
 }
 
 /// The time that a timer is read against.
@@ -119,12 +121,8 @@ impl Timer {
 
     fn reading(self, scope: &impl Scope) -> Reading {
         let core = scope.__world().core;
-        let is_predicting = || {
-            let running = scope.__running().and_then(|id| core.place(id));
-            core.clock.is_in_step() && running.is_some_and(|place| core.is_predicted(place))
-        };
         match core.clock.followed() {
-            Some(now) if self.received && !is_predicting() => {
+            Some(now) if self.is_followed && !core.clock.is_predicting() => {
                 Reading { now, first_unchecked: now.saturating_add(1) }
             }
             _ => Reading { now: core.clock.now(), first_unchecked: core.clock.first_unchecked() },

@@ -9,7 +9,7 @@ use super::{Describer, Reader, Shape, SyncValue, Writer};
 
 const LIST: Shape = Shape::new(0, 1);
 
-/// Longer arrays flatten to a list, which snapshots share instead of copying.
+/// Longer arrays flatten to a list, which copies of the row share.
 const LONGEST_INLINE_ARRAY: usize = 32;
 
 fn write_items<'a, T: SyncValue>(
@@ -101,7 +101,7 @@ impl<T: SyncValue> SyncValue for Box<T> {
 
     fn sync_read(reader: &mut Reader<'_>) -> Option<Self> {
         let list = reader.list().filter(|list| list.len() == 1)?;
-        list.rows().next()?.read().map(Box::new)
+        reader.inner(list.rows().next()?).map(Box::new)
     }
 }
 

@@ -1,5 +1,5 @@
 //! Synced values. Every value flattens to the same shape, a row of 32-bit words and shared lists,
-//! so snapshots, blending and the wire format are written once and not once per type.
+//! so copying, blending and the wire format are written once and not once per type.
 
 mod blend;
 mod collections;

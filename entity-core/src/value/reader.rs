@@ -3,6 +3,7 @@
 use std::{mem, slice};
 
 use super::{FieldMask, FieldSelection, List, Row, Shape, Stash, Swap, SyncValue, writer};
+use crate::class::FieldInfo;
 
 /// Reads values from a row, front to back. The row may come from the network, so every read can fail.
 #[derive(Debug)]
@@ -12,6 +13,10 @@ pub struct Reader<'a> {
     /// Which of an entity's fields to read; those past its end are read.
     selected: slice::Iter<'a, bool>,
     swap: Option<Swap<'a>>,
+    /// The fields that are still to come, if they are a predicted entity's.
+    fields_of_predicted: slice::Iter<'a, FieldInfo>,
+    /// Whether the value goes into a predicted field, which a timer must know.
+    is_predicted: bool,
 }
 
 impl<'a> Reader<'a> {
@@ -22,12 +27,37 @@ impl<'a> Reader<'a> {
             lists: row.lists.iter(),
             selected: FieldSelection::All.flags(),
             swap: None,
+            fields_of_predicted: [].iter(),
+            is_predicted: false,
         }
     }
 
     #[inline]
     pub(crate) fn select(self, fields: FieldSelection<'a>) -> Self {
         Self { selected: fields.flags(), ..self }
+    }
+
+    /// Says that the row is for these `fields` of an entity, and that this client predicts that.
+    #[inline]
+    pub(crate) fn of_predicted(self, fields: &'a [FieldInfo]) -> Self {
+        Self { fields_of_predicted: fields.iter(), ..self }
+    }
+
+    /// Says whether a lone value is that of a predicted field.
+    #[inline]
+    pub(crate) fn predicted_if(self, is_predicted: bool) -> Self {
+        Self { is_predicted, ..self }
+    }
+
+    #[inline]
+    pub(crate) fn is_predicted(&self) -> bool {
+        self.is_predicted
+    }
+
+    /// Reads a row within the value that is being read, such as an item of a list.
+    #[inline]
+    pub(crate) fn inner<T: SyncValue>(&self, row: Row<'_>) -> Option<T> {
+        Reader::new(row).predicted_if(self.is_predicted).value()
     }
 
     /// Shows `row` in an entity's `fields`, and keeps their real values in `stash`.
@@ -63,6 +93,9 @@ impl<'a> Reader<'a> {
     // Always inline, so that a loop that reads every field keeps none of the other cases.
     #[inline(always)]
     pub fn field_as<T: 'static, U: SyncValue + Into<T>>(&mut self, field: &mut T) -> Option<()> {
+        if let Some(info) = self.fields_of_predicted.next() {
+            self.is_predicted = info.predicted;
+        }
         match self.selected.next() {
             Some(false) => self.skip(U::SYNC_SHAPE),
             Some(true) if self.swap.is_some() => self.swap_field::<T, U>(field),
@@ -75,9 +108,10 @@ impl<'a> Reader<'a> {
     fn swap_field<T: 'static, U: SyncValue + Into<T>>(&mut self, field: &mut T) {
         let rest = Row { words: self.words.as_slice(), lists: self.lists.as_slice() };
         self.skip(U::SYNC_SHAPE);
+        let mut shown = Reader::new(rest).predicted_if(self.is_predicted);
         match &mut self.swap {
             Some(Swap::Out(stash)) => {
-                let real = rest.read::<U>().map(|shown| mem::replace(field, shown.into()));
+                let real = shown.value::<U>().map(|shown| mem::replace(field, shown.into()));
                 stash.queue().push_back(real);
             }
             Some(Swap::Back(stash)) => {
@@ -106,6 +140,6 @@ impl<'a> Reader<'a> {
     }
 
     pub(crate) fn collect<T: SyncValue, C: FromIterator<T>>(&mut self) -> Option<C> {
-        self.list()?.rows().map(Row::read).collect()
+        self.list()?.rows().map(|row| self.inner(row)).collect()
     }
 }

@@ -142,13 +142,14 @@ impl Schema {
     }
 }
 
-/// Builds a [`Schema`] while a type lists its parts.
+/// Builds a [`Schema`] while a type lists its fields.
 #[derive(Debug)]
 pub struct Describer {
     schema: Schema,
     /// The item type and step of each layout after the root; a recursive type meets itself here.
     item_types: Vec<(TypeId, Option<f64>)>,
     cursor: Cursor,
+    has_timer: bool,
 }
 
 /// Which layout a [`Describer`] is adding to, and what the fields around it have set.
@@ -162,11 +163,16 @@ struct Cursor {
 impl Describer {
     pub(crate) fn new() -> Self {
         let schema = Schema { layouts: vec![Layout::default()], signature: String::new() };
-        Self { schema, item_types: Vec::new(), cursor: Cursor::default() }
+        Self { schema, item_types: Vec::new(), cursor: Cursor::default(), has_timer: false }
     }
 
     pub(crate) fn schema(&self) -> &Schema {
         &self.schema
+    }
+
+    /// Whether a [`Timer`](crate::Timer) has been described, at any depth.
+    pub(crate) fn has_timer(&self) -> bool {
+        self.has_timer
     }
 
     pub(crate) fn finish(self) -> Schema {
@@ -227,6 +233,11 @@ impl Describer {
         let leaves = &mut self.schema.layouts[layout].leaves;
         leaves.push(leaf);
         leaves.extend((1..words).map(|_| rest));
+    }
+
+    pub(crate) fn timer(&mut self, words: usize) {
+        self.has_timer = true;
+        self.leaf("Timer", LeafKind::Integer, words);
     }
 
     pub(crate) fn list<T: SyncValue>(&mut self, name: &str) {

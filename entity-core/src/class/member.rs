@@ -16,8 +16,18 @@ pub(crate) struct Member {
 }
 
 impl Member {
+    /// The `T` at `path`. Its generated code gives it its name.
+    pub(super) fn new<T: 'static>(path: &'static str) -> Self {
+        Self { type_id: TypeId::of::<T>(), name: "", path }
+    }
+
     pub(crate) fn is_part(&self) -> bool {
         !self.path.is_empty()
+    }
+
+    /// Whether this is `other`, or holds it at any depth.
+    pub(super) fn contains(&self, other: &Self) -> bool {
+        self.path == other.path || self.localize(other.path).is_some()
     }
 
     /// What the class calls this struct's field or method `name`.
