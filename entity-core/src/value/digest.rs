@@ -12,7 +12,7 @@ fn mix(hash: u64, next: u64) -> u64 {
     (hash.rotate_left(26) ^ next).wrapping_add(1).wrapping_mul(0x9E37_79B9_7F4A_7C15)
 }
 
-/// A hash of an index, such that sums of different ones do not agree by any pattern.
+/// A hash of an index. Two sets of indices whose hashes have the same sum are all but surely equal.
 #[inline]
 pub(super) fn scramble(index: usize) -> u64 {
     mix(mix(mix(0, index as u64), 0), 0)

@@ -123,7 +123,7 @@ impl ListBuilder {
     }
 
     fn make_pieces(&mut self) {
-        for rows in even_parts(self.items.len(), self.most_items) {
+        for rows in even_ranges(self.items.len(), self.most_items) {
             let mut piece = Records::new(self.items.shape(), 0);
             piece.extend_from(&self.items, rows);
             self.add(Node::piece(piece));
@@ -133,8 +133,8 @@ impl ListBuilder {
 
     fn make_branches(&mut self, child_height: usize) {
         let mut children = mem::take(&mut self.nodes[child_height]).into_iter();
-        for part in even_parts(children.len(), MOST_CHILDREN) {
-            self.add(Node::branch(children.by_ref().take(part.len())));
+        for range in even_ranges(children.len(), MOST_CHILDREN) {
+            self.add(Node::branch(children.by_ref().take(range.len())));
         }
     }
 
@@ -152,7 +152,7 @@ impl std::fmt::Debug for ListBuilder {
 }
 
 /// Cuts `0..len` into the fewest parts of up to `most`, as nearly equal as can be.
-fn even_parts(len: usize, most: usize) -> impl Iterator<Item = Range<usize>> {
+fn even_ranges(len: usize, most: usize) -> impl Iterator<Item = Range<usize>> {
     let parts = len.div_ceil(most);
     let start = move |part: usize| part * (len / parts) + part.min(len % parts);
     (0..parts).map(move |part| start(part)..start(part + 1))

@@ -76,7 +76,7 @@ struct Landmark {
 
 /// Where an old piece is among the new items. One past the last piece is at their end.
 #[derive(Clone, Copy)]
-struct Place {
+struct Alignment {
     piece: usize,
     at: usize,
 }
@@ -97,8 +97,8 @@ impl<'a> Finder<'a> {
     }
 
     fn find_all(mut self) -> Vec<Copied> {
-        let end = Place { piece: self.pieces.len(), at: self.items.len() };
-        let mut next = Place { piece: 0, at: 0 };
+        let end = Alignment { piece: self.pieces.len(), at: self.items.len() };
+        let mut next = Alignment { piece: 0, at: 0 };
         while next.at < end.at {
             if self.holds(next) {
                 self.keep(next);
@@ -112,32 +112,32 @@ impl<'a> Finder<'a> {
         self.copies
     }
 
-    fn holds(&self, place: Place) -> bool {
-        self.pieces.get(place.piece).is_some_and(|Piece { records, .. }| {
-            let rows = place.at..place.at + records.len();
+    fn holds(&self, alignment: Alignment) -> bool {
+        self.pieces.get(alignment.piece).is_some_and(|Piece { records, .. }| {
+            let rows = alignment.at..alignment.at + records.len();
             rows.end <= self.items.len() && self.items.span(rows) == records.flat()
         })
     }
 
-    fn after(&self, Place { piece, at }: Place) -> Place {
-        Place { piece: piece + 1, at: at + self.pieces[piece].records.len() }
+    fn after(&self, Alignment { piece, at }: Alignment) -> Alignment {
+        Alignment { piece: piece + 1, at: at + self.pieces[piece].records.len() }
     }
 
-    fn shift(&self, place: Place) -> isize {
+    fn shift(&self, alignment: Alignment) -> isize {
         let last = self.pieces[self.pieces.len() - 1];
         let start =
-            self.pieces.get(place.piece).map_or(last.start + last.records.len(), |it| it.start);
-        place.at as isize - start as isize
+            self.pieces.get(alignment.piece).map_or(last.start + last.records.len(), |it| it.start);
+        alignment.at as isize - start as isize
     }
 
-    fn keep(&mut self, place: Place) {
-        let Piece { start, records } = self.pieces[place.piece];
+    fn keep(&mut self, alignment: Alignment) {
+        let Piece { start, records } = self.pieces[alignment.piece];
         let from = start..start + records.len();
         match self.copies.last_mut() {
-            Some(last) if last.from.end == start && last.end() == place.at => {
+            Some(last) if last.from.end == start && last.end() == alignment.at => {
                 last.from.end = from.end;
             }
-            _ => self.copies.push(Copied { from, to: place.at }),
+            _ => self.copies.push(Copied { from, to: alignment.at }),
         }
     }
 
@@ -148,14 +148,14 @@ impl<'a> Finder<'a> {
         let first = self.pieces.partition_point(|piece| moved(piece) < gap.start as isize);
         let mut filled = gap.start;
         for piece in first..self.pieces.len() {
-            let place = Place { piece, at: moved(&self.pieces[piece]) as usize };
-            let end = self.after(place).at;
+            let alignment = Alignment { piece, at: moved(&self.pieces[piece]) as usize };
+            let end = self.after(alignment).at;
             if end > gap.end {
                 break;
             }
-            if self.holds(place) {
-                self.fill(filled..place.at, others);
-                self.keep(place);
+            if self.holds(alignment) {
+                self.fill(filled..alignment.at, others);
+                self.keep(alignment);
                 filled = end;
             }
         }
@@ -163,7 +163,7 @@ impl<'a> Finder<'a> {
     }
 
     /// Some piece that is among the new items, no earlier than the place where one was `missed`.
-    fn search(&self, missed: Place) -> Option<Place> {
+    fn search(&self, missed: Alignment) -> Option<Alignment> {
         // Most often the piece was edited in place.
         if let Some(following) = self.pieces.get(missed.piece + 1)
             && self.holds(self.after(missed))
@@ -191,7 +191,7 @@ impl<'a> Finder<'a> {
     }
 
     /// The piece whose landmark is at this new item. Of several, the next in the old order is tried.
-    fn recognize(&self, at: usize, missed: Place) -> Option<Place> {
+    fn recognize(&self, at: usize, missed: Alignment) -> Option<Alignment> {
         let landmarks = self.landmarks.get_or_init(|| self.make_landmarks());
         let run = run_length((0..at).rev().map(|at| self.items.row(at)));
         let hash = self.landmark_hash(self.items, at, run)?;
@@ -202,8 +202,9 @@ impl<'a> Finder<'a> {
         let first = from(0)?;
         let candidates = [from(missed.piece), from(missed.piece + 1), Some(first)];
         candidates.into_iter().flatten().find_map(|landmark| {
-            let place = Place { piece: landmark.piece, at: at.checked_sub(landmark.offset)? };
-            (place.at >= missed.at && self.holds(place)).then_some(place)
+            let alignment =
+                Alignment { piece: landmark.piece, at: at.checked_sub(landmark.offset)? };
+            (alignment.at >= missed.at && self.holds(alignment)).then_some(alignment)
         })
     }
 
