@@ -2,17 +2,23 @@
 
 #[path = "private/checks.rs"]
 mod checks;
+#[path = "private/groups.rs"]
+mod groups;
 #[path = "private/hooks.rs"]
 mod hooks;
 #[path = "private/parts.rs"]
 mod parts;
+#[path = "private/probe.rs"]
+mod probe;
 #[path = "private/variants.rs"]
 mod variants;
 
 pub use checks::*;
 pub use entity_macros::Entity;
+pub use groups::*;
 pub use hooks::*;
 pub use parts::*;
+pub use probe::*;
 pub use variants::*;
 
 pub use crate::__if_found as if_found;

@@ -8,6 +8,10 @@ use syn::{Attribute, Error, Token, Visibility};
 use crate::syntax::Errors;
 use crate::{class, hooks, kind};
 
+/// The attributes that the derive declares.
+const FOR_THE_DERIVE: [&str; 7] =
+    ["init", "sync", "rollback", "part", "on_change", "on_timer", "on_event"];
+
 enum Keyword {
     /// `struct`, or `enum` or `union`, which the derive refuses.
     Data,
@@ -65,7 +69,7 @@ fn dispatch(options: TokenStream, item: Item, errors: &mut Errors) -> syn::Resul
             let derive = quote!(#[derive(#krate::__private::Entity)] #[__entity(#options)]);
             // It comes after the user's attribute macros, and before any attribute that it declares.
             let (ours, theirs): (Vec<_>, Vec<_>) = attrs.iter().partition(|attribute| {
-                ["init", "sync", "rollback", "part"].iter().any(|it| attribute.path().is_ident(it))
+                FOR_THE_DERIVE.iter().any(|it| attribute.path().is_ident(it))
             });
             let rest = class::refuse_elided(rest, &krate);
             let item = quote!(#(#theirs)* #derive #(#ours)* #rest);

@@ -3,7 +3,7 @@
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use syn::parse::{ParseStream, Parser};
 use syn::{Attribute, Generics, Ident, ItemTrait, Path, Token, TypeParamBound};
-use syn::{Visibility, WherePredicate};
+use syn::{GenericArgument, PathArguments, Visibility, WherePredicate};
 
 use crate::checks::allow_deprecated;
 use crate::hooks;
@@ -16,14 +16,17 @@ const OPTIONS: Grammar = Grammar {
 };
 
 /// Supertraits from the standard library that make no `dyn` on their own.
-const STANDARD: [&str; 8] = [
+const STANDARD: [&str; 11] = [
     "Send",
     "Sync",
     "Unpin",
     "Sized",
+    "Future",
+    "Iterator",
     "DoubleEndedIterator",
     "ExactSizeIterator",
     "FusedIterator",
+    "Deref",
     "DerefMut",
 ];
 
@@ -82,11 +85,27 @@ fn supertraits(item: &TokenStream) -> Vec<Path> {
         TypeParamBound::Trait(bound) => Some(bound.path),
         _ => None,
     });
+    let paths: Vec<_> = paths.collect();
+    // Any of the others may inherit that associated type, and then it makes no `dyn` on its own.
+    if paths.iter().any(binds_a_type) {
+        return Vec::new();
+    }
     let is_candidate = |path: &Path| {
         let last = path.segments.last();
         last.is_some_and(|it| it.arguments.is_none() && !STANDARD.iter().any(|std| it.ident == std))
     };
-    paths.filter(is_candidate).collect()
+    paths.into_iter().filter(is_candidate).collect()
+}
+
+/// Whether it is like `Iterator<Item = u8>` or `Fn() -> u8`.
+fn binds_a_type(path: &Path) -> bool {
+    match path.segments.last().map(|it| &it.arguments) {
+        Some(PathArguments::AngleBracketed(list)) => {
+            list.args.iter().any(|it| matches!(it, GenericArgument::AssocType(_)))
+        }
+        Some(PathArguments::Parenthesized(_)) => true,
+        _ => false,
+    }
 }
 
 /// The rest of the trait is the compiler's business, and may be half typed.

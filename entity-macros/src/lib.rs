@@ -140,7 +140,10 @@ pub fn derive_sync_value(item: TokenStream) -> TokenStream {
 
 /// The second half of `#[entity]` on a struct.
 #[doc(hidden)]
-#[proc_macro_derive(Entity, attributes(__entity, init, sync, rollback, part, on_change, on_timer))]
+#[proc_macro_derive(
+    Entity,
+    attributes(__entity, init, sync, rollback, part, on_change, on_timer, on_event)
+)]
 pub fn derive_entity(item: TokenStream) -> TokenStream {
     class::expand(item.into()).into()
 }

@@ -150,6 +150,16 @@ impl Fuse {
         self.timer.stop();
     }
 
+    #[on_event]
+    const fn feed(&mut self, sparks: &Option<u8>) {
+        self.spark.count = if let Some(sparks) = sparks { *sparks } else { 0 };
+    }
+
+    #[on_event]
+    fn read(&mut self, word: &String) {
+        self.spark.count = word.is_empty().into();
+    }
+
     /// Does nothing any more.
     #[deprecated = "fuses light themselves"]
     #[rpc(all)]
@@ -174,3 +184,17 @@ pub struct Casing;
 /// What can be hurt and mended.
 #[entity]
 pub trait Repairable: Damageable + std::fmt::Debug {}
+
+/// An iterator that leaves its item open.
+pub trait Route: Iterator {}
+
+/// What has a supertrait that makes no `dyn` on its own.
+#[entity]
+pub trait Patrol: Route + Iterator<Item = u8> {}
+
+/// An iterator that settles its item.
+pub trait Bytes: Iterator<Item = u8> {}
+
+/// What inherits an associated type, and names the trait that declares it too.
+#[entity]
+pub trait Tape: Bytes + Iterator {}

@@ -107,7 +107,8 @@ pub trait Controlled: Entity {
     message = "`{Self}` is not declared to implement `{D}`",
     label = "cannot be seen as `{D}`",
     note = "list the trait on the struct: `#[entity(implements(YourTrait))]`",
-    note = "for a part, hold it in a field marked `#[part]`"
+    note = "for a part, hold it in a field marked `#[part]`",
+    note = "`cast` also finds supertraits, and the traits of parts"
 )]
 pub trait Implements<D: ?Sized>: Entity {
     /// Does not compile if `D` is a part that is not among the class's nested ones.

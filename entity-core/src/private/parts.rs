@@ -13,7 +13,7 @@ use crate::{Entity, Identity};
 pub trait Part: Class {}
 
 /// A field with `#[part]`.
-pub const fn is_part<P: Part>() -> bool {
+pub const fn is_marked_as_part<P: Part>() -> bool {
     true
 }
 
@@ -36,7 +36,24 @@ pub fn read_part<P: Entity>(part: &mut P, reader: &mut Reader<'_>) -> Option<()>
 }
 
 /// Implemented for each part that a class holds itself. If those hold parts too, `IS_NESTED` is
-/// true and it is implemented for any part, since no bound can search a tree; `upcast` then does.
+/// true and it is implemented for any part, since no bound can search a tree; `upcast` then does,
+/// when it is built:
+///
+/// ```compile_fail,E0080
+/// use entity_core::prelude::*;
+///
+/// #[entity(part)]
+/// struct Legs;
+/// #[entity(part)]
+/// struct Wings;
+/// #[entity(part)]
+/// struct Body(#[part] Legs);
+/// #[entity]
+/// struct Wolf(#[part] Body);
+///
+/// let mut world = World::builder().register::<Wolf>().build().unwrap();
+/// let _: EntityRef<Wings> = world.spawn::<Wolf>(|_| ()).upcast();
+/// ```
 pub trait MayHold<P, const IS_NESTED: bool> {}
 
 impl<T: Holds<P>, P> MayHold<P, false> for T {}
@@ -69,41 +86,5 @@ impl PartTree {
             (found, parts) = (found || first.overlaps(other), rest);
         }
         found
-    }
-}
-
-/// The different names of `#[sync(group)]`s in a struct and its parts, up to one too many.
-#[derive(Clone, Copy, Debug)]
-pub struct Groups {
-    names: [&'static str; Self::MOST + 1],
-    len: usize,
-}
-
-impl Groups {
-    const MOST: usize = 31;
-
-    /// No groups.
-    pub const NONE: Self = Self { names: [""; Self::MOST + 1], len: 0 };
-
-    /// These, and `names`.
-    pub const fn with(mut self, mut names: &[&'static str]) -> Self {
-        while let [name, rest @ ..] = names {
-            if self.fit() && !lists(&self.names, name) {
-                self.names[self.len] = name;
-                self.len += 1;
-            }
-            names = rest;
-        }
-        self
-    }
-
-    /// These, and those of the part `P`.
-    pub const fn with_those_of<P: Class>(self) -> Self {
-        self.with(P::GROUPS.names.split_at(P::GROUPS.len).0)
-    }
-
-    /// Whether one class can have them all.
-    pub const fn fit(&self) -> bool {
-        self.len <= Self::MOST
     }
 }

@@ -32,7 +32,7 @@ pub(super) fn class(class: &Class) -> TokenStream {
     let SendCheck { bound, fields: sent } = send::check(class, &mut checks);
     parts::check(class, &mut checks);
     let (part_facts, part_impls) =
-        (parts::facts(class, &mut checks), parts::impls(class, &mut checks));
+        (parts::facts(class, &mut checks), parts::impls(class, &bound, &mut checks));
     let (private, form) = (&checks.private, form(class));
     let markers = markers(class, &Generics::default());
     let synced = class.fields.iter().filter(|field| field.sync.is_some());
@@ -221,6 +221,7 @@ fn add_field(field: &Field, bodies: &mut Bodies, checks: &mut Checks) {
 
     if field.sync.is_none() && field.part.is_none() {
         refuse_borrowed_entity(ty, checks);
+        parts::refuse_wrapped(ty, checks);
     }
 
     let value = match &field.init {
@@ -250,7 +251,7 @@ fn add_field(field: &Field, bodies: &mut Bodies, checks: &mut Checks) {
 /// gave. Its own errors, about lifetimes, never mention `EntityRef`.
 fn refuse_borrowed_entity(ty: &Type, checks: &mut Checks) {
     let Some(reference) = types::find_reference(ty) else { return };
-    let Some(&target) = types::parts(reference).first() else { return };
+    let Some(&target) = types::directly_in(reference).first() else { return };
     if types::last_segment(target).is_none() || types::is_named(target, &["str"]) {
         return;
     }

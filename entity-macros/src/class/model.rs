@@ -59,6 +59,8 @@ const SYNC: Grammar = Grammar {
 pub(super) struct Class<'a> {
     pub(super) ident: &'a Ident,
     pub(super) options: Options,
+    /// Whether an option could not be read. It may have been `part`.
+    pub(super) has_bad_option: bool,
     pub(super) fields: Vec<Field<'a>>,
 }
 
@@ -87,6 +89,7 @@ impl<'a> Class<'a> {
         let options = single(&input.attrs, "__entity", errors)
             .map(|attribute| OPTIONS.parse_meta(&attribute.meta, errors))
             .unwrap_or_default();
+        let has_bad_option = !errors.is_empty();
         for attribute in &input.attrs {
             let is = |name| attribute.path().is_ident(name);
             // With options, `#[sync]` may be meant for `#[derive(SyncValue)]`.
@@ -97,6 +100,8 @@ impl<'a> Class<'a> {
                 let message = "`#[part]` goes on the field that holds a part; to make this struct \
                                one, write `#[entity(part)]`";
                 errors.at(attribute, message);
+            } else if is("on_change") || is("on_timer") || is("on_event") {
+                errors.at(attribute, "this attribute goes on a method of the `#[entity] impl`");
             }
         }
         let fields = match &input.data {
@@ -104,7 +109,7 @@ impl<'a> Class<'a> {
             _ => &Fields::Unit,
         };
         let names: Vec<_> = fields.members().map(|member| member_name(&member)).collect();
-        let mut class = Self { ident: &input.ident, options, fields: Vec::new() };
+        let mut class = Self { ident: &input.ident, options, has_bad_option, fields: Vec::new() };
         for (field, member) in fields.iter().zip(fields.members()) {
             let mut field = Field::parse(field, member, &names, errors);
             let is_twin = |other: &&Field| types::spell(other.ty) == types::spell(field.ty);
@@ -176,6 +181,11 @@ impl<'a> Field<'a> {
                 );
                 errors.at(attribute, message);
             }
+        }
+        if let Some(attribute) = single(&field.attrs, "on_event", errors) {
+            let message = "`#[on_event]` goes on a method of the `#[entity] impl` that takes \
+                           `event: &EventType`";
+            errors.at(attribute, message);
         }
         Self { member, ty, init, sync, rollback, part }
     }

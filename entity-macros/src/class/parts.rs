@@ -6,19 +6,19 @@ use syn::Type;
 
 use super::model::{Class, Field};
 use super::send;
+use super::validate::MAX_GROUPS;
 use crate::checks::{Checks, assertion};
 use crate::syntax::{member_name, name_of, types};
 
 /// The type of a `#[part]` field, by a name that holds only if it is a part.
 pub(super) fn checked_type(field: &Field, checks: &mut Checks) -> TokenStream {
-    checks.alias(field.ty, "is_part", None)
+    checks.alias(field.ty, "is_marked_as_part", None)
 }
 
 /// The type of a field without `#[part]`, by a name that holds only if it is no part. `None` if
 /// its spelling shows that.
 pub(super) fn refuse_unmarked(ty: &Type, checks: &mut Checks) -> Option<TokenStream> {
-    let has_arguments = !types::last_segment(ty)?.arguments.is_none();
-    if has_arguments || send::is_plain(ty) {
+    if !may_be_a_part(ty) {
         return None;
     }
     let message = format!(
@@ -33,6 +33,32 @@ pub(super) fn refuse_unmarked(ty: &Type, checks: &mut Checks) -> Option<TokenStr
     let mut alias: Vec<_> = alias.into_iter().collect();
     alias.iter_mut().for_each(|token| token.set_span(types::ends(ty).0));
     Some(alias.into_iter().collect())
+}
+
+/// Refuses a part within an `Option`, a `Box` or a collection, where it would be plain data.
+pub(super) fn refuse_wrapped(ty: &Type, checks: &mut Checks) {
+    if !send::is_plain_holder(ty) {
+        return;
+    }
+    for inner in types::directly_in(ty) {
+        if !may_be_a_part(inner) {
+            refuse_wrapped(inner, checks);
+            continue;
+        }
+        let message = format!(
+            "`{0}` is a part, and in here its hooks would never run; hold it directly, as \
+             `#[part] field: {0}`, or make what is optional or repeated a child entity",
+            types::spell(inner)
+        );
+        let private = &checks.private;
+        let is_plain = assertion(&glue!(!#private::Probe::<#inner>::IS_PART), inner, &message);
+        checks.constant(&glue!({ use #private::Fallback as _; #is_plain }));
+    }
+}
+
+/// False if its spelling shows that it is not.
+fn may_be_a_part(ty: &Type) -> bool {
+    types::last_segment(ty).is_some_and(|it| it.arguments.is_none()) && !send::is_plain(ty)
 }
 
 /// The constants of the `Class` impl that sum up the struct and its parts.
@@ -101,19 +127,21 @@ pub(super) fn check(class: &Class, checks: &mut Checks) {
         }
     } else if !class.is_part() && class.parts().next().is_some() {
         let message = format!(
-            "a class can have 31 groups, and `{name}` has more with those of its parts; let \
-             fields that are shown together share a group"
+            "a class can have {MAX_GROUPS} groups, and `{name}` has more with those of its \
+             parts; let fields that are shown together share a group"
         );
-        let fit = glue!(<#ident as #private::Class>::GROUPS.fit());
+        let fit = glue!(<#ident as #private::Class>::GROUPS.count() <= #MAX_GROUPS);
         checks.constant(&assertion(&fit, ident, &message));
     }
 }
 
 /// The `Part` impl of a part, and the impls that let a reference be upcast to each part it holds.
-pub(super) fn impls(class: &Class, checks: &mut Checks) -> TokenStream {
+/// `bound` is the `where` clause of its `Entity` impl, which a struct with parts always has.
+pub(super) fn impls(class: &Class, bound: &TokenStream, checks: &mut Checks) -> TokenStream {
     let (ident, krate, private) = (class.ident, class.options.crate_path(), checks.private.clone());
     let parts: Vec<_> = class.parts().map(|field| checked_type(field, checks)).collect();
-    let is_part = class.is_part().then(|| glue!(impl #private::Part for #ident {}));
+    let is_part =
+        (class.is_part() || class.has_bad_option).then(|| glue!(impl #private::Part for #ident {}));
     if parts.is_empty() {
         return is_part.into_token_stream();
     }
@@ -141,7 +169,7 @@ pub(super) fn impls(class: &Class, checks: &mut Checks) -> TokenStream {
         })*
         #[diagnostic::do_not_recommend]
         impl<__Part: #private::Part> #krate::Implements<__Part> for #ident
-        where
+        #bound,
             Self: #private::MayHold<__Part, { #is_nested }>,
         {
             const IS_HELD: () = #is_held;

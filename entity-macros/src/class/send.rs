@@ -7,10 +7,11 @@ use proc_macro2::TokenStream;
 use syn::Type;
 
 use super::model::{Class, Field};
+use super::parts;
 use crate::checks::Checks;
 use crate::syntax::types;
 
-/// Types that are `Send` if their parts are. A class made of these alone needs no check.
+/// Types that are `Send` if the types in them are. A class made of these alone needs no check.
 const PLAIN: &str = "u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize f32 f64 bool char str \
                      String Duration Option Box Vec VecDeque HashMap HashSet BTreeMap BTreeSet";
 
@@ -32,12 +33,18 @@ pub(super) fn check(class: &Class, checks: &mut Checks) -> SendCheck {
         };
         calls.push(checks.call("is_send", &ty, None));
     }
+    // A part that is not `Send` has had its error too.
+    let private = checks.private.clone();
+    for field in class.parts() {
+        let part = parts::checked_type(field, checks);
+        calls.push(glue!(<#part as #private::Class>::FIELDS_ARE_SEND));
+    }
     if calls.is_empty() {
         return SendCheck::default();
     }
     // The bound reaches the fields only if the class is not `Send`. For a sound class that could
     // be a cycle, since a field's type may itself ask whether the class is an `Entity`.
-    let (private, ident) = (&checks.private, class.ident);
+    let ident = class.ident;
     let is_send = glue!({ use #private::BlameField as _; #private::Probe::<#ident>::IS_SEND });
     SendCheck {
         bound: glue!(where #private::Checked<(), #is_send>: ::core::marker::Send),
@@ -56,10 +63,14 @@ fn is_suspect(field: &Field) -> bool {
 }
 
 pub(super) fn is_plain(ty: &Type) -> bool {
-    let is_holder = match types::last_segment(ty) {
-        Some(segment) if segment.ident == "EntityRef" => return true,
+    types::is_named(ty, &["EntityRef"])
+        || is_plain_holder(ty) && types::directly_in(ty).into_iter().all(is_plain)
+}
+
+/// Whether it is plain, leaving aside the types in it.
+pub(super) fn is_plain_holder(ty: &Type) -> bool {
+    match types::last_segment(ty) {
         Some(segment) => PLAIN.split_whitespace().any(|name| segment.ident == name),
         None => matches!(types::bare(ty), Type::Array(_) | Type::Slice(_) | Type::Tuple(_)),
-    };
-    is_holder && types::parts(ty).into_iter().all(is_plain)
+    }
 }

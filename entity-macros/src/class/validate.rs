@@ -8,7 +8,7 @@ use crate::syntax::{Errors, member_name, name_of, types};
 
 /// What a client may see of an entity is one 32-bit word: a bit for each group, and one that says
 /// whether the client is its owner.
-const MAX_GROUPS: usize = 31;
+pub(super) const MAX_GROUPS: usize = 31;
 
 /// Refuses what cannot be a class at all.
 pub(super) fn shape(input: &DeriveInput) -> syn::Result<()> {

@@ -66,9 +66,19 @@ impl Method {
             .then(|| glue!(#[allow(clippy::unused_self)]));
         let takes_values = sig.inputs.len() > 1 && markers.iter().any(|it| !it.is("phase"));
         let by_value = takes_values.then(|| glue!(#[allow(clippy::needless_pass_by_value)]));
+        let by_reference = markers.iter().any(|it| it.is("on_event")).then(|| allow_for_event(sig));
         let sig = if is_hook { signature::without_echoes(sig) } else { sig.clone() };
-        quote!(#inline #unused_self #by_value #vis #sig)
+        quote!(#inline #unused_self #by_value #by_reference #vis #sig)
     }
+}
+
+/// Allows the lints that would have a handler take something other than `&` of its exact event.
+fn allow_for_event(sig: &Signature) -> TokenStream {
+    let takes = |names: &[&str]| types::mentions(&sig.inputs, names);
+    let owned = takes(&["String", "Vec", "PathBuf", "Cow"]).then(|| glue!(clippy::ptr_arg,));
+    let optional = takes(&["Option"]).then(|| glue!(clippy::ref_option,));
+    let boxed = takes(&["Box"]).then(|| glue!(clippy::borrowed_box,));
+    glue!(#[allow(#owned #optional #boxed clippy::trivially_copy_pass_by_ref)])
 }
 
 impl Marker {

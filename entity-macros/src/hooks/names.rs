@@ -62,6 +62,10 @@ const CONTACTS: [(&[&str], &str); 5] = [
     (&["jointbreak"], "JointBreak"),
 ];
 
+/// The hooks that are found by an attribute, whose name a method may have been given in its place.
+const MARKED: [(&str, &str); 3] =
+    [("change", "#[on_change(field)]"), ("event", "#[on_event]"), ("timer", "#[on_timer(field)]")];
+
 /// Real words that are one slip away from a hook's name.
 const OTHER_WORDS: [&str; 4] = ["on_crate", "on_child_moved", "no_update", "no_destroy"];
 
@@ -104,6 +108,9 @@ pub(super) fn advice(name: &str) -> Option<String> {
     let stem = fold(name.strip_prefix("on_")?);
     if let Some((_, event)) = CONTACTS.iter().find(|(words, _)| words.contains(&stem.as_str())) {
         return Some(format!("put `#[on_event]` on it, and take `event: &{event}`"));
+    }
+    if let Some((_, attribute)) = MARKED.iter().find(|(word, _)| *word == stem) {
+        return Some(format!("put `{attribute}` on it"));
     }
     let mut foreign = FOREIGN.iter().chain(&[("tick", "on_update")]);
     foreign.find(|(word, _)| *word == stem).map(|(_, hook)| format!("name it `{hook}`"))

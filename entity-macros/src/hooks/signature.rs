@@ -3,7 +3,7 @@
 use proc_macro2::TokenTree;
 use quote::ToTokens;
 use syn::{Attribute, Error, FnArg, GenericParam, PatType, Receiver, ReceiverKind, ReturnType};
-use syn::{GenericArgument, PathArguments, Safety, Signature, Type, parse_quote};
+use syn::{GenericArgument, PathArguments, Safety, Signature, Type, TypeReference, parse_quote};
 
 use crate::syntax::{name_of, types};
 
@@ -73,6 +73,11 @@ pub(super) fn parameters(sig: &Signature, payload: Payload) -> syn::Result<Vec<P
         let alike = parameters.iter().filter(|earlier| {
             earlier.is_ctx == parameter.is_ctx && earlier.conditions().next().is_none()
         });
+        if payload == Payload::Event && types::is_named(&syntax.ty, &["EntityRef"]) {
+            let message = "a handler is not given the event's source; remove this parameter, and \
+                           ask `ctx.event_source()`";
+            return refuse(syntax, message);
+        }
         check_parameter(&parameter, alike.count(), payload, &name)?;
         parameters.push(parameter);
     }
@@ -118,6 +123,11 @@ fn check_event(sig: &Signature, parameters: &[Parameter], name: &str) -> syn::Re
         let named = types::spell(named);
         return refuse(ty, format!("every handler reads the same event; write `&{named}`"));
     }
+    if let Type::Reference(TypeReference { lifetime: Some(lifetime), .. }) = types::bare(ty)
+        && lifetime.ident == "static"
+    {
+        return refuse(lifetime, "an event is lent only while its handler runs; remove `'static`");
+    }
     Ok(())
 }
 
@@ -145,12 +155,12 @@ pub(super) fn without_echoes(sig: &Signature) -> Signature {
     sig
 }
 
-/// Whether the type is `&mut Ctx` with no class, which the compiler reports well unless it is an
-/// alias of the user's.
+/// Whether the type is `&mut Ctx` with no class, which is left to the compiler, since it may be
+/// an alias of the user's.
 pub(super) fn is_bare_ctx(ty: &Type) -> bool {
-    types::parts(ty)
+    types::directly_in(ty)
         .first()
-        .is_some_and(|it| types::is_named(it, &["Ctx"]) && types::parts(it).is_empty())
+        .is_some_and(|it| types::is_named(it, &["Ctx"]) && types::directly_in(it).is_empty())
 }
 
 fn refuse<T>(tokens: impl ToTokens, message: impl std::fmt::Display) -> syn::Result<T> {

@@ -56,8 +56,9 @@ fn refuse_ctx_of_self(name: &Ident, sig: &Signature, krate: &TokenStream) -> Sig
     }
     for input in &mut sig.inputs {
         let FnArg::Typed(input) = input else { continue };
-        let Some(&ctx) = types::parts(&input.ty).first() else { continue };
-        let is_of_self = types::parts(ctx).first().is_some_and(|it| types::spell(it) == "Self");
+        let Some(&ctx) = types::directly_in(&input.ty).first() else { continue };
+        let is_of_self =
+            types::directly_in(ctx).first().is_some_and(|it| types::spell(it) == "Self");
         if types::is_named(ctx, &["Ctx"]) && is_of_self {
             let message = format!(
                 "a trait's method is called without knowing the class; write `Ctx<dyn {name}>`, \

@@ -37,7 +37,7 @@ pub(crate) fn is_named(ty: &Type, names: &[&str]) -> bool {
 }
 
 /// The types directly inside a type: the `K` and `V` of `HashMap<K, V>`, the `u8` of `[u8; 4]`.
-pub(crate) fn parts(ty: &Type) -> Vec<&Type> {
+pub(crate) fn directly_in(ty: &Type) -> Vec<&Type> {
     match bare(ty) {
         Type::Array(array) => vec![&array.elem],
         Type::Slice(slice) => vec![&slice.elem],
@@ -59,7 +59,7 @@ pub(crate) fn parts(ty: &Type) -> Vec<&Type> {
 pub(crate) fn find_reference(ty: &Type) -> Option<&Type> {
     match bare(ty) {
         Type::Reference(_) => Some(ty),
-        _ => parts(ty).into_iter().find_map(find_reference),
+        _ => directly_in(ty).into_iter().find_map(find_reference),
     }
 }
 

@@ -19,15 +19,15 @@ pub(super) fn bounds(value: &Value) -> TokenStream {
     let krate = &value.krate;
     let parameters: Vec<_> = value.generics.type_params().map(|it| it.ident.to_string()).collect();
     let mut bounds = vec![glue!(Self: 'static)];
-    for part in value.parts() {
-        let held = &part.ty;
-        if let Some(sent) = &part.via
+    for synced in value.synced() {
+        let held = &synced.ty;
+        if let Some(sent) = &synced.via
             && types::mentions(glue!(#held #sent), &parameters)
         {
             bounds.push(glue!(#held: ::core::clone::Clone + ::core::convert::Into<#sent>));
             bounds.push(glue!(#sent: ::core::convert::Into<#held>));
         }
-        collect(part.via.as_ref().unwrap_or(held), &parameters, krate, &mut bounds);
+        collect(synced.via.as_ref().unwrap_or(held), &parameters, krate, &mut bounds);
     }
     // A skipped field may well have a default where its parameters do not, as `PhantomData<T>` has.
     let constants = value.generics.const_params().map(|it| it.ident.to_string());
@@ -60,7 +60,7 @@ fn collect(ty: &Type, parameters: &[String], krate: &TokenStream, bounds: &mut V
     if is_parameter {
         return bounds.push(glue!(#ty: #krate::SyncValue));
     }
-    let parts = types::parts(ty);
+    let parts = types::directly_in(ty);
     if let Some(key) = parts.first().filter(|key| types::mentions(key, parameters)) {
         if types::is_named(ty, &["BTreeMap", "BTreeSet"]) {
             bounds.push(glue!(#key: ::core::cmp::Ord));

@@ -64,15 +64,15 @@ impl<'a> Value<'a> {
     }
 
     /// Everything in it that is synced.
-    pub(super) fn parts(&self) -> Vec<&Synced> {
+    pub(super) fn synced(&self) -> Vec<&Synced> {
         if let Body::Converted(whole) = &self.body {
             return vec![whole];
         }
-        let parts = self.fields().into_iter().filter_map(|field| match &field.role {
+        let synced = self.fields().into_iter().filter_map(|field| match &field.role {
             Role::Synced(value) => Some(&**value),
             Role::Skipped(_) => None,
         });
-        parts.collect()
+        synced.collect()
     }
 
     pub(super) fn fields(&self) -> Vec<&Field> {
