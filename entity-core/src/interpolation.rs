@@ -36,11 +36,13 @@ pub(crate) struct Interpolation {
     previous: Vec<PreviousValues>,
     runner: usize,
     sampler: Option<SampleFn>,
+    /// Has the last word on every entity that is drawn.
+    adjuster: Option<SampleFn>,
 }
 
 impl Interpolation {
     pub(crate) fn new(runner: usize) -> Self {
-        Self { previous: Vec::new(), runner, sampler: None }
+        Self { previous: Vec::new(), runner, sampler: None, adjuster: None }
     }
 
     /// The index of the runner whose steps are blended.
@@ -50,6 +52,15 @@ impl Interpolation {
 
     pub(crate) fn set_sampler(&mut self, sampler: SampleFn) {
         self.sampler = Some(sampler);
+    }
+
+    pub(crate) fn set_adjuster(&mut self, adjuster: SampleFn) {
+        self.adjuster = Some(adjuster);
+    }
+
+    /// Whether anything has been drawn yet.
+    pub(crate) fn is_started(&self) -> bool {
+        !self.previous.is_empty()
     }
 
     /// Makes values be kept from the next step on.
@@ -123,6 +134,16 @@ impl Core {
 
     /// Turns an entity's current values into those to draw. False if they are the same.
     pub(crate) fn blend(&self, place: Place, values: RowMut<'_>, scratch: &mut Vec<u32>) -> bool {
+        let RowMut { words, lists } = values;
+        let is_blended = self.blend_in_time(place, RowMut { words, lists }, scratch);
+        let adjuster = self.interpolation.adjuster;
+        let is_adjusted =
+            adjuster.is_some_and(|adjust| adjust(self, place.id, RowMut { words, lists }));
+        is_blended || is_adjusted
+    }
+
+    /// [`blend`](Self::blend), before any adjustment.
+    fn blend_in_time(&self, place: Place, values: RowMut<'_>, scratch: &mut Vec<u32>) -> bool {
         if let Some(sample) = self.interpolation.sampler
             && !self.entities.issued_here(place.id)
             && !self.is_predicted(place)

@@ -74,6 +74,7 @@ mod lookup;
 mod overlay;
 mod prediction;
 mod resources;
+mod riding;
 mod schedule;
 mod scope;
 mod state;

@@ -32,7 +32,7 @@ pub(crate) fn overlay<S: Sealed, R>(
     scope: &mut S,
     selected: fn(&FieldInfo) -> bool,
     mut sample: impl FnMut(&Core, Place, RowMut<'_>) -> bool,
-    look: impl FnOnce(&S) -> R,
+    look: impl FnOnce(&mut S) -> R,
 ) -> R {
     let mut guard = scopeguard::guard((scope, Vec::<Displaced>::new()), |(scope, classes)| {
         for displaced in classes {
@@ -69,4 +69,36 @@ pub(crate) fn overlay<S: Sealed, R>(
         }
     }
     look(scope)
+}
+
+/// Runs `change`, and then gives the entities at `places` the synced values that they had before,
+/// even on a panic.
+pub(crate) fn keeping_values<S: Sealed, R>(
+    scope: &mut S,
+    places: impl IntoIterator<Item = Place>,
+    change: impl FnOnce(&mut S) -> R,
+) -> R {
+    // Last first, since an entity may be named twice.
+    let mut guard = scopeguard::guard((scope, Vec::<Displaced>::new()), |(scope, entities)| {
+        for displaced in entities.into_iter().rev() {
+            displaced.put_back(scope);
+        }
+    });
+    let (scope, entities) = &mut *guard;
+    for place in places {
+        let class = scope.__world().core.registry.class(place.class);
+        let fields: FieldMask = class.info().fields.iter().map(|_| true).collect();
+        let mut copy = Records::new(class.shape(), 1);
+        if let Some(cell) = scope.__world_mut().cell(place)
+            && cell.write_row(copy.row_mut(0), fields.selection()).is_some()
+        {
+            let Displaced { fields, stash, .. } = entities.push_mut(Displaced {
+                fields,
+                places: vec![place],
+                stash: Stash::default(),
+            });
+            cell.read_with(Reader::swapping_out(copy.row(0), fields, stash));
+        }
+    }
+    change(scope)
 }

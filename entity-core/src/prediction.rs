@@ -8,7 +8,7 @@
 use std::collections::BTreeMap;
 
 use crate::state::Core;
-use crate::storage::{Flag, Place, Serial};
+use crate::storage::{DirtyReader, Flag, Place, Serial};
 use crate::{ClassId, EntityId, Side};
 
 /// The predicted entities, and the two ids of each confirmed spawn.
@@ -89,6 +89,8 @@ impl Core {
     pub(crate) fn set_predicted(&mut self, id: EntityId, predicted: bool) {
         let Some(place) = self.living_place(id) else { return };
         let key = (place.class, self.entities.serial(place.id));
+        // Its fields are about to be of another tick.
+        self.entities.table_mut(place.class).mark_dirty_for(DirtyReader::ChangeHooks, place.cell);
         if predicted {
             self.entities.set_flag(place.id, Flag::Predicted);
             self.prediction.predicted.insert(key, place.id);

@@ -23,6 +23,7 @@ pub use variants::*;
 
 pub use crate::__if_found as if_found;
 pub use crate::__refuse_stray_hooks as refuse_stray_hooks;
+pub use crate::changes::Follows;
 pub use crate::class::{
     ClassForm, Definition, FieldOptions, Holds, Lens, PartForm, RpcTarget, Supertraits, rpc,
 };

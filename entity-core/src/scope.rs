@@ -4,6 +4,7 @@ use std::any::Any;
 use std::time::Duration;
 
 use crate::overlay::overlay;
+use crate::riding::with_riders_seated;
 use crate::state::Core;
 use crate::storage::{ClassIterMutSource, ClassIterSource, Serial, WorldMut, WorldRef};
 use crate::{CreationState, Ctx, DestroyOutcome, DestroyReason, Entity, EntityId, EntityRef, Kind};
@@ -335,7 +336,8 @@ pub trait Scope: Sealed {
         Some(borrower(resource, scope))
     }
 
-    /// Runs `draw` while every `#[sync(interpolate)]` field holds its smooth value for this frame.
+    /// Runs `draw` while every `#[sync(interpolate)]` field holds its smooth value for this frame,
+    /// and every `#[on_ride]` hook has seated its entity by those values.
     ///
     /// A world starts to keep what this needs at the first call, so values are smooth from the step
     /// after it. A running entity gets its own from [`Ctx::interpolated_self`].
@@ -345,7 +347,12 @@ pub trait Scope: Sealed {
         core.interpolation.start(&core.registry);
         let mut scratch = Vec::new();
         let interpolated = |field: &crate::extend::FieldInfo| field.interpolated;
-        overlay(self, interpolated, |core, place, row| core.blend(place, row, &mut scratch), draw)
+        overlay(
+            self,
+            interpolated,
+            |core, place, row| core.blend(place, row, &mut scratch),
+            |scope| with_riders_seated(scope, draw),
+        )
     }
 
     /// Says that the entity has jumped in this tick, so it is not drawn on the way between, and

@@ -11,6 +11,7 @@ use crate::journal::Journal;
 use crate::lifecycle::{Lifecycle, TaskQueue};
 use crate::prediction::Prediction;
 use crate::resources::Resources;
+use crate::riding::Rides;
 use crate::schedule::Clock;
 use crate::storage::{ClassTable, DirtyReader, Entities, Place};
 use crate::tag::Tags;
@@ -40,6 +41,7 @@ pub struct Core {
     pub(crate) events: Events,
     pub(crate) resources: Resources,
     pub(crate) interpolation: Interpolation,
+    pub(crate) rides: Rides,
     pub(crate) warnings: Warnings,
 
     /// Kept only once an extension, such as a server, asks for it.
@@ -86,6 +88,7 @@ impl Core {
             events: Events::new(),
             resources: setup.resources,
             interpolation: Interpolation::new(setup.interpolated_runner),
+            rides: Rides::default(),
             warnings: Warnings::default(),
             journal: None,
             prediction: Prediction::default(),
@@ -110,6 +113,7 @@ impl Core {
             events: self.events.fork(class_of)?,
             resources: self.resources.fork()?,
             interpolation: self.interpolation.clone(),
+            rides: Rides::default(),
             warnings: self.warnings.clone(),
             journal: None,
             prediction: self.prediction.clone(),

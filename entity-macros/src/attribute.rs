@@ -9,8 +9,8 @@ use crate::syntax::Errors;
 use crate::{class, hooks, kind};
 
 /// The attributes that the derive declares.
-const FOR_THE_DERIVE: [&str; 7] =
-    ["init", "sync", "rollback", "part", "on_change", "on_timer", "on_event"];
+const FOR_THE_DERIVE: [&str; 8] =
+    ["init", "sync", "rollback", "part", "on_change", "on_timer", "on_event", "on_ride"];
 
 enum Keyword {
     /// `struct`, or `enum` or `union`, which the derive refuses.

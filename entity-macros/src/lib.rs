@@ -78,9 +78,10 @@ use proc_macro::TokenStream;
 /// | `on_pre_update`, `on_update`, `on_physics_update`, `on_late_update`, `on_post_update` | `ts: f32` |
 /// | `on_free_pre_update`, `on_free_post_update` | `ts: f32` |
 /// | any method with `#[phase(Export, runner = "capture", priority = -1, enabled = false, end_of_tick)]` | `ts: f32` |
-/// | any method with `#[on_change(field)]` | `change: Change<FieldType>` |
+/// | any method with `#[on_change(field)]`, or `#[on_change(field, predicted = true)]` | `change: Change<FieldType>` |
 /// | any method with `#[on_timer(field)]`, for a `Timer` | |
 /// | any method with `#[on_event]`, or `#[on_event(all)]` | `event: &EventType`, which it must take |
+/// | any method with `#[on_ride(field)]`, for an `Option<EntityRef<V>>` | `vehicle: &V`, and no `ctx` |
 /// | any method with `#[rpc(all)]`, or `owner`, `others` or `server` | up to 12 `SyncValue`s |
 ///
 /// For an RPC `explode`, the macro adds `explode_rpc`, which packs the arguments to be sent. An
@@ -142,7 +143,7 @@ pub fn derive_sync_value(item: TokenStream) -> TokenStream {
 #[doc(hidden)]
 #[proc_macro_derive(
     Entity,
-    attributes(__entity, init, sync, rollback, part, on_change, on_timer, on_event)
+    attributes(__entity, init, sync, rollback, part, on_change, on_timer, on_event, on_ride)
 )]
 pub fn derive_entity(item: TokenStream) -> TokenStream {
     class::expand(item.into()).into()

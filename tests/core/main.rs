@@ -16,6 +16,7 @@ mod ordering;
 mod panics;
 mod parts;
 mod probe;
+mod riding;
 mod smoothing;
 mod spawning;
 mod time;

@@ -90,3 +90,56 @@ fn a_hook_in_the_cascade_can_change_what_becomes_of_the_rest() {
     sim.step_and_expect(heir, &["will.destroy(Disconnected)", "doomed.destroy(Disconnected)"]);
     assert_eq!([given, kept].map(|probe| sim.server().owner(probe)), [Some(heir), None]);
 }
+
+#[test]
+fn anothers_entity_is_taken_out_from_under_a_leavers_at_any_depth() {
+    let (mut sim, leaver, [ship, deck, guest, bag]) = sim_with(["ship", "deck", "guest", "bag"]);
+    let stayer = sim.join();
+    for (child, parent) in [(deck, ship), (guest, deck), (bag, guest)] {
+        sim.server().set_parent(child, parent).unwrap();
+    }
+    sim.server().set_owner(ship, leaver);
+    sim.server().set_owner(guest, stayer);
+    sim.step();
+    sim.disconnect(leaver);
+    sim.step();
+    for world in [sim.server_ref(), sim.client_ref(stayer)] {
+        assert_eq!(
+            [ship, deck, guest, bag].map(|it| world.is_alive(it)),
+            [false, false, true, true]
+        );
+        assert_eq!((world.parent(guest), world.owner(bag)), (None, Some(stayer)));
+    }
+}
+
+#[test]
+fn what_outlives_its_owner_takes_no_parents_until_the_game_hands_it_on() {
+    let hand_overs: [fn(&mut World, Ref, Ref); 2] = [
+        |world, orphan, _| world.clear_owner(orphan),
+        |world, orphan, pocket| world.set_parent(orphan, pocket).unwrap(),
+    ];
+    for hand_over in hand_overs {
+        let (mut sim, leaver, probes @ [cart, pocket, orphan, bag]) =
+            sim_with(["cart", "pocket", "orphan", "bag"]);
+        let (driver, world) = (sim.join(), sim.server());
+        for (child, parent) in [(pocket, cart), (orphan, cart), (bag, orphan)] {
+            world.set_parent(child, parent).unwrap();
+        }
+        _ = probes.map(|probe| world.at(probe).secret = "gold".to_owned());
+        world.set_owner(cart, driver);
+        world.set_owner(orphan, leaver);
+        world.set_outlives_owner(orphan, true);
+        sim.disconnect(leaver);
+        let assert_owner = |sim: &mut Sim, owner: Option<ClientId>| {
+            sim.steps(2);
+            for probe in [orphan, bag] {
+                assert_eq!(sim.server().owner(probe), owner);
+                assert_eq!(sim.client(driver).owner(probe), owner);
+                assert_eq!(sim.client(driver).at(probe).secret.is_empty(), owner.is_none());
+            }
+        };
+        assert_owner(&mut sim, None);
+        hand_over(sim.server(), orphan, pocket);
+        assert_owner(&mut sim, Some(driver));
+    }
+}

@@ -1,7 +1,9 @@
 //! Inputs, prediction, interpolation and lag compensation, at a round trip of 150 ms.
 
+mod change_hooks;
 mod clocks;
 mod corrections;
+mod easing;
 mod family;
 mod first_references;
 mod game;
@@ -15,6 +17,7 @@ mod property;
 mod replay;
 mod requests;
 mod rewind;
+mod riding;
 mod rig;
 mod runners;
 mod spawns;

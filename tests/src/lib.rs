@@ -34,6 +34,7 @@ pages! {
     performance: "docs/performance.md",
     prediction: "docs/prediction.md",
     requests: "docs/requests.md",
+    riding: "docs/riding.md",
     stepping: "docs/stepping.md",
     testing: "docs/testing.md",
     timers: "docs/timers.md",

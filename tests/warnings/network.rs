@@ -151,3 +151,68 @@ fn an_answer_that_is_too_large_and_a_flood_of_presses_are_logged_once() {
     assert!(press.contains("`press` of `Bard`") && press.contains("set `Some` only"), "{press}");
     assert!(answer.contains("`Bard::recite`") && answer.contains("max_value_bytes"), "{answer}");
 }
+
+#[test]
+fn a_viewpoint_with_no_position_is_logged_once_with_its_fix() {
+    record_logs();
+    let config = Config::new().position::<Cart>(|_| [0.0, 0.0]).view_radius(5.0);
+    let mut sim = Sim::with_config(game, config).unwrap();
+    let client = sim.connect(Link::perfect());
+    let barrow = sim.server().spawn::<Barrow>(|_| ());
+    sim.server().set_viewpoint(client, barrow);
+    (0..3).for_each(|_| sim.step());
+    let [line] = &LOGGED.take()[..] else { panic!("not one line") };
+    assert!(line.starts_with("WARN: ") && line.contains("`Config::position::<Barrow>`"), "{line}");
+}
+
+#[entity(predicted)]
+struct Grenade {
+    #[sync]
+    flown: u32,
+}
+
+#[entity]
+impl Grenade {
+    fn on_update(&mut self) {
+        self.flown += 1;
+    }
+}
+
+#[entity(input = bool)]
+struct Thrower {
+    #[sync]
+    has_thrown: bool,
+}
+
+#[entity]
+impl Thrower {
+    fn on_update(&mut self, ctx: &mut Ctx<Self>) {
+        if ctx.input() == Some(true) && !self.has_thrown {
+            self.has_thrown = true;
+            let grenade = ctx.spawn_predicted::<Grenade>(|_| ());
+            ctx.set_outlives_owner(grenade, true);
+        }
+    }
+}
+
+#[test]
+fn a_predicted_spawn_outlives_its_thrower_with_no_warning() {
+    record_logs();
+    let mut sim =
+        Sim::new(|| World::builder().register::<Thrower>().register::<Grenade>()).unwrap();
+    let link = Link::perfect().latency(std::time::Duration::from_millis(60));
+    let [thrower, other] = [(); 2].map(|()| sim.connect(link));
+    let hero = sim.server().spawn_with::<Thrower>(SpawnOptions::new().owner(thrower), |_| ());
+    (0..50).for_each(|_| sim.step());
+    sim.client(thrower).set_input(hero.unwrap(), true);
+    while sim.server().iter::<Grenade>().next().is_none() {
+        sim.step();
+    }
+    assert_eq!(LOGGED.take(), [""; 0]);
+
+    sim.disconnect(thrower);
+    (0..50).for_each(|_| sim.step());
+    let world = sim.client_ref(other);
+    let [(grenade, state)] = world.iter::<Grenade>().collect::<Vec<_>>()[..] else { panic!() };
+    assert!(state.flown > 40 && world.owner(grenade).is_none());
+}

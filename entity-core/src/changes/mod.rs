@@ -29,7 +29,7 @@ impl<V> Change<V> {
     }
 
     /// The value that it changed to. On a client this is the server's, even if the field itself
-    /// holds a prediction.
+    /// holds a prediction, unless the hook has `predicted = true`.
     pub fn current(&self) -> &V {
         &self.current
     }
@@ -38,6 +38,15 @@ impl<V> Change<V> {
     pub fn is_initial(&self) -> bool {
         self.initial
     }
+}
+
+/// Which values a change hook hears of on a client. Elsewhere the two are the same.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Follows {
+    /// Those that the server sent.
+    Server,
+    /// Those in the entity's own fields: `predicted = true`.
+    Prediction,
 }
 
 /// Rebuilds the value of one synced field.
@@ -50,6 +59,7 @@ type ChangeHookFn = Arc<dyn Fn(&mut Core, Place) + Send + Sync>;
 pub(crate) struct ChangeHook {
     /// The index of its field among the class's synced ones.
     field: usize,
+    follows: Follows,
     run: ChangeHookFn,
 }
 
@@ -57,6 +67,7 @@ impl ChangeHook {
     pub(crate) fn new<T: Entity, V: 'static>(
         field: usize,
         read: ReadField<V>,
+        follows: Follows,
         hook: impl Fn(&mut T, &mut Ctx<'_, T>, Change<V>) + Send + Sync + 'static,
     ) -> Self {
         let run = Arc::new(move |core: &mut Core, place: Place| {
@@ -66,8 +77,8 @@ impl ChangeHook {
             let is_predicted = info.fields[field].predicted && core.predicts_timers_of(place);
             let value_in =
                 |row| read(&mut Reader::new(info.fields[field].of(row)).predicted_if(is_predicted));
-            let old = value_in(watched.reported(cell));
-            let current = value_in(watched.latest(cell));
+            let old = value_in(watched.comparison(follows).reported(cell));
+            let current = value_in(watched.comparison(follows).latest(cell));
             if let (Some(old), Some(current)) = (old, current) {
                 let change = Change { old, current, initial: watched.is_initial(cell) };
                 storage::lend_with_ctx(WorldMut::new(core), place, |entity, ctx| {
@@ -82,7 +93,7 @@ impl ChangeHook {
                 core.warnings.warn_once("on_change", class, text);
             }
         });
-        Self { field, run }
+        Self { field, follows, run }
     }
 }
 
@@ -183,11 +194,13 @@ impl Core {
         // A client is given the values to compare, except at first for an entity that it made.
         let compares_own_fields =
             is_server || (watched.is_initial(cell) && place.id.made_by_client());
-        if compares_own_fields
-            && !watched.is_mid_round(cell)
+        if !watched.is_mid_round(cell)
             && let Some(entity) = self.entities.table(place.class).cell(place.cell)
         {
-            watched.capture_latest(cell, entity);
+            watched.capture_latest(Follows::Prediction, cell, entity);
+            if compares_own_fields {
+                watched.capture_latest(Follows::Server, cell, entity);
+            }
         }
         let class = self.registry.class(place.class);
         let Some(index) = watched.next_due_hook(cell, class) else { return false };

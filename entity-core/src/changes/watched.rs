@@ -1,7 +1,8 @@
 //! The two rows of each entity that a class's change hooks compare.
 
+use super::Follows;
 use crate::Entity;
-use crate::class::{FieldInfo, RegisteredClass};
+use crate::class::RegisteredClass;
 use crate::storage::{AnyCell, retain_by_cell};
 use crate::value::{FieldMask, Records, Row, Writer};
 
@@ -15,16 +16,43 @@ struct Round {
     initial: bool,
 }
 
-/// For each cell of a class that has change hooks, the values that those last heard of, and the
-/// ones that they are to hear of next.
+/// For each cell, the values that some hooks last heard of, and the ones that they are to hear of next.
+#[derive(Clone)]
+pub(super) struct Comparison {
+    /// The fields that have one of these hooks.
+    fields: FieldMask,
+    reported: Records,
+    latest: Records,
+}
+
+impl Comparison {
+    /// `None` if the class has no hook that `follows` this.
+    fn new(class: &RegisteredClass, follows: Follows) -> Option<Self> {
+        let hooks = class.change_hooks();
+        let has_hook = |field| hooks.iter().any(|it| it.field == field && it.follows == follows);
+        let fields: FieldMask = (0..class.info().fields.len()).map(has_hook).collect();
+        let rows = Records::new(class.shape(), 0);
+        (!fields.selects_none()).then(|| Self { fields, reported: rows.clone(), latest: rows })
+    }
+
+    pub(super) fn reported(&self, cell: usize) -> Row<'_> {
+        self.reported.row(cell)
+    }
+
+    pub(super) fn latest(&self, cell: usize) -> Row<'_> {
+        self.latest.row(cell)
+    }
+}
+
+/// What the change hooks of a class compare, and how far each entity's are.
 #[derive(Clone)]
 pub(super) struct WatchedValues {
     /// The fields that have a hook.
     fields: FieldMask,
     /// One row: the values that the constructor gave the entity that is being spawned.
     constructed: Records,
-    reported: Records,
-    latest: Records,
+    /// By what their hooks [follow](Follows).
+    comparisons: [Option<Comparison>; 2],
     rounds: Vec<Round>,
 }
 
@@ -34,8 +62,8 @@ impl WatchedValues {
         Self {
             fields: (0..class.info().fields.len()).map(has_hook).collect(),
             constructed: Records::new(class.shape(), 1),
-            reported: Records::new(class.shape(), 0),
-            latest: Records::new(class.shape(), 0),
+            comparisons: [Follows::Server, Follows::Prediction]
+                .map(|it| Comparison::new(class, it)),
             rounds: Vec::new(),
         }
     }
@@ -47,33 +75,39 @@ impl WatchedValues {
     }
 
     pub(super) fn add_cell(&mut self) {
-        self.reported.push(self.constructed.row(0));
-        self.latest.push(self.constructed.row(0));
+        for comparison in self.comparisons.iter_mut().flatten() {
+            comparison.reported.push(self.constructed.row(0));
+            comparison.latest.push(self.constructed.row(0));
+        }
         self.rounds.push(Round { next_hook: 0, initial: true });
     }
 
     pub(super) fn retain(&mut self, keep: impl Fn(usize) -> bool + Copy) {
-        self.reported.retain(keep);
-        self.latest.retain(keep);
+        for comparison in self.comparisons.iter_mut().flatten() {
+            comparison.reported.retain(keep);
+            comparison.latest.retain(keep);
+        }
         retain_by_cell(&mut self.rounds, keep);
     }
 
-    pub(super) fn reported(&self, cell: usize) -> Row<'_> {
-        self.reported.row(cell)
+    /// What a hook of the class compares.
+    pub(super) fn comparison(&self, follows: Follows) -> &Comparison {
+        self.comparisons[follows as usize].as_ref().expect("it is made for each hook of the class")
     }
 
-    pub(super) fn latest(&self, cell: usize) -> Row<'_> {
-        self.latest.row(cell)
-    }
-
+    /// Makes `row` the latest values of the hooks that follow the server.
     #[inline]
     pub(super) fn set_latest(&mut self, cell: usize, row: Row<'_>) {
-        self.latest.row_mut(cell).assign(row);
+        if let Some(comparison) = &mut self.comparisons[Follows::Server as usize] {
+            comparison.latest.row_mut(cell).assign(row);
+        }
     }
 
-    /// Makes the entity's own fields the latest values.
-    pub(super) fn capture_latest(&mut self, cell: usize, entity: &dyn AnyCell) {
-        entity.write_row(self.latest.row_mut(cell), self.fields.selection());
+    /// Makes the entity's own fields the latest values of some hooks.
+    pub(super) fn capture_latest(&mut self, follows: Follows, cell: usize, entity: &dyn AnyCell) {
+        if let Some(Comparison { fields, latest, .. }) = &mut self.comparisons[follows as usize] {
+            entity.write_row(latest.row_mut(cell), fields.selection());
+        }
     }
 
     pub(super) fn is_initial(&self, cell: usize) -> bool {
@@ -89,19 +123,18 @@ impl WatchedValues {
     pub(super) fn next_due_hook(&mut self, cell: usize, class: &RegisteredClass) -> Option<usize> {
         let Round { next_hook, initial } = self.rounds[cell];
         for (index, hook) in class.change_hooks().iter().enumerate().skip(next_hook as usize) {
-            if initial || self.differs(cell, &class.info().fields[hook.field]) {
+            let (field, values) = (&class.info().fields[hook.field], self.comparison(hook.follows));
+            if initial || field.of(values.reported(cell)) != field.of(values.latest(cell)) {
                 self.rounds[cell].next_hook = index as u32 + 1;
                 return Some(index);
             }
         }
         if self.is_mid_round(cell) {
-            self.reported.row_mut(cell).assign(self.latest.row(cell));
+            for Comparison { reported, latest, .. } in self.comparisons.iter_mut().flatten() {
+                reported.row_mut(cell).assign(latest.row(cell));
+            }
             self.rounds[cell] = Round { next_hook: 0, initial: false };
         }
         None
-    }
-
-    fn differs(&self, cell: usize, field: &FieldInfo) -> bool {
-        field.of(self.reported(cell)) != field.of(self.latest(cell))
     }
 }

@@ -11,8 +11,9 @@ use super::lens::{Field, Holds, Lens, Whole};
 use super::member::{Member, MemberFields};
 use super::{AnyEntity, Audience, ClassId, ClassInfo, Entity, FieldInfo, FieldOptions, InputInfo};
 use super::{Kind, LifeHook, RegisteredClass, RpcInfo, RpcRun, RpcTarget, StepHook, StepLoop};
-use crate::changes::{Change, ChangeHook, ReadField};
+use crate::changes::{Change, ChangeHook, Follows, ReadField};
 use crate::events::{DeclaredHandler, Sources};
+use crate::riding::RideHook;
 use crate::schedule::{Binding, Moment};
 use crate::storage::{self, ClassTable, Column, WorldMut};
 use crate::timer::{TimerHook, TimerSite};
@@ -48,6 +49,7 @@ pub(crate) fn define<T: Entity>() -> RegisteredClass {
         members: Vec::new(),
         life_hooks: Default::default(),
         timer_hooks: Vec::new(),
+        ride_hooks: Vec::new(),
         handlers: Vec::new(),
         syncs_timers: false,
         step_hooks: Vec::new(),
@@ -279,6 +281,7 @@ impl<T: Entity, L: Lens<T>> Definition<'_, T, L> {
         &mut self,
         field: &'static str,
         _accessor: fn(&T) -> &V,
+        follows: Follows,
         hook: fn(&mut T, &mut Ctx<'_, T>, Change<V>),
     ) {
         let field = self
@@ -287,7 +290,7 @@ impl<T: Entity, L: Lens<T>> Definition<'_, T, L> {
         let read = self.draft.readers[field].downcast_ref::<ReadField<V>>();
         let read = *read.expect("the accessor has the type of the field");
         let lens = self.lens;
-        let hook = ChangeHook::new(field, read, move |entity, ctx, change| {
+        let hook = ChangeHook::new(field, read, follows, move |entity, ctx, change| {
             lens.run(entity, ctx, |entity, ctx| hook(entity, ctx, change));
         });
         self.draft.class.change_hooks.push(hook);
@@ -316,6 +319,15 @@ impl<T: Entity, L: Lens<T>> Definition<'_, T, L> {
             },
         );
         self.draft.class.timer_hooks.push(hook);
+    }
+
+    /// `#[on_ride(field)]`
+    pub fn on_ride<V: Kind + ?Sized>(
+        &mut self,
+        field: fn(&T) -> Option<EntityRef<V>>,
+        hook: fn(&mut T, &V),
+    ) {
+        self.draft.class.ride_hooks.push(RideHook::new(self.lens, field, hook));
     }
 
     /// `#[on_event]`, or `#[on_event(all)]`.

@@ -9,6 +9,7 @@ use super::member::{Member, MemberFields};
 use super::{AnyEntity, ClassId, ClassInfo, Entity, is_part};
 use crate::changes::ChangeHook;
 use crate::events::DeclaredHandler;
+use crate::riding::RideHook;
 use crate::state::Core;
 use crate::storage::{AnyColumn, ClassTable, Place, WorldMut};
 use crate::timer::TimerHook;
@@ -47,6 +48,7 @@ pub(crate) struct RegisteredClass {
     /// Of each hook, those of the class and its parts in the order that they run.
     pub(super) life_hooks: [Vec<LifeHookFn>; LifeHook::COUNT],
     pub(super) timer_hooks: Vec<TimerHook>,
+    pub(super) ride_hooks: Vec<RideHook>,
     pub(super) handlers: Vec<DeclaredHandler>,
     /// Whether a `Timer` is among its synced values, at any depth.
     pub(super) syncs_timers: bool,
@@ -97,6 +99,11 @@ impl RegisteredClass {
     /// As they are written.
     pub(crate) fn timer_hooks(&self) -> &[TimerHook] {
         &self.timer_hooks
+    }
+
+    /// As they are written.
+    pub(crate) fn ride_hooks(&self) -> &[RideHook] {
+        &self.ride_hooks
     }
 
     /// The `#[on_event]` methods, as they are written.

@@ -129,6 +129,6 @@ pub fn overlay<S: Scope, H: Any, R>(
         scope,
         selected,
         |core, place, row| core.resources.get().is_some_and(|source| sample(source, place.id, row)),
-        look,
+        |scope| look(scope),
     )
 }

@@ -8,7 +8,9 @@
 //! | take a part wherever a class is named | [`classes_of`], [`visit_class`], [`rpc_index`] |
 //! | run code around each tick | [`Driver`], [`step`], [`advance`] |
 //! | learn what happened, in order, and hold ids back | [`keep_journal`], [`take_journal`], [`changed`], [`changed_by`], [`release`] |
-//! | follow another world | [`build_client`], [`Batch`], [`apply`], [`follow_tick`], [`tick_of_fields`], [`set_sampler`] |
+//! | follow another world | [`build_client`], [`Batch`], [`apply`], [`follow_tick`], [`tick_of_fields`] |
+//! | decide what is drawn | [`set_sampler`], [`set_adjuster`], [`drawn`] |
+//! | learn who rides what | [`rides`], [`seat`] |
 //! | copy fields out and back in | [`capture`], [`restore`], [`peek_mut`], [`save_rollback`], [`overlay`] |
 //! | step a subset ahead, and again | [`set_predicted`], [`spawn_predicted`], [`replay`], [`set_tick`] |
 //!
@@ -16,13 +18,17 @@
 //! `fields: &[bool]`, that selects among [`ClassInfo::fields`], and an empty slice selects all.
 
 mod authority;
+mod drawing;
 mod fields;
 mod replica;
+mod riding;
 mod systems;
 
 pub use authority::*;
+pub use drawing::*;
 pub use fields::*;
 pub use replica::*;
+pub use riding::*;
 pub use systems::*;
 
 pub use crate::builder::Plugin;

@@ -1,8 +1,6 @@
 //! Making a world follow another, and step ahead of it.
 
-use std::any::Any;
-
-use super::{Driver, Records, Row, RowMut};
+use super::{Driver, Records, Row};
 use crate::lifecycle::FamilyHooks;
 use crate::scope::edit_and_settle;
 use crate::storage::WorldMut;
@@ -147,19 +145,6 @@ pub fn apply_all(
     let (slots, tables) = core.entities.slots_and_tables_mut();
     let new_id = |id| core.prediction.server_id_of(id);
     tables[class.index()].read_rows(slots, &new_id, ids, rows).is_some()
-}
-
-/// A resource that knows where the server's entities should be drawn.
-pub trait Sampler: Any {
-    /// Turns `row`, an entity's interpolated fields, into those to draw. False leaves it as it is.
-    fn sample(&self, id: EntityId, row: RowMut<'_>) -> bool;
-}
-
-/// Makes [`Scope::interpolated`] ask the resource `R` about the entities that this client does not step ahead.
-pub fn set_sampler<R: Sampler>(world: &mut World) {
-    world.core.interpolation.set_sampler(|core, id, row| {
-        core.resources.get::<R>().is_some_and(|sampler| sampler.sample(id, row))
-    });
 }
 
 /// Sets whether a client runs an entity's step hooks, also in a [`replay`].

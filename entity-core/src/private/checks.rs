@@ -3,7 +3,7 @@
 //! A check is a `const fn` that does nothing: what matters is whether a call of it compiles.
 
 use super::{Definition, Lens};
-use crate::{Controlled, Entity, Identity, Kind, SyncValue, Timer};
+use crate::{Controlled, Entity, EntityRef, Identity, Kind, SyncValue, Timer};
 
 /// `T`, once `CHECK` has been evaluated. If that fails, the compiler has given its error, and it
 /// says no more about any code that uses this alias.
@@ -169,6 +169,19 @@ pub trait IsTimer {}
 
 #[diagnostic::do_not_recommend]
 impl IsTimer for Timer {}
+
+/// The field that `#[on_ride]` names.
+pub const fn vehicle<T: NamesVehicle>(_: &T) {}
+
+/// `Option<EntityRef<V>>`
+#[diagnostic::on_unimplemented(
+    message = "`#[on_ride]` needs an `Option<EntityRef<Vehicle>>`, and this field is `{Self}`",
+    label = "make this field an `Option<EntityRef<..>>`, which is `None` while on foot"
+)]
+pub trait NamesVehicle {}
+
+#[diagnostic::do_not_recommend]
+impl<V: ?Sized> NamesVehicle for Option<EntityRef<V>> {}
 
 /// `Send`
 #[diagnostic::on_unimplemented(

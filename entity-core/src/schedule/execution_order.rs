@@ -22,6 +22,7 @@ fn line(job: &Job, jobs: &JobList, clock: &Clock) -> [String; 5] {
     let runner = format!("{} {} Hz", runner.name(), runner.hz());
     let (when, runner) = match job.moment() {
         Moment::Timers => ("timers".to_owned(), runner),
+        Moment::Rides => ("end of tick".to_owned(), runner),
         Moment::Step(phase) if job.is_at_end_of_tick() => {
             (format!("{phase:?}, end of tick"), runner)
         }

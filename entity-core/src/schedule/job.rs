@@ -12,6 +12,8 @@ pub(super) enum Work {
     Hook { class: ClassId, run: StepLoop },
     /// The timer hook at an index among those of a class.
     Timer { class: ClassId, index: usize },
+    /// The ride hooks of all classes, whose order depends on who rides what.
+    Rides,
     /// `None` while it runs.
     System(Option<SystemFn>),
 }
@@ -56,6 +58,14 @@ impl Job {
         Self { origin, ..Self::new(hook.name(), work, Moment::Timers, rank) }
     }
 
+    /// The job that seats all riders.
+    pub(super) fn for_rides(rank: usize) -> Self {
+        Self {
+            end_of_tick: true,
+            ..Self::new("#[on_ride] hooks", Work::Rides, Moment::Rides, rank)
+        }
+    }
+
     /// A job with no class, before any binding applies.
     pub(super) fn new(name: &'static str, work: Work, moment: Moment, rank: usize) -> Self {
         Self {
@@ -75,6 +85,7 @@ impl Job {
         let work = match &self.work {
             Work::Hook { class, run } => Work::Hook { class: *class, run: run.clone() },
             &Work::Timer { class, index } => Work::Timer { class, index },
+            Work::Rides => Work::Rides,
             Work::System(system) => {
                 let copy = system.as_ref().and_then(SystemFn::fork);
                 Work::System(Some(copy.ok_or(ForkError::System { system: self.name })?))
@@ -112,11 +123,11 @@ impl Job {
         self.moment
     }
 
-    /// `None` for a frame or timer hook.
+    /// `None` for a frame, timer or ride hook.
     pub(super) fn phase(&self) -> Option<Phase> {
         match self.moment {
             Moment::Step(phase) => Some(phase),
-            Moment::FrameStart | Moment::Timers | Moment::FrameEnd => None,
+            Moment::FrameStart | Moment::Timers | Moment::Rides | Moment::FrameEnd => None,
         }
     }
 
@@ -163,7 +174,7 @@ impl Job {
     pub(super) fn take_system(&mut self) -> Option<SystemFn> {
         match &mut self.work {
             Work::System(system) => system.take(),
-            Work::Hook { .. } | Work::Timer { .. } => None,
+            Work::Hook { .. } | Work::Timer { .. } | Work::Rides => None,
         }
     }
 

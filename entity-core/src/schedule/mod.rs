@@ -102,12 +102,14 @@ pub enum Phase {
     Export,
 }
 
-/// Where in a frame a hook runs, in order.
+/// Where in a frame a hook runs. Those that run together do so in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Moment {
     FrameStart,
     /// In each tick, before its phases.
     Timers,
+    /// In each tick, after its steps and before the hooks that wait for its end.
+    Rides,
     Step(Phase),
     FrameEnd,
 }

@@ -47,6 +47,10 @@ impl JobList {
         for index in 0..class.timer_hooks().len() {
             self.insert_in_order(Job::for_timer(class, index, self.jobs.len()));
         }
+        let has_rides = self.jobs.iter().any(|job| job.moment() == Moment::Rides);
+        if !has_rides && !class.ride_hooks().is_empty() {
+            self.insert_in_order(Job::for_rides(self.jobs.len()));
+        }
         for hook in class.step_hooks() {
             self.add(Job::for_hook(class.info(), hook, self.jobs.len()), &hook.binding, clock)?;
         }
@@ -102,7 +106,7 @@ impl JobList {
     pub(super) fn is_on(&self, moment: Moment) -> bool {
         match moment {
             Moment::Step(phase) => self.phases[phase as usize],
-            Moment::Timers => true,
+            Moment::Timers | Moment::Rides => true,
             Moment::FrameStart | Moment::FrameEnd => self.free_stepping,
         }
     }

@@ -117,7 +117,11 @@ impl<'a> Stepper<'a> {
             self.world.core.entities.mark_steppable();
             self.run_jobs(|job| job.is_at_end_of_tick() && stepped.contains(job.runner()));
         }
-        self.world.core.end_batch_and_report_changes();
+        match self.pass {
+            Pass::Tick | Pass::Frame => self.world.core.end_batch_and_report_changes(),
+            // A change hook that follows the prediction hears only where the replay ends.
+            Pass::Replay => self.world.core.end_batch(),
+        }
         self.world.schedule.tick_open = false;
         self.world.core.free_removed_ids();
         driver.after_tick(self.world);
@@ -148,7 +152,8 @@ impl<'a> Stepper<'a> {
         for index in 0..self.world.schedule.jobs.all().len() {
             let jobs = &self.world.schedule.jobs;
             let job = &jobs.all()[index];
-            let is_stepped = matches!(job.moment(), Moment::Timers | Moment::Step(_));
+            let is_stepped =
+                matches!(job.moment(), Moment::Timers | Moment::Rides | Moment::Step(_));
             if is_stepped && is_due(job) && jobs.runs(job) {
                 #[cfg(feature = "tracing")]
                 let _span = {
@@ -177,6 +182,7 @@ impl<'a> Stepper<'a> {
             }
             Work::Hook { class, run } => run_for_predicted(core, *class, run, replaying),
             Work::Timer { class, index } => core.run_own_timers(*class, *index, replaying),
+            Work::Rides => core.seat_riders(replaying),
             Work::System(_) if replaying => {}
             Work::System(_) => run_system(self.world, index),
         }

@@ -100,7 +100,7 @@ impl<'a> Class<'a> {
                 let message = "`#[part]` goes on the field that holds a part; to make this struct \
                                one, write `#[entity(part)]`";
                 errors.at(attribute, message);
-            } else if is("on_change") || is("on_timer") || is("on_event") {
+            } else if is("on_change") || is("on_timer") || is("on_event") || is("on_ride") {
                 errors.at(attribute, "this attribute goes on a method of the `#[entity] impl`");
             }
         }
@@ -172,7 +172,7 @@ impl<'a> Field<'a> {
         if types::is_error(ty) || sync.as_ref().is_some_and(|sync| sync.value.is_none()) {
             init = Init::Broken;
         }
-        for hook in ["on_change", "on_timer"] {
+        for hook in ["on_change", "on_timer", "on_ride"] {
             if let Some(attribute) = single(&field.attrs, hook, errors) {
                 let message = format!(
                     "`#[{hook}]` goes on a method of the `#[entity] impl`, and names the field: \

@@ -121,9 +121,15 @@ impl Generator<'_> {
                     }
                 }
             }
-            Role::Change(field) => {
+            Role::Change { field, is_predicted } => {
                 let (class, name) = (self.watched(field), member_name(field));
-                glue!(class.on_change(#name, |entity: &#class| &entity.#field, #closure);)
+                let follows = if *is_predicted { glue!(Prediction) } else { glue!(Server) };
+                let get = glue!(|entity: &#class| &entity.#field);
+                glue!(class.on_change(#name, #get, #private::Follows::#follows, #closure);)
+            }
+            Role::Ride(field) => {
+                let class = self.riding(field);
+                glue!(class.on_ride(|entity: &#class| entity.#field, #closure);)
             }
             Role::Timer(field) => {
                 let (class, field_name) = (self.timed(field), member_name(field));
@@ -178,6 +184,27 @@ impl Generator<'_> {
         self.checks.guard(&class.clone(), &check)
     }
 
+    /// The class, by a name that holds only if it has this field and that can name a vehicle.
+    fn riding(&mut self, field: &Member) -> TokenStream {
+        let (class, private, name) = (&self.class, &self.checks.private, member_name(field));
+        let message = format!(
+            "`{name}` is not synced, so no client would know of the ride; put `#[sync]` on that \
+             field of `{}`",
+            types::spell(self.self_ty)
+        );
+        let is_known =
+            glue!(<#class as #private::Class>::LOCAL || #private::is_synced::<#class>(#name));
+        let is_known = assertion(&is_known, field, &message);
+        let call = respan(&glue!(#private::vehicle), field);
+        let argument = respan(&glue!(&entity.#field), field);
+        let check = glue! {
+            let _ = |entity: &#class| #call(#argument);
+            #is_known;
+            true
+        };
+        self.checks.guard(&class.clone(), &check)
+    }
+
     /// Adapts what the world offers to what the method takes.
     fn closure(&self, hook: &Hook) -> TokenStream {
         let method = &hook.method.sig.ident;
@@ -191,6 +218,7 @@ impl Generator<'_> {
             Payload::StepLength => glue!(ts),
             Payload::Change => glue!(change),
             Payload::Event => glue!(event),
+            Payload::Vehicle => glue!(vehicle),
             _ => glue!(other),
         };
         let arguments = hook.parameters.iter().map(|parameter| {
@@ -214,6 +242,8 @@ impl Generator<'_> {
                 let names = rpc_names(hook);
                 glue!(|entity, #ctx, (#(#names,)*)| #call)
             }
+            Payload::Vehicle if takes_payload => glue!(|entity, vehicle| #call),
+            Payload::Vehicle => glue!(|entity, _| #call),
             _ if takes_payload => glue!(|entity, #ctx, #payload| #call),
             _ => glue!(|entity, #ctx, _| #call),
         }

@@ -15,7 +15,7 @@ use super::signature;
 use crate::syntax::{name_of, types};
 
 /// The attributes that `#[entity]` takes off the items of an `impl`.
-const OURS: [&str; 5] = ["phase", "on_change", "on_timer", "on_event", "rpc"];
+const OURS: [&str; 6] = ["phase", "on_change", "on_timer", "on_event", "on_ride", "rpc"];
 
 /// An `impl` block.
 pub(super) struct Block {

@@ -1,9 +1,9 @@
-//! Reads `#[phase]`, `#[on_change]`, `#[on_timer]`, `#[on_event]` and `#[rpc]`.
+//! Reads `#[phase]`, `#[on_change]`, `#[on_timer]`, `#[on_event]`, `#[on_ride]` and `#[rpc]`.
 
 use proc_macro2::Span;
-use syn::parse::ParseStream;
+use syn::parse::{Parse, ParseStream};
 use syn::punctuated::Punctuated;
-use syn::{Error, Expr, Ident, Lit, Member, Meta, Token};
+use syn::{Error, Expr, ExprLit, Ident, Lit, Member, Meta, MetaNameValue, Token};
 
 use super::names::{PHASES, Timing};
 use crate::syntax::{Errors, Grammar, Opt, Options, Shape, member_name, name_of, one_of, types};
@@ -134,26 +134,65 @@ fn check_binding(option: &Opt) -> syn::Result<()> {
     Err(Error::new_spanned(option.expr(), message))
 }
 
-/// The fields of `#[on_change(a, b)]` or `#[on_timer(a, b)]`.
-pub(super) fn fields(meta: &Meta) -> syn::Result<Vec<Member>> {
-    let path =
-        |input: ParseStream| Punctuated::<Member, Token![.]>::parse_separated_nonempty(input);
-    let list = |input: ParseStream| input.parse_terminated(path, Token![,]);
-    let attribute = types::spell(meta.path());
-    let paths = match meta.require_list().and_then(|meta| meta.parse_args_with(list)) {
-        Ok(paths) if !paths.is_empty() => paths,
-        _ if attribute == "on_timer" => {
-            return Err(Error::new_spanned(meta, "name the `Timer` field: `#[on_timer(fuse)]`"));
+/// What `#[on_change(a, b)]`, `#[on_timer(a, b)]` or `#[on_ride(a)]` says.
+pub(super) struct Fields {
+    pub(super) members: Vec<Member>,
+    /// Whether a change hook has `predicted = true`.
+    pub(super) is_predicted: bool,
+}
+
+/// One item of such an attribute.
+enum FieldItem {
+    Path(Punctuated<Member, Token![.]>),
+    Option(MetaNameValue),
+}
+
+impl Parse for FieldItem {
+    fn parse(input: ParseStream) -> syn::Result<Self> {
+        if input.peek2(Token![=]) {
+            return input.parse().map(Self::Option);
         }
-        _ => {
-            let message = "name the synced field to watch: `#[on_change(health)]`";
-            return Err(Error::new_spanned(meta, message));
+        Punctuated::parse_separated_nonempty(input).map(Self::Path)
+    }
+}
+
+/// The value of `predicted = ..`, which is the only option beside a field.
+fn predicted(option: &MetaNameValue, attribute: &str) -> syn::Result<bool> {
+    let message = match &option.value {
+        _ if attribute != "on_change" => format!("`#[{attribute}]` has no options; remove this"),
+        Expr::Lit(ExprLit { lit: Lit::Bool(on), .. }) if option.path.is_ident("predicted") => {
+            return Ok(on.value);
         }
+        _ => "the only option of `#[on_change]` is `predicted = true`".to_owned(),
     };
+    Err(Error::new_spanned(option, message))
+}
+
+/// Reads `#[on_change]`, `#[on_timer]` or `#[on_ride]`.
+pub(super) fn fields(meta: &Meta) -> syn::Result<Fields> {
+    let list = |input: ParseStream| input.parse_terminated(FieldItem::parse, Token![,]);
+    let attribute = types::spell(meta.path());
+    let items = meta.require_list().and_then(|meta| meta.parse_args_with(list));
+    let (mut paths, mut is_predicted) = (Vec::new(), false);
+    for item in items.into_iter().flatten() {
+        match item {
+            FieldItem::Path(path) => paths.push(path),
+            FieldItem::Option(option) => is_predicted = predicted(&option, &attribute)?,
+        }
+    }
+    if paths.is_empty() {
+        let message = match attribute.as_str() {
+            "on_timer" => "name the `Timer` field: `#[on_timer(fuse)]`",
+            "on_ride" => "name the field that refers to the vehicle: `#[on_ride(vehicle)]`",
+            _ => "name the synced field to watch: `#[on_change(health)]`",
+        };
+        return Err(Error::new_spanned(meta, message));
+    }
     if let Some(path) = paths.iter().find(|path| path.len() > 1) {
         let (outer, inner) = (member_name(&path[0]), member_name(&path[path.len() - 1]));
         let otherwise = match attribute.as_str() {
             "on_timer" => "move the timer to a field of its own".to_owned(),
+            "on_ride" => "move the reference to a field of its own".to_owned(),
             _ => format!("watch all of it with `#[on_change({outer})]`"),
         };
         let message = format!(
@@ -162,7 +201,7 @@ pub(super) fn fields(meta: &Meta) -> syn::Result<Vec<Member>> {
         );
         return Err(Error::new_spanned(path, message));
     }
-    Ok(paths.into_iter().flatten().collect())
+    Ok(Fields { members: paths.into_iter().flatten().collect(), is_predicted })
 }
 
 /// The variant of `Sources` that `#[on_event]` or `#[on_event(all)]` asks for.

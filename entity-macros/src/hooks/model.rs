@@ -5,7 +5,7 @@ use quote::quote;
 use syn::{Error, Ident, Member, Visibility};
 
 use super::items::{Block, Marker, Method};
-use super::markers::{self, Route, Schedule};
+use super::markers::{self, Fields, Route, Schedule};
 use super::names::{self, NearMiss, Timing};
 use super::signature::{self, Parameter, Payload};
 use crate::syntax::{member_name, name_of, types};
@@ -15,8 +15,12 @@ pub(super) enum Role {
     /// A life or family hook.
     Named,
     Scheduled(Schedule),
-    Change(Member),
+    Change {
+        field: Member,
+        is_predicted: bool,
+    },
     Timer(Member),
+    Ride(Member),
     /// With its variant of `Sources`.
     Event(Ident),
     Rpc(Route),
@@ -165,13 +169,14 @@ fn marker_roles(marker: &Marker, earlier: &[Marker], name: &str, roles: &mut Rol
         return add(&[], Err(Error::new_spanned(meta, message)));
     }
     let alike = earlier.iter().filter(|other| other.is(&attribute));
-    if marker.is("on_change") || marker.is("on_timer") {
-        let fields = match markers::fields(meta) {
+    if marker.is("on_change") || marker.is("on_timer") || marker.is("on_ride") {
+        let Fields { members: fields, is_predicted } = match markers::fields(meta) {
             Ok(fields) => fields,
             Err(error) => return add(&[], Err(error)),
         };
         let always = alike.filter(|other| other.conditions.is_empty());
-        let watched = always.flat_map(|other| markers::fields(&other.meta)).flatten();
+        let watched =
+            always.flat_map(|other| markers::fields(&other.meta)).flat_map(|it| it.members);
         let mut watched: Vec<_> = watched.map(|field| member_name(&field)).collect();
         for field in fields {
             let name = member_name(&field);
@@ -183,8 +188,10 @@ fn marker_roles(marker: &Marker, earlier: &[Marker], name: &str, roles: &mut Rol
             } else {
                 let role = if marker.is("on_timer") {
                     (Role::Timer(field), Payload::None)
+                } else if marker.is("on_ride") {
+                    (Role::Ride(field), Payload::Vehicle)
                 } else {
-                    (Role::Change(field), Payload::Change)
+                    (Role::Change { field, is_predicted }, Payload::Change)
                 };
                 add(&[], Ok(role));
                 watched.push(name);

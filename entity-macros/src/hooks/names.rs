@@ -63,8 +63,12 @@ const CONTACTS: [(&[&str], &str); 5] = [
 ];
 
 /// The hooks that are found by an attribute, whose name a method may have been given in its place.
-const MARKED: [(&str, &str); 3] =
-    [("change", "#[on_change(field)]"), ("event", "#[on_event]"), ("timer", "#[on_timer(field)]")];
+const MARKED: [(&str, &str); 4] = [
+    ("change", "#[on_change(field)]"),
+    ("event", "#[on_event]"),
+    ("ride", "#[on_ride(field)]"),
+    ("timer", "#[on_timer(field)]"),
+];
 
 /// Real words that are one slip away from a hook's name.
 const OTHER_WORDS: [&str; 4] = ["on_crate", "on_child_moved", "no_update", "no_destroy"];

@@ -20,6 +20,7 @@ pub(super) enum Payload {
     Child,
     Change,
     Event,
+    Vehicle,
     RpcArguments,
 }
 
@@ -40,6 +41,7 @@ impl Payload {
             Self::Child => Some("child: EntityRef"),
             Self::Change => Some("change: Change<FieldType>"),
             Self::Event => Some("event: &EventType"),
+            Self::Vehicle => Some("vehicle: &VehicleType"),
         }
     }
 
@@ -47,7 +49,8 @@ impl Payload {
     /// may be an alias.
     pub(super) fn is_spelled(self, ty: &Type) -> bool {
         let spelled = self.parameter().and_then(|parameter| parameter.split_once(": "));
-        self != Self::Change && spelled.is_some_and(|(_, usual)| types::spell(ty) == usual)
+        !matches!(self, Self::Change | Self::Vehicle)
+            && spelled.is_some_and(|(_, usual)| types::spell(ty) == usual)
     }
 }
 
@@ -287,7 +290,7 @@ fn asks_for_ctx(ty: &Type, payload: Payload) -> syn::Result<bool> {
             false => refuse(ty, "a hook borrows its `Ctx` mutably; write `&mut Ctx<Self>`"),
         };
     }
-    let is_data = matches!(payload, Payload::RpcArguments | Payload::Event)
+    let is_data = matches!(payload, Payload::RpcArguments | Payload::Event | Payload::Vehicle)
         && !["Ctx", "Context"].iter().any(|word| types::spell(target).contains(word));
     Ok(mutable && !is_data)
 }
@@ -302,6 +305,13 @@ fn check_parameter(
     let syntax = parameter.syntax;
     if payload == Payload::RpcArguments && !parameter.is_ctx {
         return check_rpc_argument(parameter, earlier);
+    }
+    if payload == Payload::Vehicle && (parameter.is_ctx || earlier > 0) {
+        let message = format!(
+            "`{name}` is given only its vehicle, since it also runs each time that the world is \
+             drawn; remove this parameter, and do the rest in `on_update`"
+        );
+        return refuse(syntax, message);
     }
     let offered = payload.parameter();
     if earlier == 0 && (parameter.is_ctx || offered.is_some()) {

@@ -6,6 +6,7 @@ use std::time::Duration;
 use entity_core::{Scope, World, extend};
 
 use super::clock::{DrawClock, LocalTime};
+use super::easing::Easing;
 use super::inbox::Inbox;
 use super::playback::Playback;
 use super::prediction::{Predictions, Recorder};
@@ -28,9 +29,10 @@ const GRACE_TICKS: u64 = 8;
 #[derive(Debug)]
 pub(super) struct Follower {
     pub(super) inbox: Inbox,
-    /// The world has these two as well, so that hooks can draw, rewind and spawn.
+    /// The world has these three as well, so that hooks can draw, rewind and spawn.
     pub(super) replicas: Shared<Replicas>,
     predictions: Shared<Predictions>,
+    easing: Option<Shared<Easing>>,
     playback: Playback,
     draw_clock: DrawClock,
     /// How many ticks back hooks may look.
@@ -56,6 +58,7 @@ impl Follower {
         });
         extend::track_changes(world);
         extend::set_sampler::<Shared<Replicas>>(world);
+        let easing = Easing::start(world, catalog, config.ease_corrections);
         Self {
             inbox: Inbox::default(),
             playback: Playback::new(
@@ -63,9 +66,11 @@ impl Follower {
                 config.value_allowance(),
                 replicas.clone(),
                 predictions.clone(),
+                easing.clone(),
             ),
             replicas,
             predictions,
+            easing,
             draw_clock: DrawClock::new(tick_rate),
             rewind_ticks,
         }
@@ -85,6 +90,9 @@ impl Follower {
     pub(super) fn clear(&mut self) {
         self.replicas.borrow().clear();
         self.predictions.borrow().clear();
+        if let Some(easing) = &self.easing {
+            easing.borrow().clear();
+        }
         self.inbox = Inbox::default();
     }
 
@@ -98,6 +106,10 @@ impl Follower {
         is_ending: bool,
         on_correction: impl FnOnce(),
     ) -> Decoded<()> {
+        if let Some(easing) = &self.easing {
+            let predictions = self.predictions.borrow();
+            easing.borrow().advance(elapsed, |id| predictions.contains(id));
+        }
         let Some(newest) = self.inbox.newest_tick() else { return Ok(()) };
         self.draw_clock.set_send_every(self.replicas.borrow().send_every());
         let drawn = if time.is_paused() {
@@ -115,9 +127,12 @@ impl Follower {
 
         Session::of(world).requests.note_time(elapsed);
         if let Some(checkpoint) = self.inbox.take_checkpoint(applied, through) {
-            let Self { inbox, playback, predictions, replicas, .. } = self;
+            let Self { inbox, playback, predictions, replicas, easing, .. } = self;
             playback.play(world, inbox, checkpoint)?;
-            if (Reconciler { world, playback, predictions, replicas }).reconcile(checkpoint)? {
+            let easing = easing.as_ref();
+            if (Reconciler { world, playback, predictions, replicas, easing })
+                .reconcile(checkpoint)?
+            {
                 on_correction();
             }
             Session::of(world).requests.note_checkpoint();

@@ -4,6 +4,7 @@
 //! apply them and `reconcile` check the `prediction`. Then the world steps, and the `uplink` sends.
 
 mod clock;
+mod easing;
 mod ending;
 mod follower;
 mod inbox;
@@ -21,6 +22,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use clock::{LeadClock, LocalTime, scaled};
+use easing::Easing;
 use ending::Ending;
 use entity_core::{DestroyReason, Frame, Scope, TimeMode, World, WorldBuilder, extend};
 use follower::Follower;
@@ -64,7 +66,7 @@ impl Client {
     /// Builds the client's world. Its first packet is ready at once.
     pub fn new(game: WorldBuilder, config: Config) -> Result<Self, ConfigError> {
         config.check()?;
-        let mut world = extend::build_client(game)?;
+        let mut world = extend::build_client(Easing::install(game))?;
         let catalog = Arc::new(Catalog::new(&world));
         let tick_rate = extend::tick_rate(&world);
         world.insert_resource(Session::for_client(Arc::clone(&catalog), &config));

@@ -2,6 +2,7 @@
 
 use entity_core::{DestroyReason, EntityId, Scope, World, extend};
 
+use super::easing::Easing;
 use super::playback::Playback;
 use super::prediction::{Predictions, Recorder, Verdict};
 use super::replicas::Replicas;
@@ -15,6 +16,7 @@ pub(super) struct Reconciler<'a> {
     pub(super) playback: &'a mut Playback,
     pub(super) predictions: &'a Shared<Predictions>,
     pub(super) replicas: &'a Shared<Replicas>,
+    pub(super) easing: Option<&'a Shared<Easing>>,
 }
 
 impl Reconciler<'_> {
@@ -33,13 +35,33 @@ impl Reconciler<'_> {
             self.playback.revive(self.world, tick, revival)?;
         }
 
-        let values =
-            self.predictions.borrow().check(&self.replicas.borrow(), tick, self.world.tick());
+        let values = self.predictions.borrow().check(self.world, &self.replicas.borrow(), tick);
         let verdict = if same_entities_exist { values } else { Verdict::Wrong };
-        if verdict != Verdict::Right {
+        if verdict == Verdict::Right {
+            self.check_teleports(tick);
+        } else {
+            self.ease(Easing::note_drawn);
+            self.check_teleports(tick);
             self.roll_back_and_replay(tick);
+            self.ease(Easing::absorb_jump);
         }
         Ok(verdict == Verdict::Wrong)
+    }
+
+    /// Does one of the [`Easing`]'s steps for every predicted entity.
+    fn ease(&self, step: fn(&Shared<Easing>, &World, EntityId)) {
+        let Some(easing) = self.easing else { return };
+        for id in self.predictions.borrow().ids() {
+            step(easing, self.world, id);
+        }
+    }
+
+    fn check_teleports(&self, tick: u64) {
+        let Some(easing) = self.easing else { return };
+        let (mut easing, replicas) = (easing.borrow(), self.replicas.borrow());
+        for id in self.predictions.borrow().ids() {
+            easing.check_teleports(id, tick, replicas.teleports(id, tick));
+        }
     }
 
     /// Puts every predicted entity at the server's state for `tick`, and steps them to the present.

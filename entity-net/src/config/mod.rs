@@ -40,6 +40,7 @@ pub struct Config {
     pub(crate) byte_budget: Option<u32>,
     pub(crate) max_packet_bytes: usize,
     pub(crate) max_rewind: Duration,
+    pub(crate) ease_corrections: Duration,
     pub(crate) priorities: Vec<ForClass<f32>>,
     pub(crate) rules: Vec<ForClass<Arc<dyn Rule>>>,
     pub(crate) locators: Vec<ForClass<Arc<dyn Locator>>>,
@@ -62,6 +63,7 @@ impl Default for Config {
             byte_budget: None,
             max_packet_bytes: MAX_PACKET_BYTES,
             max_rewind: Duration::from_millis(500),
+            ease_corrections: Duration::ZERO,
             priorities: Vec::new(),
             rules: Vec::new(),
             locators: Vec::new(),
@@ -106,6 +108,13 @@ impl Config {
     /// default, which is [`MAX_PACKET_BYTES`]. It must be from 512 to that.
     pub fn max_packet_bytes(self, bytes: usize) -> Self {
         Self { max_packet_bytes: bytes, ..self }
+    }
+
+    /// On a client, draws `#[sync(interpolate)]` fields gliding for this long in real time, where a
+    /// correction or a change of owner would make them jump. The simulation takes the true values at
+    /// once, and a [`teleport`](entity_core::Scope::teleport) still jumps. The default is zero.
+    pub fn ease_corrections(self, time: Duration) -> Self {
+        Self { ease_corrections: time, ..self }
     }
 
     /// When a link or a budget is too narrow for all values, sends those of a `T` this many times as

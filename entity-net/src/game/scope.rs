@@ -70,8 +70,15 @@ pub trait NetScope: Scope {
         }
     }
 
-    /// Sets whether the entity stays, with no owner, when its owner leaves.
+    /// Sets whether the entity stays, with no owner, when its owner leaves. It then does not take the
+    /// owner of the parent that it has, until [`clear_owner`](Self::clear_owner) is called.
+    ///
+    /// A hook that runs on both sides may call it for what it has just
+    /// [spawned](crate::NetCtx::spawn_predicted).
     fn set_outlives_owner<T: ?Sized>(&mut self, entity: EntityRef<T>, outlives: bool) {
+        if entity.id().made_by_client() && self.is_mine(entity) {
+            return;
+        }
         if let Some(session) = with_authority(self, entity.id(), "set_outlives_owner")
             && let Some(server) = session.server_mut()
         {

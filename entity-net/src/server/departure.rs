@@ -1,6 +1,6 @@
 //! What happens to a client's entities when it leaves.
 
-use entity_core::{DestroyReason, EntityId, Scope, World, extend};
+use entity_core::{DestroyReason, EntityId, EntityRef, Scope, World, extend};
 
 use crate::peer::ClientId;
 use crate::session::{Session, untyped};
@@ -15,15 +15,42 @@ pub(super) fn dispose_of_belongings(world: &mut World, client: ClientId) {
         if !owned.iter().any(|&id| goes_with(world, id, client)) {
             break;
         }
+        spare_strangers(world, &owned, client);
         let is_due = |world: &World, id| goes_with(world, id, client);
         extend::destroy_together(world, &owned, DestroyReason::Disconnected, is_due);
     }
     // Those that stay come last, so that none changes hands only to die in another's cascade.
-    let session = Session::of(world);
     for id in owned {
+        let parent = world.parent(untyped(id));
+        let session = Session::of(world);
         if session.owners.direct(id) == Some(client) {
             session.clear_owner(id);
+            if let Some(parent) = parent {
+                session.owners.leave_behind(id, parent.id());
+            }
         }
+    }
+}
+
+/// Takes the entities that are not the leaver's out from under those that go with it.
+fn spare_strangers(world: &mut World, owned: &[EntityId], client: ClientId) {
+    let Some(Session { owners, .. }) = Session::get(world) else { return };
+    let mut doomed: Vec<_> =
+        owned.iter().copied().filter(|&id| goes_with(world, id, client)).collect();
+    let mut strangers = Vec::new();
+    while let Some(parent) = doomed.pop() {
+        for child in world.children(untyped(parent)).map(EntityRef::id) {
+            match owners.direct(child) {
+                // It is among the doomed already.
+                Some(_) if goes_with(world, child, client) => {}
+                Some(owner) if owner != client => strangers.push(child),
+                None if !owners.inherits(child, parent) => strangers.push(child),
+                _ => doomed.push(child),
+            }
+        }
+    }
+    for stranger in strangers {
+        world.clear_parent(untyped(stranger));
     }
 }
 

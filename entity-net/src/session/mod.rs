@@ -74,6 +74,7 @@ impl Session {
         let role = Role::Client(ClientSide::default());
         Self {
             role,
+            owners: Owners::for_client(),
             rpcs: RpcOutbox::new(config),
             requests: Requests::open(),
             ..Self::offline(catalog)
@@ -148,8 +149,9 @@ impl Session {
     /// On the server, takes away an entity's own owner.
     pub(crate) fn clear_owner(&mut self, id: EntityId) {
         if let Role::Server(server) = &mut self.role
-            && self.owners.clear(id).is_some()
+            && (self.owners.direct(id).is_some() || self.owners.is_left_behind(id))
         {
+            self.owners.clear(id);
             server.note_access_change(id);
         }
     }

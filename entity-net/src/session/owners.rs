@@ -39,10 +39,33 @@ impl Found {
 #[derive(Debug, Default)]
 pub(crate) struct Owners {
     direct: BTreeMap<EntityId, ClientId>,
+    /// The entities that have outlived their owner under a parent, each with that parent. While
+    /// they stay there they do not take its owner, who would get the leaver's secrets.
+    left_behind: BTreeMap<EntityId, EntityId>,
+    /// Whether this is a client's, where only its own entities take their parent's owner.
+    is_told_of_all: bool,
     found: RefCell<Found>,
 }
 
 impl Owners {
+    pub(super) fn for_client() -> Self {
+        Self { is_told_of_all: true, ..Self::default() }
+    }
+
+    /// Whether an entity with no owner of its own takes that of `parent`.
+    #[inline]
+    pub(crate) fn inherits(&self, id: EntityId, parent: EntityId) -> bool {
+        if self.is_told_of_all {
+            return id.made_by_client();
+        }
+        self.left_behind.get(&id) != Some(&parent)
+    }
+
+    /// The parent that an entity with no owner of its own takes one from.
+    fn source_of_owner(&self, scope: &impl Scope, entity: EntityRef) -> Option<EntityRef> {
+        scope.parent(entity).filter(|parent| self.inherits(entity.id(), parent.id()))
+    }
+
     /// The entity's own owner.
     #[inline]
     pub(crate) fn direct(&self, id: EntityId) -> Option<ClientId> {
@@ -59,7 +82,7 @@ impl Owners {
             if let Some(owner) = self.direct(entity.id()) {
                 return Some(owner);
             }
-            entity = scope.parent(entity)?;
+            entity = self.source_of_owner(scope, entity)?;
         }
         self.inherited_from_afar(scope, entity)
     }
@@ -72,7 +95,7 @@ impl Owners {
             *found = Found { subtree_moves, ..Found::default() };
         }
         let (mut walked, mut owner) = (Vec::new(), None);
-        for ancestor in std::iter::successors(Some(entity), |&it| scope.parent(it)) {
+        for ancestor in std::iter::successors(Some(entity), |&it| self.source_of_owner(scope, it)) {
             if let Some(known) = found.get(ancestor.id()) {
                 owner = known;
                 break;
@@ -94,6 +117,7 @@ impl Owners {
 
     /// Gives the old owner.
     pub(crate) fn set(&mut self, id: EntityId, owner: ClientId) -> Option<ClientId> {
+        self.left_behind.remove(&id);
         let old = self.direct.insert(id, owner);
         if old != Some(owner) {
             self.found.get_mut().note_new_owner(id);
@@ -101,10 +125,21 @@ impl Owners {
         old
     }
 
-    /// Gives the old owner.
+    /// Lets the entity take its parent's owner. Gives its old owner.
     pub(crate) fn clear(&mut self, id: EntityId) -> Option<ClientId> {
-        let old = self.direct.remove(&id)?;
-        self.found.get_mut().note_new_owner(id);
-        Some(old)
+        let old = self.direct.remove(&id);
+        if self.left_behind.remove(&id).is_some() || old.is_some() {
+            self.found.get_mut().note_new_owner(id);
+        }
+        old
+    }
+
+    /// Keeps an entity whose owner has just been cleared from taking that of `parent`.
+    pub(crate) fn leave_behind(&mut self, id: EntityId, parent: EntityId) {
+        self.left_behind.insert(id, parent);
+    }
+
+    pub(super) fn is_left_behind(&self, id: EntityId) -> bool {
+        self.left_behind.contains_key(&id)
     }
 }

@@ -18,7 +18,8 @@ use crate::sides;
 
 /// Starts to connect to a server.
 pub fn join(address: SocketAddr) -> Result<UdpClient, Box<dyn Error>> {
-    let client = Client::new(sides::client(), Config::new())?;
+    let config = Config::new().ease_corrections(Duration::from_millis(150));
+    let client = Client::new(sides::client(), config)?;
     Ok(UdpClient::connect_insecure_development(client, address)?)
 }
 

@@ -8,6 +8,7 @@ use entity_core::extend::{self, Batch, RpcTarget};
 use entity_core::{DestroyReason, EntityId, Scope, SpawnOptions, Tag, World};
 use family::ServerFamily;
 
+use super::easing::Easing;
 use super::inbox::{Inbox, TickEvents};
 use super::prediction::{Predictions, Revival, SpawnName};
 use super::replicas::{Replica, Replicas};
@@ -30,6 +31,7 @@ pub(super) struct Playback {
     allowance: Allowance,
     replicas: Shared<Replicas>,
     predictions: Shared<Predictions>,
+    easing: Option<Shared<Easing>>,
     family: ServerFamily,
     /// The entities that the present events have brought into view, with their families as they were.
     arrivals: BitSet,
@@ -49,12 +51,14 @@ impl Playback {
         allowance: Allowance,
         replicas: Shared<Replicas>,
         predictions: Shared<Predictions>,
+        easing: Option<Shared<Easing>>,
     ) -> Self {
         Self {
             catalog,
             allowance,
             replicas,
             predictions,
+            easing,
             family: ServerFamily::default(),
             arrivals: BitSet::default(),
             confirmed: Vec::new(),
@@ -198,7 +202,11 @@ impl Playback {
         let predicted_defaults = key.and_then(|key| {
             let (name, revival) =
                 (SpawnName { tick: version.tick, key }, Revival { replica, tag: tag.clone() });
-            self.predictions.borrow().confirm(batch, &mut self.replicas.borrow(), name, revival)
+            let mut predictions = self.predictions.borrow();
+            if let Some(easing) = &self.easing {
+                easing.borrow().rename(predictions.first_id(replica.class(), name)?, id);
+            }
+            predictions.confirm(batch, &mut self.replicas.borrow(), name, revival)
         });
         self.family.set_parent(id, parent);
         if owner.is_some() {
@@ -296,14 +304,27 @@ impl Playback {
             session.inputs.forget(replica.id);
         }
         if self.catalog[replica.class()].info.predicted {
-            let mut predictions = self.predictions.borrow();
             if is_mine {
-                predictions.start(world, replica);
+                self.predictions.borrow().start(world, replica);
             } else {
-                predictions.stop(world, &mut self.replicas.borrow(), replica);
+                self.stop_predicting(world, replica);
             }
         }
         old
+    }
+
+    /// Takes an entity from this client's present to the server's past, if it was predicted.
+    fn stop_predicting(&mut self, world: &mut World, replica: Replica) {
+        let (id, tick) = (replica.id, world.tick());
+        let easing = self.easing.as_ref().filter(|_| self.predictions.borrow().contains(id));
+        if let Some(easing) = easing {
+            Easing::note_drawn(easing, world, id);
+            easing.borrow().check_teleports(id, tick, self.replicas.borrow().teleports(id, tick));
+        }
+        self.predictions.borrow().stop(world, &mut self.replicas.borrow(), replica);
+        if let Some(easing) = easing {
+            Easing::absorb_jump(easing, world, id);
+        }
     }
 
     fn call(

@@ -64,6 +64,10 @@ impl Predictions {
         self.entities.contains_key(&id)
     }
 
+    pub(super) fn ids(&self) -> impl Iterator<Item = EntityId> {
+        self.entities.keys().copied()
+    }
+
     /// The server's tag for an entity that the client may destroy, and would then construct again.
     pub(super) fn servers_tag(&mut self, id: EntityId) -> Option<&mut Option<Tag>> {
         Some(&mut self.entities.get_mut(&id)?.revival.as_mut()?.tag)

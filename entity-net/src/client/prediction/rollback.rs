@@ -1,6 +1,6 @@
 //! Comparing predictions with the server's state, and going back to it.
 
-use entity_core::extend::{self, Records};
+use entity_core::extend::{self, FieldInfo, Records, Row};
 use entity_core::{EntityId, Scope, World};
 
 use super::entity::{Activity, PredictedEntity, Revival};
@@ -47,13 +47,14 @@ impl Predictions {
     }
 
     /// Compares what was predicted for `tick` with the server's values, which are applied up to
-    /// it. What was saved before that tick is dropped. `next_tick` is the client's own.
+    /// it. What was saved before that tick is dropped.
     pub(in crate::client) fn check(
         &mut self,
+        world: &mut World,
         replicas: &Replicas,
         tick: u64,
-        next_tick: u64,
     ) -> Verdict {
+        let next_tick = world.tick();
         let mut worst = Verdict::Right;
         for (&id, entity) in self.entities.iter_mut().filter(|(id, _)| !id.made_by_client()) {
             while entity.history.pop_front_if(|saved| saved.tick < tick).is_some() {}
@@ -61,7 +62,8 @@ impl Predictions {
             if matches!(entity.activity, Activity::Destroyed(_)) {
                 continue;
             }
-            let mut verdict = compare(entity, &self.catalog[entity.class], replicas, replica, tick);
+            let mut verdict =
+                compare(world, entity, &self.catalog[entity.class], replicas, replica, tick);
             // Each tick is saved, but for one that is still open and those that the clock jumped.
             if (entity.history.len() as u64 + 1) < next_tick.saturating_sub(tick) {
                 verdict = verdict.max(Verdict::Missing);
@@ -125,6 +127,7 @@ impl Predictions {
 
 /// Compares the predicted fields that the client can see, bit for bit.
 fn compare(
+    world: &mut World,
     entity: &PredictedEntity,
     class: &NetClass,
     replicas: &Replicas,
@@ -137,11 +140,20 @@ fn compare(
     let Some(saved) = entity.history.front().filter(|saved| saved.tick == tick) else {
         return Verdict::Missing;
     };
-    for field in &class.info.fields {
-        let is_compared = field.predicted && !class.is_hidden(field, visibility);
-        if is_compared && field.of(server) != field.of(saved.values.row(0)) {
-            return Verdict::Wrong;
-        }
+    let are_equal = |server: Row<'_>, own: Row<'_>| {
+        let is_compared =
+            |field: &&FieldInfo| field.predicted && !class.is_hidden(field, visibility);
+        class.info.fields.iter().filter(is_compared).all(|field| field.of(server) == field.of(own))
+    };
+    if are_equal(server, saved.values.row(0)) {
+        return Verdict::Right;
     }
-    Verdict::Right
+
+    // A client cannot foresee where another's vehicle goes. With both seated in it as it is now,
+    // only what the ride does not decide can differ.
+    let mut both = Records::new(class.info.schema.root().shape(), 0);
+    both.push(server);
+    both.push(saved.values.row(0));
+    let is_seated = (0..2).all(|row| extend::seat(world, replica.id, both.row_mut(row)));
+    if is_seated && are_equal(both.row(0), both.row(1)) { Verdict::Right } else { Verdict::Wrong }
 }

@@ -65,6 +65,11 @@ pub(crate) fn spawn_predicted<T: ?Sized + 'static, U: Entity>(
 }
 
 impl Predictions {
+    /// The id of the unconfirmed spawn that has this name.
+    pub(in crate::client) fn first_id(&self, class: usize, name: SpawnName) -> Option<EntityId> {
+        self.unconfirmed.get(class, name)
+    }
+
     /// Makes the predicted spawn with this name into the server's entity, and gives its
     /// constructor's values. `None` if the client made no such spawn. Call
     /// [`finish_confirming`](Self::finish_confirming) after the tick's last event.

@@ -174,6 +174,13 @@ impl Replicas {
         Some((values, applied.visibility(replica.seat())))
     }
 
+    /// How often the server had teleported an entity by `tick`, if its class is interpolated.
+    pub(super) fn teleports(&self, id: EntityId, tick: u64) -> Option<u32> {
+        let replica = self.find(id).filter(|replica| self.catalog[replica.class()].blends)?;
+        let update = self.store.block(replica.block)?.timeline.latest(tick, replica.seat())?;
+        update.row(replica.seat()).words.last().copied()
+    }
+
     /// The earliest version whose values wait to be applied.
     pub(super) fn next_due(&self) -> Option<Version> {
         self.store.next_due()

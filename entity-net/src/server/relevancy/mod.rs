@@ -1,12 +1,14 @@
 //! Decides which entities each client sees.
 //!
 //! A client sees what it owns. Anything else must pass its class's rule, and then be within the
-//! radius, or if it has no position have no parent or one that the client sees.
+//! radius, or if it has no position have no parent or one that the client sees. In place of that it
+//! may ride what the client sees, or carry what the client owns.
 
 mod class_rules;
 mod grid;
 mod last_look;
 mod radius;
+mod rides;
 mod viewer;
 
 use std::collections::BTreeMap;
@@ -16,6 +18,7 @@ use entity_core::{EntityId, Scope, World, WorldBuilder, extend};
 use grid::Grid;
 use last_look::{LastLook, LastLooks};
 use radius::Radius;
+use rides::Ride;
 pub(super) use viewer::Viewer;
 
 use super::snapshot::{EntityRecord, EntityTable, Positions, Snapshot};
@@ -37,10 +40,13 @@ pub(super) struct Crossing {
 pub(super) struct Relevancy {
     /// Whether any class has a rule or a position. If not, every client sees everything.
     is_active: bool,
+    /// Whether any class has a position.
+    has_radius: bool,
     classes: ClassRules,
     last_looks: Shared<Vec<LastLook>>,
     grid: Grid,
     radius: Radius,
+    rides: Vec<Ride>,
     /// Working memory for new positions.
     moved: Vec<(u32, Point)>,
     /// The answers for one client's entities that follow their parents, so that a chain is walked once.
@@ -61,10 +67,12 @@ impl Relevancy {
         let reach = radius + f64::from(config.view_margin);
         Ok(Self {
             is_active: config.has_views(),
+            has_radius: config.view_radius.is_some(),
             classes,
             last_looks,
             grid: Grid::new(reach),
             radius: Radius::new(radius, reach),
+            rides: Vec::new(),
             moved: Vec::new(),
             followers: BTreeMap::new(),
         })
@@ -92,6 +100,7 @@ impl Relevancy {
         if clients.is_empty() {
             return;
         }
+        rides::find(world, entities, &mut self.rides);
         for (class, rule) in self.classes.rules() {
             rule.judge_all(world, class, &clients, &mut |id, at, visible| {
                 if entities.get(id).is_some() && viewers[at].accepted.set(id.index(), visible) {
@@ -99,12 +108,14 @@ impl Relevancy {
                 }
             });
         }
-        let Some(server) = Session::get(world).and_then(Session::server) else { return };
         for (client, viewer) in clients.into_iter().zip(viewers) {
-            if let Some(viewpoint) = server.viewpoint(client).and_then(|id| entities.get(id))
-                && let Some(position) = self.grid.position(viewpoint.id.index())
-            {
+            let server = Session::get(world).and_then(Session::server);
+            let viewpoint = server.and_then(|server| entities.get(server.viewpoint(client)?));
+            let Some(viewpoint) = viewpoint else { continue };
+            if let Some(position) = self.grid.position(viewpoint.id.index()) {
                 viewer.centre = Some(position);
+            } else if self.has_radius && !self.class_has_one(viewpoint.class()) {
+                warn_of_no_position(world, viewpoint.id);
             }
         }
     }
@@ -129,6 +140,7 @@ impl Relevancy {
             }
         }
         for (_, viewer) in viewers {
+            viewer.leave_behind(dead);
             for &index in &judged {
                 viewer.accepted.set(index, false);
             }
@@ -150,6 +162,7 @@ impl Relevancy {
         if self.is_active {
             self.followers.clear();
             self.radius.search(&self.grid, viewer);
+            self.bring_along(entities, client, viewer);
             viewer.to_check.extend(changes.old_parents().keys());
             viewer.to_check.extend(changes.old_owners().keys());
             viewer.to_check.extend(changes.dead());
@@ -180,6 +193,27 @@ impl Relevancy {
             viewer.to_check.shrink_to_fit();
         }
         crossings.sort_unstable();
+    }
+
+    /// Finds what the client sees because of a ride, and has it check all that this may change.
+    fn bring_along(&mut self, entities: &EntityTable, client: ClientId, viewer: &mut Viewer) {
+        viewer.restart_brought_along(|index| {
+            // A rider's end is seen by all who saw it ride.
+            entities.at(index).is_some_and(|record| record.is_dead)
+        });
+        for Ride { rider, vehicle } in self.rides.iter().rev() {
+            if rider.owner == Some(client) || viewer.is_brought_along(rider.id.index()) {
+                viewer.bring_along(vehicle.id.index());
+            }
+        }
+        for at in 0..self.rides.len() {
+            let Ride { rider, vehicle } = self.rides[at];
+            if self.sees(entities, client, viewer, &vehicle) {
+                viewer.bring_along(rider.id.index());
+                // Its children may have been asked about already.
+                self.followers.clear();
+            }
+        }
     }
 
     /// Whether the client whose view was [updated](Self::update_view) last should see an entity.
@@ -232,6 +266,9 @@ impl Relevancy {
         if self.classes.rule(record.class()).is_some() && !viewer.accepted.contains(index) {
             return Some(false);
         }
+        if viewer.is_brought_along(index) {
+            return Some(true);
+        }
         if !self.class_has_one(record.class()) {
             return None;
         }
@@ -278,6 +315,15 @@ impl Relevancy {
             }
         }
     }
+}
+
+fn warn_of_no_position(world: &mut World, viewpoint: EntityId) {
+    let Some(class) = extend::class_of(world, viewpoint).map(|class| class.name) else { return };
+    let text = format_args!(
+        "a `{class}` is a client's viewpoint but has no position, so that client's view does not \
+         follow it: add `Config::position::<{class}>`, or pass `set_viewpoint` an entity that has one"
+    );
+    extend::warn_once(world, "set_viewpoint position", class, text);
 }
 
 impl Positions for Relevancy {

@@ -14,6 +14,9 @@ pub(crate) struct Viewer {
     pub(super) accepted: BitSet,
     /// The entities that it may have begun or ceased to see.
     pub(super) to_check: Vec<u32>,
+    /// The entities that it sees wherever they are, because of a ride.
+    brought_along: Vec<u32>,
+    is_brought_along: BitSet,
     /// The entities that it has been sent. With no rules or positions, only its join keeps this up.
     known: BitSet,
 }
@@ -27,5 +30,35 @@ impl Viewer {
     #[inline]
     pub(crate) fn set_known(&mut self, index: u32, known: bool) {
         self.known.set(index, known);
+    }
+
+    #[inline]
+    pub(super) fn is_brought_along(&self, index: u32) -> bool {
+        self.is_brought_along.contains(index)
+    }
+
+    pub(super) fn bring_along(&mut self, index: u32) {
+        if self.is_brought_along.set(index, true) {
+            self.brought_along.push(index);
+            self.to_check.push(index);
+        }
+    }
+
+    /// Takes back what was brought along in the last tick, apart from that which `stays`.
+    pub(super) fn restart_brought_along(&mut self, stays: impl Fn(u32) -> bool) {
+        for index in self.brought_along.extract_if(.., |index| !stays(*index)) {
+            self.is_brought_along.set(index, false);
+            self.to_check.push(index);
+        }
+    }
+
+    /// Forgets that the `dead` were brought along, before their indices are used again.
+    pub(super) fn leave_behind(&mut self, dead: &[u32]) {
+        if !self.brought_along.is_empty() {
+            for &index in dead {
+                self.is_brought_along.set(index, false);
+            }
+            self.brought_along.retain(|&index| self.is_brought_along.contains(index));
+        }
     }
 }

@@ -168,7 +168,10 @@ impl Intake<'_> {
         if seat.is_none() && !self.catalog[class].info.local {
             seat = Some(self.history.take_seat(class, id.index()));
         }
-        let owner = session.owners.direct(id).or_else(|| self.entities.get(parent?)?.owner);
+        let owner = session.owners.direct(id).or_else(|| {
+            let parent = parent.filter(|&parent| session.owners.inherits(id, parent))?;
+            self.entities.get(parent)?.owner
+        });
         self.entities.insert(EntityRecord {
             id,
             class: class as u16,

@@ -58,7 +58,10 @@ impl Inheritance<'_> {
     /// Gives an entity its own owner or else its parent's, and gives its id if that is a change.
     fn settle(&mut self, index: u32) -> Option<EntityId> {
         let record = *self.entities.at(index)?;
-        let inherited = || self.entities.parent_of(&record)?.owner;
+        let inherited = || {
+            let parent = self.entities.parent_of(&record)?;
+            parent.owner.filter(|_| self.owners.inherits(record.id, parent.id))
+        };
         let owner = self.owners.direct(record.id).or_else(inherited);
         if owner == record.owner {
             return None;

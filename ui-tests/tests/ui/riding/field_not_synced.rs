@@ -1,0 +1,17 @@
+use entity_core::prelude::*;
+
+#[entity]
+struct Cart;
+
+#[entity]
+struct Hero {
+    cart: Option<EntityRef<Cart>>,
+}
+
+#[entity]
+impl Hero {
+    #[on_ride(cart)]
+    fn sit(&mut self, _cart: &Cart) {}
+}
+
+fn main() {}
