@@ -111,6 +111,9 @@ impl<'a, T: ?Sized> Ctx<'a, T> {
 
     /// Whether a client is running this tick again, after the server corrected its prediction.
     /// Play sounds and other effects only when it is not.
+    ///
+    /// In a predicted timer's hook, it tells whether the hook has run for this deadline before, even
+    /// if the correction moved the deadline.
     #[doc(alias = "InRollBackState")]
     pub fn is_replaying(&self) -> bool {
         self.core.clock.is_replaying()

@@ -9,6 +9,7 @@ use std::collections::BTreeMap;
 
 use crate::state::Core;
 use crate::storage::{DirtyReader, Flag, Place, Serial};
+use crate::timer::PredictedRuns;
 use crate::{ClassId, EntityId, Side};
 
 /// The predicted entities, and the two ids of each confirmed spawn.
@@ -22,6 +23,7 @@ pub(crate) struct Prediction {
     server_ids: BTreeMap<EntityId, EntityId>,
     /// The newest of the server's ticks that has been applied, where the other entities are.
     applied_tick: u64,
+    pub(crate) timer_runs: PredictedRuns,
 }
 
 impl Prediction {
@@ -103,6 +105,8 @@ impl Core {
     /// Gives a predicted spawn the server's id. False if it is not alive or is confirmed already,
     /// or if that id is taken or out of range.
     pub(crate) fn confirm_spawn(&mut self, first_id: EntityId, server_id: EntityId) -> bool {
+        // Even if its timer has destroyed it, since a correction may bring it back under that id.
+        self.prediction.timer_runs.rename(first_id, server_id);
         let Some(place) = self.living_place(first_id) else { return false };
         if !place.id.made_by_client() || !self.entities.admit_id(server_id) {
             return false;

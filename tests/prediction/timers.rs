@@ -29,6 +29,7 @@ struct Fuse {
     heard: Vec<u64>,
     judged: Vec<u64>,
     replayed: u32,
+    heard_echoes: u32,
 }
 
 #[entity]
@@ -45,8 +46,9 @@ impl Fuse {
     }
 
     #[on_timer(echo)]
-    fn resound(&mut self) {
+    fn resound(&mut self, ctx: &mut Ctx<Self>) {
         self.echoes += 1;
+        self.heard_echoes += u32::from(!ctx.is_replaying());
     }
 
     #[on_timer(verdict)]
@@ -289,17 +291,101 @@ fn a_deadline_that_the_server_moves_across_the_present_still_takes_effect_once()
     edit(&mut sim, grenade, |charge, ctx| charge.fuse.timer = Timer::after(ctx, TICK * 3));
     run(&mut sim, 50);
     let shown = fuse(sim.client_ref(me), grenade);
-    assert_eq!((shown.bangs, shown.echoes, shown.heard.len()), (1, 1, 0));
+    assert_eq!((shown.bangs, shown.echoes, shown.heard.len()), (1, 1, 1));
 
-    // Out of it, after the hook has run there.
+    // Out of it by much more than a round trip, after the hook has run there. That is another bang.
     edit(&mut sim, grenade, |charge, ctx| charge.fuse.timer = Timer::after(ctx, SECOND));
-    while fuse(sim.client_ref(me), grenade).heard.is_empty() {
+    while fuse(sim.client_ref(me), grenade).heard.len() < 2 {
         sim.step();
     }
     edit(&mut sim, grenade, |charge, ctx| charge.fuse.timer = Timer::after(ctx, SECOND));
     run(&mut sim, 100);
     let shown = fuse(sim.client_ref(me), grenade);
-    assert_eq!((shown.bangs, shown.echoes, shown.heard.len()), (2, 2, 2));
+    assert_eq!((shown.bangs, shown.echoes, shown.heard.len()), (2, 2, 3));
+}
+
+#[test]
+fn a_player_hears_a_timer_once_when_a_correction_moves_its_deadline() {
+    for (notice, shift) in [(3, -2), (5, -3), (10, -8), (14, -12), (2, 1), (2, 5), (7, 3), (7, 6)] {
+        let (mut sim, me, grenade) = playing::<Grenade>(lossless(16));
+        edit(&mut sim, grenade, |charge, ctx| charge.fuse.timer = Timer::after(ctx, SECOND));
+        run(&mut sim, 50 - notice);
+        let left = TICK * notice.checked_add_signed(shift).unwrap();
+        edit(&mut sim, grenade, |charge, ctx| charge.fuse.timer = Timer::after(ctx, left));
+        for _ in 0..40 {
+            sim.step();
+            edit(&mut sim, grenade, |charge, _| charge.x += 1);
+        }
+        let shown = fuse(sim.client_ref(me), grenade);
+        let counts = (shown.bangs, shown.heard.len(), shown.echoes, shown.heard_echoes);
+        assert_eq!(counts, (1, 1, 1, 1), "moved by {shift} with {notice} ticks to go");
+    }
+}
+
+#[test]
+fn a_player_hears_each_run_of_a_fast_timer_once_through_corrections() {
+    for period in [TICK / 2, TICK * 3] {
+        let (mut sim, me, grenade) = playing::<Grenade>(lossless(17));
+        edit(&mut sim, grenade, |charge, ctx| charge.fuse.timer = Timer::every(ctx, period));
+        for _ in 0..100 {
+            sim.step();
+            edit(&mut sim, grenade, |charge, _| charge.x += 1);
+        }
+        let shown = fuse(sim.client_ref(me), grenade);
+        assert!(shown.bangs > 30 && shown.replayed > 30);
+        assert_eq!(shown.heard.len(), shown.bangs as usize, "every {period:?}");
+    }
+}
+
+#[test]
+fn a_timer_that_destroys_its_entity_is_heard_once_though_a_correction_brings_that_back() {
+    #[entity(input = bool)]
+    struct Thrower(#[sync] bool);
+
+    #[entity]
+    impl Thrower {
+        fn on_update(&mut self, ctx: &mut Ctx<Self>) {
+            if ctx.input() == Some(true) && !self.0 {
+                let timer = Timer::after(ctx, TICK * 4);
+                ctx.spawn_predicted::<Squib>(|squib| squib.0 = timer);
+                self.0 = true;
+            }
+        }
+    }
+
+    #[entity(predicted)]
+    struct Squib(#[sync] Timer);
+
+    #[entity]
+    impl Squib {
+        #[on_timer(0)]
+        fn pop(&mut self, ctx: &mut Ctx<Self>) {
+            let is_new = !ctx.is_replaying();
+            ctx.resource_mut::<Vec<bool>>().unwrap().push(is_new);
+            ctx.destroy(ctx.me());
+        }
+    }
+
+    let game =
+        || World::builder().register::<Thrower>().register::<Squib>().resource(Vec::<bool>::new());
+    let mut sim = Sim::new(game).unwrap();
+    let me = sim.connect(lossless(18));
+    let thrower = spawn_for::<Thrower>(&mut sim, me);
+    run(&mut sim, 100);
+    sim.client(me).set_input(thrower, true);
+    for _ in 0..40 {
+        sim.step();
+        // The server puts the pop off, so the client has destroyed the squib too soon.
+        let timer = Timer::after(sim.server(), TICK * 2);
+        let is_due = |it: &Squib| it.0.remaining(sim.server_ref()) < TICK;
+        let due = sim.server_ref().iter::<Squib>().find(|(_, it)| is_due(it)).map(|(it, _)| it);
+        if let Some(squib) = due.filter(|&it| sim.server_ref().tag(it).is_none()) {
+            sim.server().get_mut(squib).unwrap().0 = timer;
+            sim.server().set_tag(squib, "put off");
+        }
+    }
+    let pops = sim.client_ref(me).resource::<Vec<bool>>().unwrap();
+    assert!(pops.len() > 1 && pops.iter().filter(|&&is_new| is_new).count() == 1, "{pops:?}");
 }
 
 #[test]

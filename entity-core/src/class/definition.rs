@@ -87,7 +87,13 @@ impl Draft {
     fn add_member<T: Entity>(&mut self, lens: impl Lens<T>, path: &'static str) -> Member {
         let first_field = self.class.info.fields.len();
         let member = Member::new::<T>(path);
-        let mut definition = Definition { draft: self, lens, member, target: PhantomData };
+        let mut definition = Definition {
+            draft: self,
+            lens,
+            member,
+            rollback_names: Vec::new(),
+            target: PhantomData,
+        };
         T::define_class(&mut definition);
 
         let member = definition.member;
@@ -104,6 +110,8 @@ pub struct Definition<'a, T, L> {
     /// Leads from the class to `T`.
     lens: L,
     member: Member,
+    /// The names of `T`'s `#[rollback]` fields.
+    rollback_names: Vec<&'static str>,
     target: PhantomData<fn() -> T>,
 }
 
@@ -207,7 +215,12 @@ impl<T: Entity, L: Lens<T>> Definition<'_, T, L> {
     }
 
     /// A `#[rollback]` field.
-    pub fn rollback<V: Clone + Send + 'static>(&mut self, field: fn(&mut T) -> &mut V) {
+    pub fn rollback<V: Clone + Send + 'static>(
+        &mut self,
+        name: &'static str,
+        field: fn(&mut T) -> &mut V,
+    ) {
+        self.rollback_names.push(name);
         self.draft.class.rollback_fields.push(Box::new(FieldOf { lens: self.lens, field }));
     }
 
@@ -306,8 +319,9 @@ impl<T: Entity, L: Lens<T>> Definition<'_, T, L> {
         hook: fn(&mut T, &mut Ctx<'_, T>),
     ) {
         let (lens, owner) = (self.lens, self.member);
+        let has_rollback = self.rollback_names.contains(&field);
         let field = self.synced_field(field).map(|index| &self.draft.class.info.fields[index]);
-        let site = TimerSite { name: owner.qualify(name), owner, field };
+        let site = TimerSite { name: owner.qualify(name), owner, field, has_rollback };
         let hook = TimerHook::new(
             site,
             move |entity| *get(lens.get(entity)),

@@ -191,6 +191,12 @@ pub fn replay(world: &mut World, from: u64, driver: &mut dyn Driver) {
     world.replay(from, driver);
 }
 
+/// Whether a [`replay`] is under way. Unlike [`is_replaying`](super::is_replaying), this is the same
+/// for every hook in it, even one that runs for the first time.
+pub fn is_in_replay(scope: &impl Scope) -> bool {
+    scope.__world().core.clock.is_in_replay()
+}
+
 /// Moves the clock to the start of `tick`, without running any step.
 pub fn set_tick(world: &mut World, tick: u64) {
     world.jump_to_tick(tick);

@@ -21,6 +21,7 @@ pub(crate) struct Clock {
     ts_f64: f64,
     step_count: u64,
     replaying: bool,
+    in_replay: bool,
     frame_end_requested: bool,
     /// Whether a predicted entity's step is running, or a hook that it has caused.
     predicting: bool,
@@ -41,6 +42,7 @@ impl Clock {
             ts_f64: seconds,
             step_count: 0,
             replaying: false,
+            in_replay: false,
             frame_end_requested: false,
             predicting: false,
             first_unchecked: 0,
@@ -85,6 +87,15 @@ impl Clock {
     #[inline]
     pub(crate) fn set_replaying(&mut self, replaying: bool) {
         self.replaying = replaying;
+    }
+
+    /// Whether the present tick has run before. A hook may still run in it for the first time.
+    pub(crate) fn is_in_replay(&self) -> bool {
+        self.in_replay
+    }
+
+    pub(super) fn set_in_replay(&mut self, in_replay: bool) {
+        self.in_replay = in_replay;
     }
 
     /// Whether a predicted entity's step is running, or a hook that it has caused.

@@ -32,6 +32,7 @@ pub(super) struct Stepper<'a> {
 impl Drop for Stepper<'_> {
     fn drop(&mut self) {
         self.world.core.clock.stop_at(self.end);
+        self.world.core.clock.set_in_replay(false);
         self.world.schedule.stepping = false;
     }
 }
@@ -40,6 +41,7 @@ impl<'a> Stepper<'a> {
     pub(super) fn new(world: &'a mut World, end: u64, pass: Pass) -> Self {
         world.schedule.assert_between_steps();
         world.schedule.stepping = true;
+        world.core.clock.set_in_replay(pass == Pass::Replay);
         Self { world, end, pass }
     }
 
@@ -181,8 +183,8 @@ impl<'a> Stepper<'a> {
                 }
             }
             Work::Hook { class, run } => run_for_predicted(core, *class, run, replaying),
-            Work::Timer { class, index } => core.run_own_timers(*class, *index, replaying),
             Work::Rides => core.seat_riders(replaying),
+            Work::Timer { class, index } => core.run_own_timers(*class, *index),
             Work::System(_) if replaying => {}
             Work::System(_) => run_system(self.world, index),
         }

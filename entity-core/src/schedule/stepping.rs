@@ -6,6 +6,7 @@ use super::job::Work;
 use super::stepper::{Pass, Stepper};
 use super::{Driver, Frame, Moment, TimeMode};
 use crate::World;
+use crate::timer::PredictedRuns;
 
 impl World {
     /// Runs one tick.
@@ -56,6 +57,7 @@ impl World {
         let now = self.core.clock.now();
         let start = self.core.clock.tick_runner().time_of(from);
         if start < now {
+            self.core.prediction.timer_runs.roll_back(from, self.core.clock.tick());
             self.core.clock.jump_to(start);
             let tick_was_open = std::mem::replace(&mut self.schedule.tick_open, false);
             let stepped_in_tick = self.schedule.stepped_in_tick;
@@ -70,6 +72,9 @@ impl World {
         self.schedule.assert_between_steps();
         self.schedule.tick_open = false;
         let clock = &mut self.core.clock;
+        if tick < clock.tick() {
+            self.core.prediction.timer_runs = PredictedRuns::default();
+        }
         clock.jump_to(clock.tick_runner().time_of(tick));
     }
 

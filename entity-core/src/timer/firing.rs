@@ -38,15 +38,19 @@ enum Timeline {
 /// One check of one hook's timers.
 struct Check {
     hook: TimerHook,
+    /// The hook's place among those of its class.
+    index: usize,
     timeline: Timeline,
     window: Window,
-    replaying: bool,
 }
 
 impl Core {
     /// Begins a tick's checks, and takes in the timers that may have been set since the last.
     pub(crate) fn begin_timer_checks(&mut self) {
         self.clock.mark_checked();
+        if !self.clock.is_in_replay() {
+            self.prediction.timer_runs.forget_old(self.clock.tick());
+        }
         for (table, earliest) in self.entities.tables_mut().iter_mut().zip(&mut self.deadlines.0) {
             if earliest.is_empty() {
                 continue;
@@ -67,14 +71,14 @@ impl Core {
     }
 
     /// Runs a class's timer hook at `index` for each entity whose timer ends in this tick.
-    pub(crate) fn run_own_timers(&mut self, class: ClassId, index: usize, replaying: bool) {
-        let is_whole_class = !replaying && self.steps_whole_class(class);
+    pub(crate) fn run_own_timers(&mut self, class: ClassId, index: usize) {
+        let is_whole_class = !self.clock.is_in_replay() && self.steps_whole_class(class);
         if is_whole_class && self.deadlines.0[class.index()][index] > self.clock.now() {
             return;
         }
         let hook = self.registry.class(class).timer_hooks()[index].clone();
         let window = self.clock.window_of(self.clock.tick());
-        let check = Check { hook, timeline: Timeline::Own, window, replaying };
+        let check = Check { hook, index, timeline: Timeline::Own, window };
         let steppable = self.entities.table(class).steppable_count();
         if is_whole_class {
             // Stored last, so that after a panic the next tick finds the timers that were left.
@@ -87,7 +91,7 @@ impl Core {
     /// The same on a client, for the timers from the server that end in `window`.
     pub(crate) fn run_followed_timers(&mut self, class: ClassId, index: usize, window: Window) {
         let hook = self.registry.class(class).timer_hooks()[index].clone();
-        let check = Check { hook, timeline: Timeline::Followed, window, replaying: false };
+        let check = Check { hook, index, timeline: Timeline::Followed, window };
         let cells = self.entities.table(class).cell_count();
         if self.steps_whole_class(class) {
             self.check_all(class, cells, &check);
@@ -132,8 +136,10 @@ impl Core {
         {
             let next = timer.after_firing(check.window);
             expected = Some(next);
-            self.clock.set_predicting(check.timeline == Timeline::Own && self.is_predicted(place));
-            self.clock.set_replaying(check.replaying);
+            let is_predicted = check.timeline == Timeline::Own && self.is_predicted(place);
+            let is_repeat = is_predicted && self.note_predicted_run(place.id, check);
+            self.clock.set_predicting(is_predicted);
+            self.clock.set_replaying(is_repeat);
             check.hook.code.fire(self, place, next);
             self.clock.set_replaying(false);
             self.settle();
@@ -144,6 +150,15 @@ impl Core {
             }
         }
         expected.is_some()
+    }
+
+    /// Notes that a predicted entity's hook is about to run, and tells whether that is a repeat.
+    fn note_predicted_run(&mut self, id: EntityId, check: &Check) -> bool {
+        let in_replay = self.clock.is_in_replay();
+        if !check.hook.rolls_back {
+            return in_replay;
+        }
+        self.prediction.timer_runs.note(id, check.index, self.clock.tick(), in_replay)
     }
 
     /// The entity's timer, if it is this check's to fire.

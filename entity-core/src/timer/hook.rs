@@ -18,6 +18,8 @@ pub(crate) struct TimerSite<'a> {
     pub(crate) owner: Member,
     /// `None` if the timer is not synced.
     pub(crate) field: Option<&'a FieldInfo>,
+    /// Whether it is marked `#[rollback]`.
+    pub(crate) has_rollback: bool,
 }
 
 /// A timer field and its hook.
@@ -28,6 +30,8 @@ pub(crate) struct TimerHook {
     pub(super) is_synced: bool,
     /// False if the field follows the server even in a predicted entity.
     pub(super) is_predictable: bool,
+    /// Whether a correction puts the field back, if its entity is predicted.
+    pub(super) rolls_back: bool,
     pub(super) code: Arc<dyn TimerCode>,
 }
 
@@ -43,6 +47,7 @@ impl TimerHook {
             owner: site.owner,
             is_synced: site.field.is_some(),
             is_predictable: site.field.is_none_or(|field| field.predicted),
+            rolls_back: site.field.map_or(site.has_rollback, |field| field.predicted),
             code: Arc::new(Typed { get, fire, class: PhantomData }),
         }
     }

@@ -2,6 +2,7 @@
 
 mod firing;
 mod hook;
+mod runs;
 mod sync;
 
 use std::fmt;
@@ -10,6 +11,7 @@ use std::time::Duration;
 
 pub(crate) use firing::Deadlines;
 pub(crate) use hook::{TimerHook, TimerSite};
+pub(crate) use runs::PredictedRuns;
 
 use crate::Scope;
 use crate::schedule::Window;

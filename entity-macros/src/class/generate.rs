@@ -216,7 +216,8 @@ fn add_field(field: &Field, bodies: &mut Bodies, checks: &mut Checks) {
         held = wire.held;
     } else if field.rollback.is_some() && field.sync.is_none() {
         let saved = checks.alias(&Type::Verbatim(held.clone()), "rolls_back", None);
-        bodies.define.extend(glue!(class.rollback::<#saved>(|entity| &mut entity.#member);));
+        let name = member_name(member);
+        bodies.define.extend(glue!(class.rollback::<#saved>(#name, |entity| &mut entity.#member);));
     }
 
     if field.sync.is_none() && field.part.is_none() {

@@ -45,13 +45,13 @@ pub trait NetCtx<T: ?Sized>: Sealed {
 
 /// The running entity's input for this tick, from the client that should give it.
 fn sample<'a, T: ?Sized + 'static>(ctx: &'a mut Ctx<'_, T>) -> Option<&'a Sample> {
-    let (id, tick, is_replaying) = (ctx.me().id(), ctx.tick(), ctx.is_replaying());
+    let (id, tick, is_in_replay) = (ctx.me().id(), ctx.tick(), extend::is_in_replay(ctx));
     let source = if ctx.is_server() { ctx.owner(ctx.me()) } else { None };
     let keep = if ctx.is_client() { MOST_SAMPLES } else { 1 };
     let session = ctx.resource_mut::<Session>()?;
     let view_time = session.view_time();
     let buffer = session.inputs.get_mut(id)?;
-    if source.is_none() && !is_replaying {
+    if source.is_none() && !is_in_replay {
         buffer.latch(tick, view_time, keep);
     }
     buffer.at(tick, source)
@@ -73,7 +73,7 @@ fn owner_as_actor<T: ?Sized + 'static>(ctx: &mut Ctx<'_, T>) -> Option<Actor> {
         return Some(Actor { client, view_time: sample.view });
     }
     // This tick's inputs are not fixed yet, and will get the moment that is being drawn.
-    if ctx.is_client() && !ctx.is_replaying() {
+    if ctx.is_client() && !extend::is_in_replay(ctx) {
         return Some(Actor { client, view_time: session.view_time() });
     }
     None
