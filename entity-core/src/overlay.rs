@@ -8,6 +8,23 @@ use crate::state::Core;
 use crate::storage::Place;
 use crate::value::{FieldMask, Reader, Records, RowMut, Stash};
 
+/// What a sample has made of an entity's row.
+#[derive(Clone, Copy)]
+pub(crate) enum Sampled {
+    /// Nothing, so the entity is left alone.
+    Nothing,
+    /// Values whose timers count down as usual.
+    Present,
+    /// The values of a past tick, whose timers read as they did then.
+    AsOf(u64),
+}
+
+impl Sampled {
+    pub(crate) fn present_if(is_sampled: bool) -> Self {
+        if is_sampled { Self::Present } else { Self::Nothing }
+    }
+}
+
 /// The real values of one class's entities, while those show others.
 struct Displaced {
     fields: FieldMask,
@@ -31,7 +48,7 @@ impl Displaced {
 pub(crate) fn overlay<S: Sealed, R>(
     scope: &mut S,
     selected: fn(&FieldInfo) -> bool,
-    mut sample: impl FnMut(&Core, Place, RowMut<'_>) -> bool,
+    mut sample: impl FnMut(&Core, Place, RowMut<'_>) -> Sampled,
     look: impl FnOnce(&mut S) -> R,
 ) -> R {
     let mut guard = scopeguard::guard((scope, Vec::<Displaced>::new()), |(scope, classes)| {
@@ -56,15 +73,19 @@ pub(crate) fn overlay<S: Sealed, R>(
             let Some(id) = world.core.entities.table(class).living_id_at(cell) else { continue };
             let place = Place { id, class, cell: cell as u32 };
             let Some(cell) = world.cell(place) else { continue };
-            let is_here = cell.write_row(shown.row_mut(0), fields.selection()).is_some();
+            if cell.write_row(shown.row_mut(0), fields.selection()).is_none() {
+                continue;
+            }
+            let age = match sample(world.core, place, shown.row_mut(0)) {
+                Sampled::Nothing => continue,
+                Sampled::Present => None,
+                Sampled::AsOf(tick) => Some(world.core.clock.checked_since(tick)),
+            };
             let of_predicted = if world.core.predicts_timers_of(place) { all_fields } else { &[] };
-            if is_here
-                && sample(world.core, place, shown.row_mut(0))
-                && let Some(cell) = scope.__world_mut().cell(place)
-            {
+            if let Some(cell) = scope.__world_mut().cell(place) {
                 places.push(place);
                 let reader = Reader::swapping_out(shown.row(0), fields, stash);
-                cell.read_with(reader.of_predicted(of_predicted));
+                cell.read_with(reader.of_predicted(of_predicted).aged(age));
             }
         }
     }

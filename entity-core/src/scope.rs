@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::time::Duration;
 
-use crate::overlay::overlay;
+use crate::overlay::{Sampled, overlay};
 use crate::riding::with_riders_seated;
 use crate::state::Core;
 use crate::storage::{ClassIterMutSource, ClassIterSource, Serial, WorldMut, WorldRef};
@@ -350,7 +350,7 @@ pub trait Scope: Sealed {
         overlay(
             self,
             interpolated,
-            |core, place, row| core.blend(place, row, &mut scratch),
+            |core, place, row| Sampled::present_if(core.blend(place, row, &mut scratch)),
             |scope| with_riders_seated(scope, draw),
         )
     }

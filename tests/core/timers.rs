@@ -228,3 +228,16 @@ fn many_timers_that_are_set_and_destroyed_at_random_each_ring_on_time() {
     assert_eq!(world.iter::<Alarm>().map(|(_, alarm)| alarm.rang.len()).sum::<usize>(), rung);
     assert!(rung > 5000, "{rung}");
 }
+
+#[test]
+fn after_a_reset_timers_ring_as_in_a_fresh_world() {
+    let mut world = world();
+    for ticks in [500, 10, 10] {
+        let [far, near] = [60_000, 70].map(|time| alarm(&mut world, Timer::every, time));
+        run(&mut world, 10);
+        assert_eq!((rang(&world, far), rang(&world, near)), (&[][..], &[4, 7][..]));
+        run(&mut world, ticks);
+        world.advance(ms(7));
+        world.reset();
+    }
+}

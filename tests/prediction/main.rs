@@ -21,4 +21,5 @@ mod riding;
 mod rig;
 mod runners;
 mod spawns;
+mod timer_crossings;
 mod timers;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::{FieldInfo, Records, Row, RowMut, Shape};
 use crate::class::{RollbackField, SavedField};
+use crate::overlay::Sampled;
 use crate::storage::{DirtyReader, Place, WorldMut};
 use crate::value::{FieldSelection, Reader, Writer};
 use crate::{Entity, EntityId, EntityRef, Identity, Scope, World};
@@ -128,7 +129,27 @@ pub fn overlay<S: Scope, H: Any, R>(
     crate::overlay::overlay(
         scope,
         selected,
-        |core, place, row| core.resources.get().is_some_and(|source| sample(source, place.id, row)),
+        |core, place, row| {
+            Sampled::present_if(core.resources.get().is_some_and(|it| sample(it, place.id, row)))
+        },
+        |scope| look(scope),
+    )
+}
+
+/// [`overlay`] for the `#[sync(rewind)]` fields. `sample` gives the tick that its values are of, and
+/// the [`Timer`](crate::Timer)s among them read as they did in that tick.
+pub fn rewind<S: Scope, H: Any, R>(
+    scope: &mut S,
+    mut sample: impl FnMut(&H, EntityId, RowMut<'_>) -> Option<u64>,
+    look: impl FnOnce(&S) -> R,
+) -> R {
+    crate::overlay::overlay(
+        scope,
+        |field| field.rewind,
+        |core, place, row| {
+            let tick = core.resources.get().and_then(|source| sample(source, place.id, row));
+            tick.map_or(Sampled::Nothing, Sampled::AsOf)
+        },
         |scope| look(scope),
     )
 }

@@ -11,7 +11,7 @@
 //! | follow another world | [`build_client`], [`Batch`], [`apply`], [`follow_tick`], [`tick_of_fields`] |
 //! | decide what is drawn | [`set_sampler`], [`set_adjuster`], [`drawn`] |
 //! | learn who rides what | [`rides`], [`seat`] |
-//! | copy fields out and back in | [`capture`], [`restore`], [`peek_mut`], [`save_rollback`], [`overlay`] |
+//! | copy fields out and back in | [`capture`], [`restore`], [`peek_mut`], [`save_rollback`], [`overlay`], [`rewind`] |
 //! | step a subset ahead, and again | [`set_predicted`], [`spawn_predicted`], [`replay`], [`set_tick`] |
 //!
 //! Synced values are flattened to [`Row`]s, which a [`Schema`] explains. Where a function takes

@@ -124,6 +124,11 @@ impl Clock {
         self.first_unchecked = self.now.saturating_add(1);
     }
 
+    /// How much time has had its deadlines checked since `tick` had.
+    pub(crate) fn checked_since(&self, tick: u64) -> u64 {
+        self.first_unchecked.saturating_sub(self.tick_runner().time_of(tick).saturating_add(1))
+    }
+
     /// The deadlines that fall to `tick`, if no tick before it is skipped.
     pub(crate) fn window_of(&self, tick: u64) -> Window {
         let runner = self.tick_runner();

@@ -22,6 +22,12 @@ impl SyncValue for Timer {
     #[inline]
     fn sync_read(reader: &mut Reader<'_>) -> Option<Self> {
         let (end, period) = (NonZeroU64::new(reader.value()?), NonZeroU64::new(reader.value()?));
-        Some(Self { end, period, is_followed: !reader.is_predicted() })
+        Some(match reader.age() {
+            // Put off by its age, it has as long to go on this world's own clock as it had then.
+            Some(age) => {
+                Self { end: end.map(|end| end.saturating_add(age)), period, is_followed: false }
+            }
+            None => Self { end, period, is_followed: !reader.is_predicted() },
+        })
     }
 }

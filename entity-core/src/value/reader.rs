@@ -17,6 +17,8 @@ pub struct Reader<'a> {
     fields_of_predicted: slice::Iter<'a, FieldInfo>,
     /// Whether the value goes into a predicted field, which a timer must know.
     is_predicted: bool,
+    /// In nanoseconds, how long ago the row is from, if its timers are to read as they did then.
+    age: Option<u64>,
 }
 
 impl<'a> Reader<'a> {
@@ -29,6 +31,7 @@ impl<'a> Reader<'a> {
             swap: None,
             fields_of_predicted: [].iter(),
             is_predicted: false,
+            age: None,
         }
     }
 
@@ -54,10 +57,27 @@ impl<'a> Reader<'a> {
         self.is_predicted
     }
 
+    /// Says whether the row is rewound, and by how long.
+    #[inline]
+    pub(crate) fn aged(self, age: Option<u64>) -> Self {
+        Self { age, ..self }
+    }
+
+    #[inline]
+    pub(crate) fn age(&self) -> Option<u64> {
+        self.age
+    }
+
+    /// A reader of `row` that treats timers as this one does.
+    #[inline]
+    fn alike<'b>(&self, row: Row<'b>) -> Reader<'b> {
+        Reader::new(row).predicted_if(self.is_predicted).aged(self.age)
+    }
+
     /// Reads a row within the value that is being read, such as an item of a list.
     #[inline]
     pub(crate) fn inner<T: SyncValue>(&self, row: Row<'_>) -> Option<T> {
-        Reader::new(row).predicted_if(self.is_predicted).value()
+        self.alike(row).value()
     }
 
     /// Shows `row` in an entity's `fields`, and keeps their real values in `stash`.
@@ -108,7 +128,7 @@ impl<'a> Reader<'a> {
     fn swap_field<T: 'static, U: SyncValue + Into<T>>(&mut self, field: &mut T) {
         let rest = Row { words: self.words.as_slice(), lists: self.lists.as_slice() };
         self.skip(U::SYNC_SHAPE);
-        let mut shown = Reader::new(rest).predicted_if(self.is_predicted);
+        let mut shown = self.alike(rest);
         match &mut self.swap {
             Some(Swap::Out(stash)) => {
                 let real = shown.value::<U>().map(|shown| mem::replace(field, shown.into()));

@@ -21,12 +21,11 @@ pub(crate) fn rewind<S: Scope, R>(scope: &mut S, view: ViewTime, look: impl FnOn
     let tick = scope.tick();
     let sample = |rewinder: &Rewinder, id, row: RowMut<'_>| {
         let time = view.ticks().max(tick.saturating_sub(rewinder.most_ticks) as f64);
-        let (Some(predictions), Some(mut replicas)) =
-            (rewinder.predictions.try_borrow(), rewinder.replicas.try_borrow())
-        else {
-            return false;
-        };
-        !predictions.contains(id) && replicas.rewind(id, time, row).is_some()
+        if rewinder.predictions.try_borrow()?.contains(id) {
+            return None;
+        }
+        rewinder.replicas.try_borrow()?.rewind(id, time, row)?;
+        Some(time.ceil() as u64)
     };
-    extend::overlay(scope, |field| field.rewind, sample, look)
+    extend::rewind(scope, sample, look)
 }

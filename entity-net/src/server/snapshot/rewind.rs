@@ -10,13 +10,14 @@ use crate::shared::Shared;
 /// Runs `look` while rewound fields are as the actor drew them.
 pub(crate) fn rewind<S: Scope, R>(scope: &mut S, actor: Actor, look: impl FnOnce(&S) -> R) -> R {
     let sample = |snapshot: &Shared<Snapshot>, id, row: RowMut<'_>| {
-        snapshot.try_borrow().is_some_and(|snapshot| as_drawn(&snapshot, id, actor, row).is_some())
+        snapshot.try_borrow().and_then(|snapshot| as_drawn(&snapshot, id, actor, row))
     };
-    extend::overlay(scope, |field| field.rewind, sample, look)
+    extend::rewind(scope, sample, look)
 }
 
-/// Writes over `out` what the actor drew of an entity. `None` leaves it in the present.
-fn as_drawn(snapshot: &Snapshot, id: EntityId, actor: Actor, mut out: RowMut<'_>) -> Option<()> {
+/// Writes over `out` what the actor drew of an entity, and gives the tick that it was showing.
+/// `None` leaves it in the present.
+fn as_drawn(snapshot: &Snapshot, id: EntityId, actor: Actor, mut out: RowMut<'_>) -> Option<u64> {
     let record = snapshot.entities().get(id)?;
     let (seat, newest) = (record.seat?, snapshot.version()?.tick);
     let class = &snapshot.catalog[record.class()];
@@ -34,5 +35,5 @@ fn as_drawn(snapshot: &Snapshot, id: EntityId, actor: Actor, mut out: RowMut<'_>
         let layout = class.info.schema.root();
         layout.blend([from.words, to.words], time.fract() as f32, out.words, |_| true);
     }
-    Some(())
+    Some(time.ceil() as u64)
 }
