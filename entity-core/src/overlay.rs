@@ -106,8 +106,11 @@ pub(crate) fn keeping_values<S: Sealed, R>(
         }
     });
     let (scope, entities) = &mut *guard;
+    let registry = Arc::clone(&scope.__world().core.registry);
     for place in places {
-        let class = scope.__world().core.registry.class(place.class);
+        let class = registry.class(place.class);
+        let is_predicted = scope.__world().core.predicts_timers_of(place);
+        let of_predicted = if is_predicted { &class.info().fields[..] } else { &[] };
         let fields: FieldMask = class.info().fields.iter().map(|_| true).collect();
         let mut copy = Records::new(class.shape(), 1);
         if let Some(cell) = scope.__world_mut().cell(place)
@@ -118,7 +121,8 @@ pub(crate) fn keeping_values<S: Sealed, R>(
                 places: vec![place],
                 stash: Stash::default(),
             });
-            cell.read_with(Reader::swapping_out(copy.row(0), fields, stash));
+            let reader = Reader::swapping_out(copy.row(0), fields, stash);
+            cell.read_with(reader.of_predicted(of_predicted));
         }
     }
     change(scope)

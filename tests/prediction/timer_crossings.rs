@@ -143,3 +143,30 @@ fn a_late_joiner_that_is_handed_a_running_timer_hears_each_run_from_then_on_once
         assert_eq!((before, shown.shots, shown.heard), (4, 12, 8));
     }
 }
+
+#[test]
+fn a_predicted_riders_timer_keeps_its_clock_while_it_is_drawn() {
+    #[entity(predicted)]
+    struct Gunner {
+        #[sync]
+        turret: Option<EntityRef<Turret>>,
+        #[sync]
+        reload: Timer,
+    }
+
+    #[entity]
+    impl Gunner {
+        #[on_ride(turret)]
+        fn sit(&mut self, _: &Turret) {}
+    }
+
+    let mut sim = Sim::new(|| game().register::<Gunner>()).unwrap();
+    let me = sim.connect(lossless(6));
+    let gunner = spawn_for::<Gunner>(&mut sim, me);
+    let turret = Some(sim.server().spawn::<Turret>(|_| ()));
+    let reload = Timer::after(sim.server(), SECOND * 10);
+    *sim.server().get_mut(gunner).unwrap() = Gunner { turret, reload };
+    run(&mut sim, 100);
+    let left = |world: &World| world.get(gunner).unwrap().reload.remaining(world);
+    assert_eq!(sim.client(me).interpolated(left), left(sim.client_ref(me)));
+}
