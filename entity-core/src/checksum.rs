@@ -1,5 +1,6 @@
 //! One number for all of a world's synced values.
 
+use crate::EntityId;
 use crate::state::Core;
 use crate::value::{FieldSelection, Layout, LeafKind, Records, Row, Schema};
 
@@ -22,7 +23,7 @@ pub(crate) fn of_world(core: &Core) -> u64 {
             let mut hash = Hash::default();
             hash.add(table.class().index() as u32);
             hash.add(id.index());
-            hash.add_row(schema, schema.root(), values.row(0));
+            hash.add_row(core, schema, schema.root(), values.row(0));
             sum = sum.wrapping_add(hash.0);
         }
     }
@@ -42,19 +43,36 @@ impl Hash {
         self.0 = bits ^ (bits >> 31);
     }
 
-    fn add_row(&mut self, schema: &Schema, layout: &Layout, row: Row<'_>) {
-        let mut is_version = false;
-        for (&word, leaf) in row.words.iter().zip(&layout.leaves) {
-            if !is_version {
-                self.add(word);
+    fn add_row(&mut self, core: &Core, schema: &Schema, layout: &Layout, row: Row<'_>) {
+        let mut words = row.words.iter().zip(&layout.leaves);
+        while let Some((&word, leaf)) = words.next() {
+            self.add(word);
+            if leaf.kind == LeafKind::Entity
+                && let Some((&version, _)) = words.next()
+            {
+                // The zeros of a variant that is not active read as index 0, and name nobody.
+                let may_be_padding = leaf.in_variant && word == 0;
+                self.add(u32::from(!may_be_padding && is_counted(core, word, version)));
             }
-            is_version = leaf.kind == LeafKind::Entity;
         }
-        for (list, &items) in row.lists.iter().zip(&layout.lists) {
+        for (place, (list, &items)) in row.lists.iter().zip(&layout.lists).enumerate() {
             self.add(list.len() as u32);
+            // A hash map's entries are sorted by hashes that versions go into, so they are summed.
+            let is_unordered = layout.unordered_lists.contains(&place);
+            let mut sum = 0_u64;
             for item in list.items().rows() {
-                self.add_row(schema, schema.layout(items), item);
+                let mut hash = if is_unordered { Self::default() } else { Self(sum) };
+                hash.add_row(core, schema, schema.layout(items), item);
+                sum = if is_unordered { sum.wrapping_add(hash.0) } else { hash.0 };
             }
+            self.add(sum as u32);
+            self.add((sum >> 32) as u32);
         }
     }
+}
+
+/// Whether a reference names an entity of the checksum, and not one that had its index before.
+fn is_counted(core: &Core, index: u32, version: u32) -> bool {
+    let place = EntityId::new(index, version).and_then(|id| core.living_place(id));
+    place.is_some_and(|place| !core.class_info(place.class).local)
 }

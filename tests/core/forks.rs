@@ -1,5 +1,6 @@
 //! Copying a world, and comparing two.
 
+use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use entity_core::prelude::*;
@@ -366,4 +367,52 @@ fn the_checksum_is_the_same_after_a_reset_and_on_a_client() {
     assert_eq!(fill(sim.server()), fresh);
     (0..20).for_each(|_| sim.step());
     assert_eq!(sim.client(client).checksum(), fresh);
+}
+
+#[entity]
+struct Roster {
+    #[sync]
+    teams: HashSet<Vec<EntityRef>>,
+    #[sync]
+    scores: HashMap<EntityRef, f32>,
+    #[sync]
+    captain: Option<EntityRef>,
+    #[sync]
+    queue: Vec<u8>,
+}
+
+#[test]
+fn the_checksum_of_references_in_sets_and_maps_is_the_same_after_a_reset() {
+    let mut world = World::builder().register::<Roster>().build().unwrap();
+    let checksums = [(); 3].map(|()| {
+        world.reset();
+        let members = [(); 20].map(|()| world.spawn::<Roster>(|_| {}).any());
+        world.spawn::<Roster>(|roster| {
+            roster.teams.extend(members.map(|member| vec![member]));
+            roster.scores.extend(members.map(|member| (member, f32::NAN)));
+        });
+        world.checksum()
+    });
+    assert_eq!(checksums, [checksums[0]; 3]);
+}
+
+#[test]
+fn the_checksum_tells_a_dead_reference_from_a_living_one_and_one_order_from_another() {
+    let mut world = World::builder().register::<Roster>().build().unwrap();
+    let [roster, dead] = [(); 2].map(|()| world.spawn::<Roster>(|_| {}));
+    world.destroy(dead);
+    world.step();
+    let living = world.spawn::<Roster>(|_| {});
+    assert_eq!(dead.id().index(), living.id().index());
+
+    let cases =
+        [(dead, [1, 2], 0.0), (living, [1, 2], 0.0), (dead, [2, 1], 0.0), (dead, [1, 2], 1.0)];
+    let checksums = cases.map(|(captain, queue, score)| {
+        let roster = world.get_mut(roster).unwrap();
+        roster.captain = Some(captain.any());
+        roster.queue = queue.to_vec();
+        roster.scores.insert(living.any(), score);
+        world.checksum()
+    });
+    assert_eq!(HashSet::from(checksums).len(), cases.len());
 }

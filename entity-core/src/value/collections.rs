@@ -25,13 +25,13 @@ fn write_entry<K: SyncValue, V: SyncValue>((key, value): (&K, &V), writer: &mut 
 }
 
 macro_rules! collections {
-    ($($name:literal [$($generics:tt)*] $ty:ty, $item:ty, |$value:ident, $writer:ident| $write:expr;)*) => {$(
+    ($($describe:ident $name:literal [$($generics:tt)*] $ty:ty, $item:ty, |$value:ident, $writer:ident| $write:expr;)*) => {$(
         impl<$($generics)*> SyncValue for $ty {
             const SYNC_SHAPE: Shape = LIST;
             const SYNC_QUANTIZES: bool = <$item>::SYNC_QUANTIZES;
 
             fn sync_describe(describer: &mut Describer) {
-                describer.list::<$item>($name);
+                describer.$describe::<$item>($name);
             }
 
             fn sync_write($value: &Self, $writer: &mut Writer<'_>) {
@@ -46,19 +46,20 @@ macro_rules! collections {
 }
 
 collections! {
-    "Vec" [T: SyncValue] Vec<T>, T, |items, writer| write_items(items.iter(), writer);
-    "Vec" [T: SyncValue] Box<[T]>, T, |items, writer| write_items(items.iter(), writer);
-    "VecDeque" [T: SyncValue] VecDeque<T>, T, |items, writer| write_items(items.iter(), writer);
-    "BTreeSet" [T: SyncValue + Ord] BTreeSet<T>, T,
+    list "Vec" [T: SyncValue] Vec<T>, T, |items, writer| write_items(items.iter(), writer);
+    list "Vec" [T: SyncValue] Box<[T]>, T, |items, writer| write_items(items.iter(), writer);
+    list "VecDeque" [T: SyncValue] VecDeque<T>, T, |items, writer| write_items(items.iter(), writer);
+    list "BTreeSet" [T: SyncValue + Ord] BTreeSet<T>, T,
         |items, writer| write_items(items.iter(), writer);
-    "BTreeMap" [K: SyncValue + Ord, V: SyncValue] BTreeMap<K, V>, (K, V),
+    list "BTreeMap" [K: SyncValue + Ord, V: SyncValue] BTreeMap<K, V>, (K, V),
         |map, writer| writer.list(<(K, V)>::SYNC_SHAPE, map.iter(), write_entry);
-    "HashSet" [T: SyncValue + Eq + Hash, S: BuildHasher + Default + 'static] HashSet<T, S>, T,
+    unordered_list "HashSet" [T: SyncValue + Eq + Hash, S: BuildHasher + Default + 'static]
+        HashSet<T, S>, T,
         |set, writer| {
             let entry = |item| (item, &());
             writer.unordered(set.iter().map(entry), |item| set.get(item).map(entry));
         };
-    "HashMap" [K: SyncValue + Eq + Hash, V: SyncValue, S: BuildHasher + Default + 'static]
+    unordered_list "HashMap" [K: SyncValue + Eq + Hash, V: SyncValue, S: BuildHasher + Default + 'static]
         HashMap<K, V, S>, (K, V),
         |map, writer| writer.unordered(map.iter(), |key| map.get_key_value(key));
 }

@@ -94,6 +94,8 @@ pub struct Layout {
     /// The words and the lists of each `Option` that is a press. All are zero or empty for `None`,
     /// and the first word is 1 for `Some`.
     pub pressed_options: Vec<(Range<usize>, Range<usize>)>,
+    /// Which of those, by their places, hold a hash map or a hash set.
+    pub(crate) unordered_lists: Vec<usize>,
 }
 
 impl Layout {
@@ -255,6 +257,13 @@ impl Describer {
         self.schema.layouts.push(Layout::default());
         let style = Style { step, ..Style::PLAIN };
         self.within(Cursor { layout, style, in_variant: false }, T::sync_describe);
+    }
+
+    /// [`list`](Self::list), for items that have no order of their own.
+    pub(crate) fn unordered_list<T: SyncValue>(&mut self, name: &str) {
+        let layout = &mut self.schema.layouts[self.cursor.layout];
+        layout.unordered_lists.push(layout.lists.len());
+        self.list::<T>(name);
     }
 
     /// Describes four `f32`s that are quantized and blended as one rotation.
