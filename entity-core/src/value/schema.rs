@@ -184,8 +184,14 @@ impl Describer {
     /// Describes the next field. Its own options win over those of the fields around it.
     pub fn field<T: SyncValue>(&mut self, name: &str, style: Style) {
         let outer = self.cursor.style;
+        // A step that suits the position beside an angle would ruin it.
+        let coarsest_step = match style.blend {
+            Some(Blend::Radians) => 0.01,
+            Some(Blend::Degrees) => 0.5,
+            _ => f64::INFINITY,
+        };
         let style = Style {
-            step: style.step.or(outer.step),
+            step: style.step.or(outer.step.map(|step| step.min(coarsest_step))),
             blend: style.blend.or(outer.blend),
             press: style.press || outer.press,
         };

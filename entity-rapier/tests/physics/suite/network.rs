@@ -109,3 +109,20 @@ fn a_client_simulates_and_hears_only_what_involves_its_local_entities() {
     assert_eq!(sim.client(client).rapier().bodies.len(), 1);
     assert_near(sim.client(client).get(debris).unwrap().transform.translation.y, 0.2, 0.02);
 }
+
+#[entity]
+struct Landmark {
+    #[sync(quantize = 0.5)]
+    transform: Transform,
+}
+
+#[test]
+fn the_step_of_a_position_does_not_ruin_the_rotation_beside_it() {
+    let mut sim = Sim::new(|| World::builder().register::<Landmark>()).unwrap();
+    let client = sim.connect(Link::perfect());
+    let sent = Transform { translation: xy(3.0, 1.0), rotation: turned(0.213) };
+    let landmark = sim.server().spawn::<Landmark>(|it| it.transform = sent);
+    (0..20).for_each(|_| sim.step());
+    let seen = sim.client(client).get(landmark).unwrap().transform;
+    assert_near((seen * Vector::X).distance(sent * Vector::X), 0.0, 0.005);
+}
