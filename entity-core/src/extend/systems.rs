@@ -51,7 +51,8 @@ pub fn on_dying(
 }
 
 /// Runs `observer` after each [`Scope::teleport`] in this world, as [`defer`] would. The entity is
-/// its `ctx.me()`.
+/// its `ctx.me()`. On a client it also runs for the server's teleports of an entity that has an
+/// interpolated field and is not predicted.
 pub fn on_teleport(
     mut builder: WorldBuilder,
     observer: impl Fn(&mut Ctx<'_, dyn AnyEntity>) + Send + Sync + 'static,

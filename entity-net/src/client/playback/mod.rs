@@ -77,7 +77,10 @@ impl Playback {
         while let Some(version) = self.next_version(inbox).filter(|it| it.tick <= through) {
             self.move_to(world, version.tick);
             let mut batch = Batch::begin(world, version.tick);
-            self.replicas.borrow().apply_due(batch.world(), version)?;
+            let teleported = self.replicas.borrow().apply_due(batch.world(), version)?;
+            for id in teleported {
+                batch.world().teleport(untyped(id));
+            }
             // One message at a time, since a later one for the same tick may undo it.
             if let Some(events) = inbox.next_events().filter(|events| events.version <= version) {
                 self.apply_events(&mut batch, events)?;

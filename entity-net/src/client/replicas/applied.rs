@@ -112,6 +112,20 @@ impl AppliedValues {
         Ok(())
     }
 
+    /// Adds the occupants that an update, which is yet to be applied, shows to have teleported. A
+    /// predicted one has done so already, in its own step.
+    pub(super) fn find_teleports(&self, update: &Update, teleported: &mut Vec<EntityId>) {
+        for (seat, row) in seats_in(update.seats).zip(update.values.rows()) {
+            if let Some(id) = self.taker(seat, update)
+                && row.words.last() != self.values.row(seat).words.last()
+                && self.next_versions[seat] != Version::default()
+                && !self.is_predicted(seat)
+            {
+                teleported.push(id);
+            }
+        }
+    }
+
     /// [`apply`](Self::apply) for one of the update's seats.
     pub(super) fn apply_seat(
         &mut self,

@@ -187,18 +187,27 @@ impl Replicas {
     }
 
     /// Gives the entities their values for `version`.
-    pub(super) fn apply_due(&mut self, world: &mut World, version: Version) -> Decoded<()> {
+    /// Returns those that have teleported.
+    pub(super) fn apply_due(
+        &mut self,
+        world: &mut World,
+        version: Version,
+    ) -> Decoded<Vec<EntityId>> {
+        let mut teleported = Vec::new();
         while let Some(id) = self.store.pop_due(version) {
             let class = &self.catalog[id.class as usize];
             let Some(block) = self.store.block_mut(id) else { continue };
             for update in block.timeline.at(version) {
+                if class.blends {
+                    block.applied.find_teleports(update, &mut teleported);
+                }
                 block.applied.apply(world, class, update, &mut self.scratch)?;
             }
             if version.amendment > 0 {
                 self.store.drop_old_amendments(id, version);
             }
         }
-        Ok(())
+        Ok(teleported)
     }
 
     /// Gives a new entity its values for `version`. Hidden fields fall back to `defaults`, or else to
