@@ -1,10 +1,10 @@
 //! Puts an entity's bodies, colliders and joints into Rapier.
 
-use entity_core::{Ctx, Entity, extend};
+use entity_core::{Ctx, Entity, EntityRef};
 
 use super::bodies::NewBody;
-use super::field::TransformField;
-use super::joints::{NotATree, Strength, unturnable_body};
+use super::field::{self, TransformField};
+use super::joints::{Refusal, Strength, unturnable_body};
 use super::mounts::Mount;
 use super::rapier::prelude::{Collider, ColliderHandle, GenericJoint, ImpulseJointHandle};
 use super::rapier::prelude::{MultibodyJointHandle, Pose, RigidBody, RigidBodyHandle};
@@ -51,6 +51,12 @@ pub trait Attach<T>: sealed::Sealed {
         find: impl Fn(&mut T) -> Option<&mut Transform> + Send + Sync + 'static,
     ) -> RigidBodyHandle;
 
+    /// Says that a position-based kinematic body's target is written `hz` times a second, and not
+    /// once a tick. Each move is then spread over that period, so the body has its true speed.
+    ///
+    /// Call it where the body is attached, so that clients know the rate too.
+    fn set_target_rate(&mut self, body: RigidBodyHandle, hz: impl Into<f64>);
+
     /// Adds a collider on a body or, with `None`, fixed in the world. Its contacts become this
     /// entity's collision events or, if it is a sensor, trigger events.
     ///
@@ -78,7 +84,9 @@ pub trait Attach<T>: sealed::Sealed {
     /// gone. Such a joint cannot stretch or break, which suits a robot's arm.
     ///
     /// Nothing is added, and the handle is invalid, if either body is gone, or if the second follows
-    /// a server. The same goes, with a warning, if the second has a parent or would close a loop.
+    /// a server. The same goes, with a warning, if the second is not dynamic, has a parent or would
+    /// close a loop. If the first is kinematic it is made fixed, with a warning: Rapier cannot move
+    /// such a root, and writing a fixed one's field places it.
     fn attach_multibody_joint(
         &mut self,
         joint: impl Into<GenericJoint>,
@@ -89,7 +97,7 @@ pub trait Attach<T>: sealed::Sealed {
     ///
     /// The field gets that place in the world now and after each step, until the body is gone. An
     /// entity has one mount, so a second call moves it. On a client, a synced entity's field is left
-    /// to the server.
+    /// to the server. When the body's entity teleports, so does this one.
     fn mount(
         &mut self,
         me: &mut T,
@@ -139,6 +147,18 @@ impl<T: Entity> Attach<T> for Ctx<'_, T> {
     }
 
     #[track_caller]
+    fn set_target_rate(&mut self, body: RigidBodyHandle, hz: impl Into<f64>) {
+        let hz = hz.into();
+        if (1e-3..=1e6).contains(&hz) {
+            Simulation::of_mut(self).bodies_mut().set_target_rate(body, hz);
+        } else {
+            let problem = "gives `set_target_rate` a rate that is ignored: give one from 0.001 to \
+                           1,000,000 Hz";
+            warn(self, "set_target_rate: range", problem);
+        }
+    }
+
+    #[track_caller]
     fn attach_collider(
         &mut self,
         collider: impl Into<Collider>,
@@ -161,6 +181,11 @@ impl<T: Entity> Attach<T> for Ctx<'_, T> {
                            turn a body by such a joint: use `attach_multibody_joint`";
             warn(self, "attach_joint", problem);
         }
+        if strength.force.is_nan() || strength.torque.is_nan() {
+            let problem = "gives a joint a strength that is not a number, which no load exceeds: \
+                           check how it is worked out";
+            warn(self, "attach_joint: strength", problem);
+        }
         Simulation::of_mut(self).attach_joint(member, joint.into(), bodies, strength)
     }
 
@@ -171,14 +196,33 @@ impl<T: Entity> Attach<T> for Ctx<'_, T> {
         bodies: [RigidBodyHandle; 2],
     ) -> MultibodyJointHandle {
         let member = lifecycle::join(self);
-        let attached =
-            Simulation::of_mut(self).attach_multibody_joint(member, joint.into(), bodies);
-        attached.unwrap_or_else(|NotATree| {
-            let problem = "attaches a multibody joint that would close a loop or give a link two \
-                           parents, so it is left out: close a loop with `attach_joint`";
-            warn(self, "attach_multibody_joint", problem);
-            MultibodyJointHandle::invalid()
-        })
+        let simulation = Simulation::of_mut(self);
+        let is_kinematic = |simulation: &Simulation| {
+            simulation.rapier().bodies.get(bodies[0]).is_some_and(RigidBody::is_kinematic)
+        };
+        let was_kinematic = is_kinematic(simulation);
+        match simulation.attach_multibody_joint(member, joint.into(), bodies) {
+            Ok(handle) => {
+                if was_kinematic && !is_kinematic(simulation) {
+                    let problem = "roots a multibody on a kinematic body, which Rapier cannot move, \
+                                   so the body is made fixed: write its field to place it, or make \
+                                   it dynamic";
+                    warn(self, "attach_multibody_joint: root", problem);
+                }
+                return handle;
+            }
+            Err(Refusal::NotATree) => {
+                let problem = "attaches a multibody joint that would close a loop or give a link \
+                               two parents, so it is left out: close a loop with `attach_joint`";
+                warn(self, "attach_multibody_joint", problem);
+            }
+            Err(Refusal::LinkIsNotDynamic) => {
+                let problem = "attaches a multibody joint whose second body is not dynamic, so it \
+                               is left out: name the parent first, and make the link dynamic";
+                warn(self, "attach_multibody_joint: link", problem);
+            }
+        }
+        MultibodyJointHandle::invalid()
     }
 
     #[track_caller]
@@ -190,6 +234,11 @@ impl<T: Entity> Attach<T> for Ctx<'_, T> {
         field: fn(&mut T) -> &mut Transform,
     ) {
         let member = lifecycle::join(self);
+        if !Pose::from(local).is_finite() {
+            let problem = "is mounted at a place that is not finite, so its field is never written: \
+                           check the transform that `mount` gets";
+            warn(self, "mount", problem);
+        }
         let find = TransformField::new(self.me(), move |me| Some(field(me)));
         let mount = Mount::new(body, local, find);
         let simulation = Simulation::of_mut(self);
@@ -211,6 +260,5 @@ impl<T: Entity> Attach<T> for Ctx<'_, T> {
 
 /// Warns of a mistake in a `call`, once for each class. `problem` follows the name of that.
 fn warn<T: ?Sized + 'static>(ctx: &mut Ctx<'_, T>, call: &'static str, problem: &str) {
-    let class = extend::class_of(ctx, ctx.me().id()).map_or("", |class| class.name);
-    extend::warn_once(ctx, call, class, format_args!("a `{class}` {problem}"));
+    field::warn(ctx, EntityRef::from_id(ctx.me().id()), call, problem);
 }

@@ -24,6 +24,7 @@ pub(super) fn send_pending(world: &mut World) {
             PendingEvent::Contact(ContactChange::Began(contact)) => send_begin(world, contact),
             PendingEvent::Contact(ContactChange::Ended(contact)) => send_end(world, contact),
             PendingEvent::JointBreak(events) => send_joint_break(world, events),
+            PendingEvent::Teleport(entity) => world.teleport(entity),
         }
     }
 }

@@ -61,3 +61,9 @@ pub(super) fn describe(scope: &impl Scope, entity: EntityRef) -> impl fmt::Displ
         }
     })
 }
+
+/// Warns of a mistake in a `call`, once for each class. `problem` follows the name of the entity's.
+pub(super) fn warn(scope: &mut impl Scope, entity: EntityRef, call: &'static str, problem: &str) {
+    let class = extend::class_of(scope, entity.id()).map_or("", |class| class.name);
+    extend::warn_once(scope, call, class, format_args!("a `{class}` {problem}"));
+}

@@ -45,6 +45,11 @@ impl Mounts {
         self.by_member.remove(&member);
     }
 
+    /// Each mounted member, with the body that it rides on.
+    pub(super) fn riders(&self) -> impl Iterator<Item = (MemberId, RigidBodyHandle)> {
+        self.by_member.iter().map(|(&member, mount)| (member, mount.body))
+    }
+
     /// Writes the fields that are no longer where their bodies put them.
     pub(super) fn write_fields(&self, rapier: &PhysicsWorld, world: &mut World) {
         for mount in self.by_member.values() {

@@ -3,18 +3,18 @@
 use std::collections::VecDeque;
 
 use entity_core::contact::JointBreak;
-use entity_core::{EntityRef, Scope, Tag, World, extend};
+use entity_core::{EntityRef, Scope, Tag, World};
 
 use super::bodies::{Bodies, NewBody, Rates};
 use super::colliders::Colliders;
 use super::contacts::{ColliderPair, ContactChange, ContactCounts, OpenContacts, Recorder};
 use super::field::describe;
-use super::joints::{BrokenJoint, Joints, MultibodyJoints, NotATree, Strength};
+use super::joints::{BrokenJoint, Joints, MultibodyJoints, Refusal, Strength};
 use super::members::{Authority, MemberId, Members};
 use super::mounts::Mounts;
 use super::rapier::prelude::{Collider, ColliderHandle, CollisionEvent, GenericJoint};
 use super::rapier::prelude::{
-    ImpulseJointHandle, MultibodyJointHandle, PhysicsWorld, RigidBodyHandle,
+    ImpulseJointHandle, MultibodyJointHandle, PhysicsWorld, RigidBodyHandle, RigidBodyType,
 };
 use super::{LOG_TARGET, PLUGIN_NAME, engine};
 
@@ -24,6 +24,8 @@ pub(super) enum PendingEvent {
     Contact(ContactChange),
     /// One broken joint: each entity that it concerns, with the event for that entity.
     JointBreak(Vec<(EntityRef, JointBreak)>),
+    /// A mounted entity, whose body has teleported under it.
+    Teleport(EntityRef),
 }
 
 /// All the plugin's state. Its type is private, so game code cannot take the resource away while
@@ -167,14 +169,24 @@ impl Simulation {
         owner: MemberId,
         joint: GenericJoint,
         bodies: [RigidBodyHandle; 2],
-    ) -> Result<MultibodyJointHandle, NotATree> {
-        let [_, child] = bodies;
+    ) -> Result<MultibodyJointHandle, Refusal> {
+        let [parent, child] = bodies;
         // A multibody would put the link where its joint says, and not where the server does.
-        let is_remote = self.bodies.owner(child).is_some_and(|it| self.members.is_remote(it));
-        if is_remote || !bodies.iter().all(|&body| self.rapier.bodies.contains(body)) {
+        if self.is_remote(child) || !bodies.iter().all(|&body| self.rapier.bodies.contains(body)) {
             return Ok(MultibodyJointHandle::invalid());
         }
-        self.multibody_joints.attach(&mut self.rapier, owner, joint, bodies)
+        let handle = self.multibody_joints.attach(&mut self.rapier, owner, joint, bodies)?;
+        // Rapier never moves a kinematic root, and steps its links twice. A body that follows a
+        // server is about to become kinematic.
+        if self.rapier.bodies[parent].is_kinematic() || self.is_remote(parent) {
+            self.rapier.bodies[parent].set_body_type(RigidBodyType::Fixed, true);
+        }
+        Ok(handle)
+    }
+
+    /// Whether a server simulates the body's owner.
+    fn is_remote(&self, body: RigidBodyHandle) -> bool {
+        self.bodies.owner(body).is_some_and(|owner| self.members.is_remote(owner))
     }
 
     pub(super) fn bodies_mut(&mut self) -> &mut Bodies {
@@ -205,9 +217,11 @@ impl Simulation {
     /// Runs one step of `ts` seconds. No game code runs in it: its events are left pending.
     pub(super) fn step(&mut self, world: &mut World, ts: f32) {
         self.rapier.integration_parameters.dt = ts;
-        let rates =
-            Rates::new(extend::tick_rate(world) as f32, &self.rapier.integration_parameters);
-        self.bodies.before_step(&mut self.rapier, world, rates);
+        let rates = Rates::new(world, &self.rapier.integration_parameters);
+        let teleported = self.bodies.before_step(&mut self.rapier, world, rates);
+        if !teleported.is_empty() {
+            self.queue_riders_teleports(world, &teleported);
+        }
         self.joints.before_step(&mut self.rapier);
         self.rapier.step_with_events(&(), &self.recorder);
         self.queue_contact_changes();
@@ -216,6 +230,19 @@ impl Simulation {
         self.mounts.write_fields(&self.rapier, world);
         for joint in self.joints.break_overloaded(&mut self.rapier) {
             self.queue_joint_break(world, &joint);
+        }
+    }
+
+    /// What is mounted on the bodies of these members, which are sorted, jumps with them.
+    fn queue_riders_teleports(&mut self, world: &World, teleported: &[MemberId]) {
+        for (rider, body) in self.mounts.riders() {
+            if let Some(carrier) = self.bodies.owner(body)
+                && carrier != rider
+                && teleported.binary_search(&carrier).is_ok()
+                && let Some(entity) = self.members.entity(world, rider)
+            {
+                self.pending.push_back(PendingEvent::Teleport(entity));
+            }
         }
     }
 

@@ -1,14 +1,15 @@
 //! One body, kept equal to a transform field of its entity.
 
-use entity_core::{World, extend};
+use entity_core::{EntityRef, World, extend};
 
-use super::super::field::{TransformField, describe};
+use super::super::Transform;
+use super::super::field::{TransformField, warn};
 use super::super::rapier::prelude::{
     PhysicsWorld, Pose, RigidBody, RigidBodyHandle, RigidBodyType,
 };
-use super::super::{LOG_TARGET, Transform};
 use super::finite::{Fault, repair};
-use super::travel::{Rates, Travel};
+use super::rates::Rates;
+use super::travel::{Pace, Travel, Written};
 
 /// A body to attach, and the field to tie it to.
 pub(crate) struct NewBody {
@@ -32,14 +33,10 @@ pub(super) struct Body {
     /// Always finite. While the body travels, this is where it has come to.
     agreed_pose: Pose,
     travel: Travel,
-    /// Whether its entity has teleported since the last step.
-    has_teleported: bool,
-    /// If a server simulates it, the tick of its last move.
-    moved_in_tick: Option<u64>,
     /// Whether it is disabled only because its field is not finite.
     is_suspended: bool,
-    /// Whether a number that is not finite has been reported. Its cause may recur in every step.
-    is_reported: bool,
+    /// The first of its numbers that was not finite.
+    fault: Option<Fault>,
 }
 
 impl Body {
@@ -55,17 +52,17 @@ impl Body {
         }
         let pose = Pose::from(transform);
         body.set_position(pose, false);
+        let is_simulated_by_server = is_remote && !is_position_based(&body) && !body.is_fixed();
+        let pace = if is_simulated_by_server { Pace::EachStep } else { Pace::Unknown };
         Self {
             handle: rapier.insert_body(body),
             field,
             is_remote,
             agreed_transform: transform,
             agreed_pose: pose,
-            travel: Travel::at_rest(pose),
-            has_teleported: false,
-            moved_in_tick: None,
+            travel: Travel::at_rest(pose, pace),
             is_suspended,
-            is_reported: false,
+            fault: None,
         }
     }
 
@@ -73,11 +70,20 @@ impl Body {
         self.handle
     }
 
-    pub(super) fn note_teleport(&mut self) {
-        self.has_teleported = true;
+    pub(super) fn entity(&self) -> EntityRef {
+        self.field.entity()
+    }
+
+    pub(super) fn fault(&self) -> Option<Fault> {
+        self.fault
+    }
+
+    pub(super) fn set_target_rate(&mut self, hz: f64) {
+        self.travel.set_pace(Pace::Given(hz));
     }
 
     /// Takes in what game code or the network has done to the field and the body since the last step.
+    /// True if the body is now somewhere else than that step left it.
     ///
     /// Rapier counts a body as modified once it is borrowed mutably, so that waits for a change.
     pub(super) fn before_step(
@@ -85,27 +91,34 @@ impl Body {
         rapier: &mut PhysicsWorld,
         world: &mut World,
         rates: Rates,
-    ) {
-        let Some(body) = rapier.bodies.get(self.handle) else { return };
+        has_teleported: bool,
+    ) -> bool {
+        let Some(body) = rapier.bodies.get(self.handle) else { return false };
+        let left_at = self.agreed_pose;
         if self.is_remote && !is_position_based(body) && !body.is_fixed() {
             rapier.bodies[self.handle].set_body_type(RigidBodyType::KinematicPositionBased, true);
         }
-        self.repair_what_is_not_finite(rapier, world);
+        self.repair_what_is_not_finite(rapier);
         self.notice_direct_moves(rapier, world, rates);
         if let Some(transform) = self.field.read(world)
             && (transform != self.agreed_transform || self.is_suspended)
         {
-            self.follow_field(&mut rapier.bodies[self.handle], world, transform, rates);
+            let body = &mut rapier.bodies[self.handle];
+            self.follow_field(body, world, transform, rates, has_teleported);
         }
-        if std::mem::take(&mut self.has_teleported)
-            && let Some(target) = self.travel.target()
-        {
+        if has_teleported && let Some(target) = self.travel.target() {
             self.jump(&mut rapier.bodies[self.handle], target);
+        }
+        if self.travel.has_begun_to_stop_and_go() {
+            let problem = "moves a kinematic body less often than once a tick, so the body rushes \
+                           and waits in turn: call `set_target_rate`, or `teleport` if it jumps";
+            warn(world, self.entity(), "set_target_rate", problem);
         }
         if let Some(pose) = self.travel.step(&self.agreed_pose) {
             rapier.bodies[self.handle].set_next_kinematic_position(pose);
             self.agreed_pose = pose;
         }
+        *rapier.bodies[self.handle].position() != left_at
     }
 
     /// Writes the body's pose to its field, if it has moved.
@@ -123,8 +136,8 @@ impl Body {
     }
 
     /// Lets the body go on after Rapier has disabled it for a step that was not finite.
-    pub(super) fn leave_quarantine(&mut self, rapier: &mut PhysicsWorld, world: &World) {
-        self.report(world, Fault::Step);
+    pub(super) fn leave_quarantine(&mut self, rapier: &mut PhysicsWorld) {
+        self.fault.get_or_insert(Fault::Step);
         // A link's pose follows from its joints' coordinates, which Rapier does not put back.
         if rapier.multibody_joints.rigid_body_link(self.handle).is_none() {
             let body = &mut rapier.bodies[self.handle];
@@ -133,13 +146,10 @@ impl Body {
         }
     }
 
-    fn repair_what_is_not_finite(&mut self, rapier: &mut PhysicsWorld, world: &World) {
-        let body = &rapier.bodies[self.handle];
-        if body.is_enabled()
-            && !body.is_sleeping()
-            && let Some(fault) = Fault::of(body)
-        {
-            self.report(world, fault);
+    /// A body that sleeps or is disabled counts too, since it may be woken within the step.
+    fn repair_what_is_not_finite(&mut self, rapier: &mut PhysicsWorld) {
+        if let Some(fault) = Fault::of(&rapier.bodies[self.handle]) {
+            self.fault.get_or_insert(fault);
             repair(&mut rapier.bodies[self.handle], self.agreed_pose);
         }
     }
@@ -149,7 +159,7 @@ impl Body {
         let body = &rapier.bodies[self.handle];
         let (pose, target) = (*body.position(), *body.next_position());
         if self.travel.is_under_way() && (pose != self.agreed_pose || !is_position_based(body)) {
-            self.travel = Travel::at_rest(pose);
+            self.travel.end_at(pose);
         }
         if is_position_based(body)
             && target != pose
@@ -159,7 +169,7 @@ impl Body {
         {
             self.write_field(world, target);
             self.agreed_pose = pose;
-            self.travel.follow_writes(&pose, target, rates);
+            self.travel.follow_writes(&pose, target, Written::ThroughRapier, rates);
         }
     }
 
@@ -170,52 +180,46 @@ impl Body {
         world: &World,
         transform: Transform,
         rates: Rates,
+        has_teleported: bool,
     ) {
         self.agreed_transform = transform;
         let target = Pose::from(transform);
         if !target.is_finite() {
-            self.report(world, Fault::Field);
+            self.fault.get_or_insert(Fault::Field);
             self.is_suspended |= body.is_enabled();
-            self.travel = Travel::at_rest(self.agreed_pose);
+            self.travel.end_at(self.agreed_pose);
             body.set_enabled(false);
-        } else if is_position_based(body) && body.is_enabled() {
-            self.agreed_pose = *body.position();
-            if !self.is_remote {
-                self.travel.follow_writes(&self.agreed_pose, target, rates);
-                return;
-            }
-            let tick = extend::tick_of_fields(world, self.field.entity().id());
-            let ticks = self.moved_in_tick.replace(tick).and_then(|last| tick.checked_sub(last));
-            if !self.travel.follow_server(&self.agreed_pose, target, ticks, rates) {
-                body.set_position(target, true);
-                self.agreed_pose = target;
-            }
-        } else {
+        } else if !is_position_based(body) || !body.is_enabled() {
             if std::mem::take(&mut self.is_suspended) {
                 body.set_enabled(true);
                 body.wake_up(true);
             }
             self.jump(body, target);
+        } else if self.is_remote {
+            self.agreed_pose = *body.position();
+            let tick = extend::tick_of_fields(world, self.entity().id());
+            if has_teleported {
+                self.travel.note_servers_teleport(tick);
+                self.jump(body, target);
+            } else if !self.travel.follow_server(&self.agreed_pose, target, tick, rates) {
+                self.jump(body, target);
+            }
+        } else {
+            self.agreed_pose = *body.position();
+            self.travel.follow_writes(&self.agreed_pose, target, Written::ToField, rates);
         }
     }
 
     fn jump(&mut self, body: &mut RigidBody, to: Pose) {
         body.set_position(to, true);
         self.agreed_pose = to;
-        self.travel = Travel::at_rest(to);
+        self.travel.end_at(to);
     }
 
     fn write_field(&mut self, world: &mut World, pose: Pose) {
         let transform = pose.into();
         if self.field.write(world, transform) {
             self.agreed_transform = transform;
-        }
-    }
-
-    fn report(&mut self, world: &World, fault: Fault) {
-        if !std::mem::replace(&mut self.is_reported, true) {
-            let entity = describe(world, self.field.entity());
-            log::warn!(target: LOG_TARGET, "{entity} {}", fault.explanation());
         }
     }
 }

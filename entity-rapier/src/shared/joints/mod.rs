@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 use super::members::MemberId;
 use super::rapier::prelude::{GenericJoint, ImpulseJointHandle, PhysicsWorld, RigidBodyHandle};
 use load::Load;
-pub(super) use multibody::{MultibodyJoints, NotATree};
+pub(super) use multibody::{MultibodyJoints, Refusal, place_links};
 pub(super) use solver::unturnable_body;
 use substeps::Substeps;
 

@@ -4,11 +4,16 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::super::members::MemberId;
 use super::super::prune::take_stale;
-use super::super::rapier::prelude::{GenericJoint, MultibodyJointHandle};
+use super::super::rapier::prelude::{GenericJoint, MultibodyIndex, MultibodyJointHandle};
 use super::super::rapier::prelude::{PhysicsWorld, RigidBodyHandle};
 
-/// A multibody is a tree, and the joint would have given a link two parents or closed a loop.
-pub(crate) struct NotATree;
+/// Why a joint is left out.
+pub(crate) enum Refusal {
+    /// It would have given a link two parents, or closed a loop.
+    NotATree,
+    /// Rapier would panic in its next step.
+    LinkIsNotDynamic,
+}
 
 /// A joint, by its bodies. Its handle is only that of the child, which a later joint may have too.
 #[derive(Clone, Copy)]
@@ -41,12 +46,15 @@ impl MultibodyJoints {
         owner: MemberId,
         joint: GenericJoint,
         [parent, child]: [RigidBodyHandle; 2],
-    ) -> Result<MultibodyJointHandle, NotATree> {
+    ) -> Result<MultibodyJointHandle, Refusal> {
         // Rapier refuses these too, but only after it has made the parent a multibody of its own.
         let has_parent =
             rapier.multibody_joints.rigid_body_link(child).is_some_and(|link| link.id != 0);
         if has_parent || parent == child {
-            return Err(NotATree);
+            return Err(Refusal::NotATree);
+        }
+        if !rapier.bodies[child].is_dynamic() {
+            return Err(Refusal::LinkIsNotDynamic);
         }
         let links = self.by_member.entry(owner).or_default();
         for stale in take_stale(links, |link| link.handle(rapier).is_none()) {
@@ -54,7 +62,8 @@ impl MultibodyJoints {
                 self.owners.remove(&stale.child);
             }
         }
-        let handle = rapier.insert_multibody_joint(parent, child, joint).ok_or(NotATree)?;
+        let handle =
+            rapier.insert_multibody_joint(parent, child, joint).ok_or(Refusal::NotATree)?;
         links.push(Link { parent, child });
         self.owners.insert(child, owner);
         Ok(handle)
@@ -73,6 +82,19 @@ impl MultibodyJoints {
             if rapier.multibody_joints.rigid_body_link(link.child).is_none_or(|link| link.id == 0) {
                 self.owners.remove(&link.child);
             }
+        }
+    }
+}
+
+/// Puts a multibody's links where their joints say, after its root or one of them has been placed.
+///
+/// Rapier does that in its step too, but leaves their colliders behind for that step's contacts.
+pub(crate) fn place_links(rapier: &mut PhysicsWorld, multibody: MultibodyIndex) {
+    let Some(multibody) = rapier.multibody_joints.get_multibody_mut(multibody) else { return };
+    multibody.forward_kinematics(&rapier.bodies, true);
+    for link in multibody.links().skip(1) {
+        if link.local_to_world().is_finite() {
+            rapier.bodies[link.rigid_body_handle()].set_position(*link.local_to_world(), true);
         }
     }
 }

@@ -195,3 +195,98 @@ fn on_a_client_the_links_follow_the_server_and_carry_a_local_tool() {
     let seen = sim.client(client).get(tool).unwrap().transform.translation;
     assert_near(seen.distance(tip(0.4)), 0.0, 0.02);
 }
+
+/// A root at the origin, with a link on a hinge that starts out at 1 along x.
+fn pendulum(world: &mut World, root: RigidBodyBuilder) -> [EntityRef<Thing>; 2] {
+    let root = thing(world, "root", Vector::ZERO, root, []);
+    let link = thing(world, "link", Vector::X, RigidBodyBuilder::dynamic(), [block(0.2, 0.2)]);
+    let bodies = [root, link].map(|it| world.body_of(it).unwrap());
+    world
+        .with(link, |_, ctx| ctx.attach_multibody_joint(hinge().local_anchor2(-Vector::X), bodies));
+    [root, link]
+}
+
+#[test]
+fn a_links_colliders_are_where_its_joint_says_whichever_field_is_written() {
+    let mut world = weightless_world();
+    zone(&mut world, xy(10.0, 0.0));
+    let [root, link] = pendulum(&mut world, RigidBodyBuilder::fixed());
+    world.step();
+    move_to(&mut world, link, xy(10.0, 0.0));
+    world.step();
+    assert_near(place(&world, link).distance(Vector::X), 0.0, 1e-6);
+    assert_eq!(heard(&mut world), [""; 0]);
+
+    move_to(&mut world, root, xy(9.0, 0.0));
+    world.step();
+    assert_eq!(heard(&mut world), ["zone enter link", "link enter zone"]);
+}
+
+#[test]
+fn a_kinematic_root_is_made_fixed_and_its_links_swing_at_their_true_speed() {
+    let swing = |root: RigidBodyBuilder| {
+        let mut world = world();
+        let [root, link] = pendulum(&mut world, root);
+        move_to(&mut world, root, xy(5.0, 0.0));
+        run(&mut world, 0.2);
+        [place(&world, root), place(&world, link)]
+    };
+    let expected = swing(RigidBodyBuilder::fixed());
+    let logged = warnings(|| {
+        assert_eq!(swing(RigidBodyBuilder::kinematic_position_based()), expected);
+        assert_eq!(swing(RigidBodyBuilder::kinematic_velocity_based()), expected);
+    });
+    assert!(logged.len() == 2 && logged[0].contains("made fixed"), "{logged:?}");
+}
+
+/// If an upgrade of Rapier makes this fail, a root can stay kinematic.
+#[test]
+fn rapier_does_not_move_a_kinematic_root() {
+    let mut rapier = PhysicsWorld::default();
+    let root = rapier.insert_body(RigidBodyBuilder::kinematic_position_based());
+    let (link, _) = rapier.insert(RigidBodyBuilder::dynamic(), block(0.2, 0.2));
+    rapier.insert_multibody_joint(root, link, hinge());
+    rapier.bodies[root].set_next_kinematic_translation(Vector::X);
+    rapier.step();
+    assert_eq!(rapier.bodies[root].translation(), Vector::ZERO);
+}
+
+#[test]
+fn a_link_that_is_not_dynamic_is_left_out_with_a_warning() {
+    let mut world = world();
+    let ends = [unit_box(&mut world, "box", xy(0.0, 2.0)), floor(&mut world)];
+    let bodies = ends.map(|end| world.body_of(end).unwrap());
+    let logged = warnings(|| {
+        let handle = world.with(ends[0], |_, ctx| ctx.attach_multibody_joint(hinge(), bodies));
+        assert_eq!(handle, Some(MultibodyJointHandle::invalid()));
+    });
+    assert!(matches!(&logged[..], [only] if only.contains("not dynamic")), "{logged:?}");
+    world.step();
+}
+
+#[test]
+fn a_mounted_body_teleports_with_its_carrier() {
+    let mut world = world_at(200);
+    let [carrier, tray] = ["carrier", "tray"].map(|tag| {
+        thing(&mut world, tag, Vector::ZERO, RigidBodyBuilder::kinematic_position_based(), [])
+    });
+    let under = world.body_of(carrier).unwrap();
+    world.with(tray, |me, ctx| ctx.mount(me, under, at(0.0, 1.0), |me| &mut me.transform));
+    world.teleport(tray);
+    world.step();
+    move_to(&mut world, carrier, xy(6.0, 0.0));
+    world.teleport(carrier);
+    for _ in 0..4 {
+        world.advance(Duration::from_millis(5));
+        assert_eq!(body(&mut world, tray).linvel(), Vector::ZERO);
+    }
+    assert_eq!(body(&mut world, tray).translation(), xy(6.0, 1.0));
+}
+
+#[test]
+fn an_entity_is_named_once_however_many_of_its_bodies_are_not_finite() {
+    let mut world = workshop().build().unwrap();
+    let arm = world.spawn::<Arm>(|_| {});
+    world.get_mut(arm).unwrap().links.fill(at(f32::NAN, 0.0));
+    assert_eq!(warnings(|| run(&mut world, 0.1)).len(), 1);
+}

@@ -12,6 +12,7 @@ mod not_finite;
 mod parts;
 mod prediction;
 mod random_scenes;
+mod rates;
 mod stepping;
 
 use std::time::Duration;

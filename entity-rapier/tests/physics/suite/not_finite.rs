@@ -114,3 +114,31 @@ fn a_collider_that_is_not_finite_is_reported() {
     let odd = thing(&mut world, "odd", Vector::ZERO, RigidBodyBuilder::fixed(), shapes);
     assert_one_names(&warnings(|| run(&mut world, 0.1)), odd, "a collider");
 }
+
+#[test]
+fn what_is_not_finite_is_taken_off_a_sleeping_body_too() {
+    let mut world = world();
+    let [lower, upper] = stack(&mut world);
+    run(&mut world, 1.0);
+    assert!(body(&mut world, lower).is_sleeping());
+    heard(&mut world);
+    body(&mut world, lower).add_force(Vector::NAN, false);
+    body(&mut world, upper).wake_up(true);
+    assert_one_names(&warnings(|| run(&mut world, 0.1)), lower, "force");
+    assert_eq!(heard(&mut world), [""; 0], "no contact ends");
+}
+
+#[test]
+fn a_strength_or_a_mount_that_is_not_a_number_is_reported() {
+    let mut world = world();
+    let ends = stack(&mut world);
+    let logged = warnings(|| {
+        let strength = Strength { force: f32::NAN, ..Strength::UNBREAKABLE };
+        join(&mut world, ends[0], hinge(), ends, strength);
+        let under = world.body_of(ends[0]).unwrap();
+        let nowhere = Transform { translation: Vector::NAN, ..Transform::default() };
+        world.with(ends[1], |me, ctx| ctx.mount(me, under, nowhere, |me| &mut me.transform));
+    });
+    let [strength, mount] = &logged[..] else { panic!("{logged:?}") };
+    assert!(strength.contains("strength") && mount.contains("`mount`"), "{logged:?}");
+}
