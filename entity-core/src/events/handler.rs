@@ -46,6 +46,11 @@ struct Stateless {
     shared: OnceCell<Arc<Mutex<OwnHandler>>>,
 }
 
+thread_local! {
+    /// Whether this thread holds the lock of a [`Stateless`].
+    static IS_IN_SHARED_CLOSURE: Cell<bool> = const { Cell::new(false) };
+}
+
 impl Stateless {
     fn share(&self) -> Self {
         if let Some(own) = self.own.take() {
@@ -58,6 +63,14 @@ impl Stateless {
         if let Some(own) = self.own.get_mut() {
             own(core, place, event);
         } else if let Some(shared) = self.shared.get() {
+            // Handlers never nest within a world, so only a closure that drives another world gets
+            // here twice. It could wait for itself, or for a thread that waits for it.
+            assert!(
+                !IS_IN_SHARED_CLOSURE.replace(true),
+                "a closure that forks share has set off one in another forked world, which could \
+                 deadlock: give the outer one to `subscribe_forkable`, and not to `subscribe`"
+            );
+            scopeguard::defer!(IS_IN_SHARED_CLOSURE.set(false));
             shared.lock().unwrap_or_else(PoisonError::into_inner)(core, place, event);
         }
     }
