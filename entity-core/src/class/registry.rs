@@ -23,6 +23,9 @@ pub(crate) type EntityObserver = Arc<dyn Fn(&mut Ctx<'_, dyn AnyEntity>) + Send 
 /// An extension's code, which gets the whole world.
 type WorldObserver = Box<dyn Fn(&mut World) + Send + Sync>;
 
+/// The same, with the rate of a runner.
+type TurnObserver = Box<dyn Fn(&mut World, Option<f64>) + Send + Sync>;
+
 /// What extensions have asked to hear of.
 #[derive(Default)]
 pub(crate) struct Observers {
@@ -30,6 +33,7 @@ pub(crate) struct Observers {
     pub(crate) dying: Vec<EntityObserver>,
     pub(crate) teleport: Vec<EntityObserver>,
     pub(crate) reset: Vec<WorldObserver>,
+    pub(crate) turn_end: Vec<TurnObserver>,
 }
 
 /// [`storage::lend`](crate::storage::lend), for a caller that does not know the class.

@@ -3,6 +3,7 @@
 //! | To | Use |
 //! |---|---|
 //! | run code at a runner and phase, or as entities die or jump | [`set_system`], [`add_system`], [`on_dying`], [`on_teleport`] |
+//! | learn which runner has written a value | [`on_turn_end`] |
 //! | start over, and be copied | [`on_reset`], [`copy_on_fork`] |
 //! | act on what game code asks for | [`before_constructed`], [`defer`], [`destroy`], [`run_rpc`] |
 //! | take a part wherever a class is named | [`classes_of`], [`visit_class`], [`rpc_index`] |

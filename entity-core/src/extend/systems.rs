@@ -71,6 +71,19 @@ pub fn on_reset(
     builder
 }
 
+/// Runs `observer` at the end of each *turn*, so that it can tell at what rate a value is written.
+///
+/// A turn is the hooks and systems of one runner that follow each other at one instant, and the
+/// observer gets that runner's steps in a second. What runs between two instants, such as frame
+/// hooks and the caller's own code, is a turn with `None`. Replays have no turns.
+pub fn on_turn_end(
+    mut builder: WorldBuilder,
+    observer: impl Fn(&mut World, Option<f64>) + Send + Sync + 'static,
+) -> WorldBuilder {
+    builder.observers_mut().turn_end.push(Box::new(observer));
+    builder
+}
+
 /// [`WorldBuilder::clone_on_fork`] for a world that is already built: a fork gets `copy` of its `R`.
 pub fn copy_on_fork<R: Any + Send>(scope: &mut impl Scope, copy: fn(&R) -> R) {
     scope.__world_mut().core.resources.copy_on_fork(copy);

@@ -1,5 +1,6 @@
 //! Walks the timeline and runs what falls on it.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::job::{Job, Work};
@@ -151,6 +152,7 @@ impl<'a> Stepper<'a> {
         // The jobs are sorted by phase, so the steps of several runners are interleaved.
         #[cfg(feature = "tracing")]
         let mut phase_span = PhaseSpan::default();
+        let mut turn = None;
         for index in 0..self.world.schedule.jobs.all().len() {
             let jobs = &self.world.schedule.jobs;
             let job = &jobs.all()[index];
@@ -162,11 +164,28 @@ impl<'a> Stepper<'a> {
                     phase_span.move_to(job.phase());
                     job.enter_span()
                 };
+                let runner = Some(job.runner());
+                if turn != runner {
+                    self.end_turn(std::mem::replace(&mut turn, runner));
+                }
                 self.run_job(index);
             }
         }
+        self.end_turn(turn);
         self.world.core.clock.show_current_tick();
         self.world.core.end_batch();
+    }
+
+    /// Tells the observers whose code has run since they last heard: a runner's, or nobody's.
+    fn end_turn(&mut self, runner: Option<usize>) {
+        let core = &self.world.core;
+        if core.registry.observers().turn_end.is_empty() || self.pass == Pass::Replay {
+            return;
+        }
+        let hz = runner.map(|runner| core.clock.runners()[runner].hz());
+        for observer in &Arc::clone(&core.registry).observers().turn_end {
+            observer(self.world, hz);
+        }
     }
 
     fn run_job(&mut self, index: usize) {

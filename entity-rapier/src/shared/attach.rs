@@ -52,7 +52,8 @@ pub trait Attach<T>: sealed::Sealed {
     ) -> RigidBodyHandle;
 
     /// Says that a position-based kinematic body's target is written `hz` times a second, and not
-    /// once a tick. Each move is then spread over that period, so the body has its true speed.
+    /// in each step of the runner that writes it. Each move is then spread over that period, so the
+    /// body has its true speed.
     ///
     /// Call it where the body is attached, so that clients know the rate too.
     fn set_target_rate(&mut self, body: RigidBodyHandle, hz: impl Into<f64>);

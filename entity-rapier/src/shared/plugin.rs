@@ -59,8 +59,18 @@ impl Plugin for Physics {
         let builder = builder.clone_on_fork::<Simulation>();
         let builder = extend::set_system(builder, PLUGIN_NAME, Phase::Physics, self.binding, step);
         let builder = extend::on_reset(builder, |world| Simulation::of_mut(world).reset());
+        let builder = extend::on_turn_end(builder, note_writes);
         let builder = extend::on_teleport(builder, lifecycle::teleport);
         extend::on_dying(builder, lifecycle::leave)
+    }
+}
+
+/// Finds the kinematic bodies whose targets a runner of this rate has just moved.
+fn note_writes(world: &mut World, runner_hz: Option<f64>) {
+    if Simulation::of(world).has_targets() {
+        world.with_resource(|simulation: &mut Simulation, world| {
+            simulation.note_writes(world, runner_hz);
+        });
     }
 }
 

@@ -9,7 +9,7 @@ use super::bodies::{Bodies, NewBody, Rates};
 use super::colliders::Colliders;
 use super::contacts::{ColliderPair, ContactChange, ContactCounts, OpenContacts, Recorder};
 use super::field::describe;
-use super::joints::{BrokenJoint, Joints, MultibodyJoints, Refusal, Strength};
+use super::joints::{BrokenJoint, HeldLinks, Joints, MultibodyJoints, Refusal, Strength};
 use super::members::{Authority, MemberId, Members};
 use super::mounts::Mounts;
 use super::rapier::prelude::{Collider, ColliderHandle, CollisionEvent, GenericJoint};
@@ -214,6 +214,16 @@ impl Simulation {
 
 /// Stepping.
 impl Simulation {
+    /// Whether any body travels to a target.
+    pub(super) fn has_targets(&self) -> bool {
+        self.bodies.has_targets()
+    }
+
+    /// Puts the targets that have moved since the last call down to a runner of this rate.
+    pub(super) fn note_writes(&mut self, world: &mut World, runner_hz: Option<f64>) {
+        self.bodies.note_writes(&self.rapier, world, runner_hz);
+    }
+
     /// Runs one step of `ts` seconds. No game code runs in it: its events are left pending.
     pub(super) fn step(&mut self, world: &mut World, ts: f32) {
         self.rapier.integration_parameters.dt = ts;
@@ -223,7 +233,9 @@ impl Simulation {
             self.queue_riders_teleports(world, &teleported);
         }
         self.joints.before_step(&mut self.rapier);
+        let held_links = HeldLinks::before_step(&mut self.rapier);
         self.rapier.step_with_events(&(), &self.recorder);
+        held_links.after_step(&mut self.rapier);
         self.queue_contact_changes();
         self.report_disabled_colliders(world);
         self.bodies.after_step(&mut self.rapier, world);

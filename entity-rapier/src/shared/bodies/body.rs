@@ -9,7 +9,16 @@ use super::super::rapier::prelude::{
 };
 use super::finite::{Fault, repair};
 use super::rates::Rates;
-use super::travel::{Pace, Travel, Written};
+use super::travel::{Pace, Travel, Write, Written};
+
+/// The last write to a position-based kinematic body's target since the last step.
+#[derive(Clone, Copy)]
+struct LastWrite {
+    /// The field, and the target in Rapier, as that write left them.
+    target: (Transform, Pose),
+    /// The rate of the runner whose hook made it. `None` for code outside the steps.
+    runner_hz: Option<f64>,
+}
 
 /// A body to attach, and the field to tie it to.
 pub(crate) struct NewBody {
@@ -33,6 +42,9 @@ pub(super) struct Body {
     /// Always finite. While the body travels, this is where it has come to.
     agreed_pose: Pose,
     travel: Travel,
+    /// Whether it was position-based in the last step. Only then are its writes watched.
+    has_target: bool,
+    last_write: Option<LastWrite>,
     /// Whether it is disabled only because its field is not finite.
     is_suspended: bool,
     /// The first of its numbers that was not finite.
@@ -55,12 +67,14 @@ impl Body {
         let is_simulated_by_server = is_remote && !is_position_based(&body) && !body.is_fixed();
         let pace = if is_simulated_by_server { Pace::EachStep } else { Pace::Unknown };
         Self {
+            has_target: is_position_based(&body),
             handle: rapier.insert_body(body),
             field,
             is_remote,
             agreed_transform: transform,
             agreed_pose: pose,
             travel: Travel::at_rest(pose, pace),
+            last_write: None,
             is_suspended,
             fault: None,
         }
@@ -82,6 +96,29 @@ impl Body {
         self.travel.set_pace(Pace::Given(hz));
     }
 
+    pub(super) fn has_target(&self) -> bool {
+        self.has_target
+    }
+
+    /// If its target has moved since the last call, notes that a runner of this rate moved it.
+    pub(super) fn note_write(
+        &mut self,
+        rapier: &PhysicsWorld,
+        world: &mut World,
+        runner_hz: Option<f64>,
+    ) {
+        if !self.has_target {
+            return;
+        }
+        let Some(body) = rapier.bodies.get(self.handle) else { return };
+        let Some(transform) = self.field.read(world) else { return };
+        let target = (transform, *body.next_position());
+        let agreed = (self.agreed_transform, self.agreed_pose);
+        if target != self.last_write.map_or(agreed, |write| write.target) {
+            self.last_write = Some(LastWrite { target, runner_hz });
+        }
+    }
+
     /// Takes in what game code or the network has done to the field and the body since the last step.
     /// True if the body is now somewhere else than that step left it.
     ///
@@ -99,6 +136,8 @@ impl Body {
             rapier.bodies[self.handle].set_body_type(RigidBodyType::KinematicPositionBased, true);
         }
         self.repair_what_is_not_finite(rapier);
+        // What no turn's end has seen was written in this turn, which is that of physics.
+        self.note_write(rapier, world, Some(rates.physics_hz));
         self.notice_direct_moves(rapier, world, rates);
         if let Some(transform) = self.field.read(world)
             && (transform != self.agreed_transform || self.is_suspended)
@@ -106,12 +145,15 @@ impl Body {
             let body = &mut rapier.bodies[self.handle];
             self.follow_field(body, world, transform, rates, has_teleported);
         }
+        self.last_write = None;
+        self.has_target = is_position_based(&rapier.bodies[self.handle]);
         if has_teleported && let Some(target) = self.travel.target() {
             self.jump(&mut rapier.bodies[self.handle], target);
         }
         if self.travel.has_begun_to_stop_and_go() {
-            let problem = "moves a kinematic body less often than once a tick, so the body rushes \
-                           and waits in turn: call `set_target_rate`, or `teleport` if it jumps";
+            let problem = "moves a kinematic body in only some of a runner's steps, so the body \
+                           rushes and waits in turn: call `set_target_rate`, or `teleport` if it \
+                           jumps";
             warn(world, self.entity(), "set_target_rate", problem);
         }
         if let Some(pose) = self.travel.step(&self.agreed_pose) {
@@ -169,7 +211,7 @@ impl Body {
         {
             self.write_field(world, target);
             self.agreed_pose = pose;
-            self.travel.follow_writes(&pose, target, Written::ThroughRapier, rates);
+            self.travel.follow_writes(&pose, self.write(target, Written::ThroughRapier), rates);
         }
     }
 
@@ -198,16 +240,25 @@ impl Body {
         } else if self.is_remote {
             self.agreed_pose = *body.position();
             let tick = extend::tick_of_fields(world, self.entity().id());
+            let write = self.write(target, Written::ToField);
             if has_teleported {
                 self.travel.note_servers_teleport(tick);
                 self.jump(body, target);
-            } else if !self.travel.follow_server(&self.agreed_pose, target, tick, rates) {
+            } else if !self.travel.follow_server(&self.agreed_pose, write, tick, rates) {
                 self.jump(body, target);
             }
         } else {
             self.agreed_pose = *body.position();
-            self.travel.follow_writes(&self.agreed_pose, target, Written::ToField, rates);
+            self.travel.follow_writes(
+                &self.agreed_pose,
+                self.write(target, Written::ToField),
+                rates,
+            );
         }
+    }
+
+    fn write(&self, target: Pose, place: Written) -> Write {
+        Write { target, place, runner_hz: self.last_write.and_then(|write| write.runner_hz) }
     }
 
     fn jump(&mut self, body: &mut RigidBody, to: Pose) {

@@ -35,6 +35,8 @@ struct Owned {
 pub(super) struct Bodies {
     by_member: BTreeMap<MemberId, Owned>,
     owners: HashMap<RigidBodyHandle, MemberId>,
+    /// The members that had a position-based kinematic body in the last step, or have got one since.
+    with_targets: Vec<MemberId>,
 }
 
 impl Bodies {
@@ -50,9 +52,12 @@ impl Bodies {
         for stale in take_stale(bodies, |body| !rapier.bodies.contains(body.handle())) {
             self.owners.remove(&stale.handle());
         }
-        let handle = bodies.push_mut(Body::insert(rapier, new, is_remote)).handle();
-        self.owners.insert(handle, owner);
-        handle
+        let body = bodies.push_mut(Body::insert(rapier, new, is_remote));
+        self.owners.insert(body.handle(), owner);
+        if body.has_target() && self.with_targets.last() != Some(&owner) {
+            self.with_targets.push(owner);
+        }
+        body.handle()
     }
 
     /// Takes a member's bodies out of Rapier.
@@ -92,6 +97,25 @@ impl Bodies {
         }
     }
 
+    pub(super) fn has_targets(&self) -> bool {
+        !self.with_targets.is_empty()
+    }
+
+    /// Puts the targets that have moved since the last call down to a runner of this rate.
+    pub(super) fn note_writes(
+        &mut self,
+        rapier: &PhysicsWorld,
+        world: &mut World,
+        runner_hz: Option<f64>,
+    ) {
+        for member in &self.with_targets {
+            let Some(owned) = self.by_member.get_mut(member) else { continue };
+            for body in &mut owned.bodies {
+                body.note_write(rapier, world, runner_hz);
+            }
+        }
+    }
+
     /// Moves the bodies whose fields were written, by game code or by the network. Gives the members
     /// that a teleport has moved, in the order of their ids.
     pub(super) fn before_step(
@@ -102,6 +126,7 @@ impl Bodies {
     ) -> Vec<MemberId> {
         let mut teleported = Vec::new();
         let mut placed_links = Vec::new();
+        self.with_targets.clear();
         for (&member, owned) in &mut self.by_member {
             let has_teleported = std::mem::take(&mut owned.has_teleported);
             let mut has_moved = false;
@@ -110,6 +135,9 @@ impl Bodies {
                     has_moved = true;
                     placed_links.extend(rapier.multibody_joints.rigid_body_link(body.handle()));
                 }
+            }
+            if owned.bodies.iter().any(Body::has_target) {
+                self.with_targets.push(member);
             }
             if has_teleported && has_moved {
                 teleported.push(member);

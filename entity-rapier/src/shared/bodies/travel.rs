@@ -25,7 +25,8 @@ const LONGEST_GAP: f32 = 0.15;
 /// How often a body's target moves.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Pace {
-    /// Once a tick, until it has shown itself to be faster.
+    /// In each step of the runner that writes it. Outside the steps that is taken to be once a tick,
+    /// until it has shown itself to be faster.
     Unknown,
     /// In each physics step, as a body that a server simulates does.
     EachStep,
@@ -39,6 +40,22 @@ pub(super) enum Written {
     ToField,
     /// Such code may be adding to the body's own pose, and then loses what the body is behind.
     ThroughRapier,
+}
+
+/// A new target.
+#[derive(Clone, Copy)]
+pub(super) struct Write {
+    pub(super) target: Pose,
+    pub(super) place: Written,
+    /// The rate of the runner whose hook wrote it, if a hook did.
+    pub(super) runner_hz: Option<f64>,
+}
+
+impl Write {
+    /// The rate of its runner, unless that is too slow for its writes to be one motion.
+    fn steady_hz(self) -> Option<f64> {
+        self.runner_hz.filter(|&hz| hz * f64::from(LONGEST_GAP) >= 1.0)
+    }
 }
 
 /// One move of a target.
@@ -60,7 +77,7 @@ pub(super) struct Travel {
     steps_since_write: u32,
     /// The steps between the two writes before that.
     last_gap: u32,
-    /// How many writes in a row have come at one rate, which is lower than the tick's.
+    /// How many writes in a row have come at one rate, which is lower than was taken.
     rare_writes: u32,
     /// The target's longest move since the body last arrived.
     longest_move: f32,
@@ -112,26 +129,15 @@ impl Travel {
     }
 
     /// Sets out for a target that game code wrote.
-    pub(super) fn follow_writes(
-        &mut self,
-        from: &Pose,
-        target: Pose,
-        written: Written,
-        rates: Rates,
-    ) {
-        let hz = self.hz(rates);
-        let has_reserve = written == Written::ToField && !are_in_step(hz, rates.physics_hz);
-        let mut last_move = Move {
-            distance: distance(&self.target, &target),
-            steps: rates.steps_written(hz),
-            reserve: if has_reserve { 1.0 } else { 0.0 },
-        };
+    pub(super) fn follow_writes(&mut self, from: &Pose, write: Write, rates: Rates) {
+        let hz = self.hz(write, rates);
+        let mut last_move = self.own_move(write, rates);
         let mut most_steps = f32::INFINITY;
         if self.pace == Pace::Unknown {
-            self.count_rare_write(rates);
+            self.count_rare_write(hz, rates);
             // The longer of two gaps, so that one write between the regular ones does not hurry it.
             let gap = self.steps_since_write.max(self.last_gap) as f32;
-            if gap < (rates.period(hz) + ROUNDING).floor() {
+            if write.steady_hz().is_none() && gap < (rates.period(hz) + ROUNDING).floor() {
                 last_move = Move { steps: gap, reserve: 0.0, ..last_move };
                 // If the gaps are uneven that is too long, and the body would fall ever further behind.
                 most_steps = gap + rates.period(hz);
@@ -142,7 +148,7 @@ impl Travel {
             last_move.distance = last_move.distance.max(self.longest_move);
         }
         self.longest_move = last_move.distance;
-        self.set_out(from, target, &last_move);
+        self.set_out(from, write.target, &last_move);
         self.steps_left = self.steps_left.min(most_steps);
     }
 
@@ -154,30 +160,24 @@ impl Travel {
     pub(super) fn follow_server(
         &mut self,
         from: &Pose,
-        target: Pose,
+        write: Write,
         tick: u64,
         rates: Rates,
     ) -> bool {
-        let hz = self.hz(rates);
-        let steps_per_tick = rates.period(rates.tick_hz);
         let ticks = self.moved_in_tick.replace(tick).and_then(|last| tick.checked_sub(last));
-        // After a longer time than that it was at rest, and has made this move in one tick.
-        let longest_gap = rates.steps_in(LONGEST_GAP);
-        let ticks = ticks.filter(|&ticks| ticks as f32 * steps_per_tick <= longest_gap);
-        let steps = rates.steps_written_in_ticks(hz, ticks.unwrap_or(1).max(1), tick);
-        let is_even =
-            are_in_step(rates.tick_hz, rates.physics_hz) && are_in_step(rates.tick_hz, hz);
-        let last_move = Move {
-            distance: distance(&self.target, &target),
-            steps,
-            reserve: if is_even { 0.0 } else { steps_per_tick + 1.0 },
+        // A predicted entity's hooks run here too, and those of other runners not tick by tick.
+        let last_move = if write.steady_hz().is_some_and(|hz| hz != rates.tick_hz) {
+            self.own_move(write, rates)
+        } else {
+            self.servers_move(write, ticks, tick, rates)
         };
 
+        let steps = last_move.steps;
         let was_moving = self.steps_since_write as f32 <= 3.0 * steps.max(1.0);
         let last_speed = if was_moving { self.servers_speed } else { 0.0 };
         let gentle_start = rates.length_unit / rates.steps_in(1.0);
         self.servers_speed = last_move.distance / steps;
-        self.set_out(from, target, &last_move);
+        self.set_out(from, write.target, &last_move);
         let is_motion = self.servers_speed <= SUDDEN * last_speed + gentle_start;
         if !is_motion {
             self.steps_left = 0.0;
@@ -206,18 +206,45 @@ impl Travel {
     }
 
     /// How many times a second the target is taken to move.
-    fn hz(&self, rates: Rates) -> f64 {
+    fn hz(&self, write: Write, rates: Rates) -> f64 {
         match self.pace {
-            Pace::Unknown => rates.tick_hz,
-            Pace::EachStep => rates.physics_hz,
+            Pace::Unknown => write.steady_hz().unwrap_or(rates.tick_hz),
+            Pace::EachStep => write.steady_hz().unwrap_or(rates.physics_hz),
             Pace::Given(hz) => hz,
         }
     }
 
-    fn count_rare_write(&mut self, rates: Rates) {
+    /// The move that this world's code has made since the last step.
+    fn own_move(&self, write: Write, rates: Rates) -> Move {
+        let hz = self.hz(write, rates);
+        let has_reserve = write.place == Written::ToField && !are_in_step(hz, rates.physics_hz);
+        Move {
+            distance: distance(&self.target, &write.target),
+            steps: rates.steps_written(hz),
+            reserve: if has_reserve { 1.0 } else { 0.0 },
+        }
+    }
+
+    /// The move that a server has made up to `tick`, so many `ticks` after its last one.
+    fn servers_move(&self, write: Write, ticks: Option<u64>, tick: u64, rates: Rates) -> Move {
+        let hz = self.hz(write, rates);
+        let steps_per_tick = rates.period(rates.tick_hz);
+        // After a longer time than that it was at rest, and has made this move in one tick.
+        let longest_gap = rates.steps_in(LONGEST_GAP);
+        let ticks = ticks.filter(|&ticks| ticks as f32 * steps_per_tick <= longest_gap);
+        let is_even =
+            are_in_step(rates.tick_hz, rates.physics_hz) && are_in_step(rates.tick_hz, hz);
+        Move {
+            distance: distance(&self.target, &write.target),
+            steps: rates.steps_written_in_ticks(hz, ticks.unwrap_or(1).max(1), tick),
+            reserve: if is_even { 0.0 } else { steps_per_tick + 1.0 },
+        }
+    }
+
+    fn count_rare_write(&mut self, hz: f64, rates: Rates) {
         let gap = self.steps_since_write;
-        let tick = (rates.period(rates.tick_hz) - ROUNDING).ceil();
-        let is_rare = gap as f32 > tick && gap as f32 <= rates.steps_in(LONGEST_GAP);
+        let period = (rates.period(hz) - ROUNDING).ceil();
+        let is_rare = gap as f32 > period && gap as f32 <= rates.steps_in(LONGEST_GAP);
         let is_regular = gap.abs_diff(self.last_gap) <= 1;
         self.rare_writes =
             if is_rare && is_regular { self.rare_writes.saturating_add(1) } else { 0 };

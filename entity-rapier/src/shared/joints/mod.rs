@@ -1,6 +1,7 @@
 //! The joints that members have attached, which break when they carry more than their strength.
 
 mod impulse;
+mod lead;
 mod load;
 mod multibody;
 mod solver;
@@ -10,6 +11,7 @@ use std::collections::BTreeMap;
 
 use super::members::MemberId;
 use super::rapier::prelude::{GenericJoint, ImpulseJointHandle, PhysicsWorld, RigidBodyHandle};
+pub(super) use lead::HeldLinks;
 use load::Load;
 pub(super) use multibody::{MultibodyJoints, Refusal, place_links};
 pub(super) use solver::unturnable_body;

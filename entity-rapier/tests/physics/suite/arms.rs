@@ -223,6 +223,38 @@ fn a_links_colliders_are_where_its_joint_says_whichever_field_is_written() {
 }
 
 #[test]
+fn a_multibody_waits_as_a_whole_while_its_roots_field_is_not_finite() {
+    for steps_before in [0, 3] {
+        let mut world = world();
+        let [root, link] = pendulum(&mut world, RigidBodyBuilder::dynamic().additional_mass(1.0));
+        unit_box(&mut world, "box", xy(1.0, 0.7));
+        (0..steps_before).for_each(|_| world.step());
+        let before = [root, link].map(|it| place(&world, it));
+
+        move_to(&mut world, root, Vector::NAN);
+        let logged = warnings(|| run(&mut world, 1.0));
+        assert!(logged.len() == 1 && logged[0].contains("root"), "{logged:?}");
+        assert_near(place(&world, link).distance(before[1]), 0.0, 1e-5);
+
+        move_to(&mut world, root, before[0]);
+        run(&mut world, 0.5);
+        assert!(place(&world, link).y < before[1].y - 1.0, "it does not fall");
+        assert_near(place(&world, link).distance(place(&world, root)), 1.0, 1e-3);
+    }
+}
+
+#[test]
+fn a_root_that_is_put_to_sleep_does_not_leave_its_links_unsolved() {
+    let mut world = world();
+    let [root, link] = pendulum(&mut world, RigidBodyBuilder::dynamic().additional_mass(1.0));
+    thing(&mut world, "shelf", xy(0.0, -0.7), RigidBodyBuilder::fixed(), [block(5.0, 0.5)]);
+    body(&mut world, root).sleep();
+    run(&mut world, 0.2);
+    assert!(place(&world, root).y < -0.1);
+    assert_near(place(&world, link).distance(place(&world, root)), 1.0, 1e-3);
+}
+
+#[test]
 fn a_kinematic_root_is_made_fixed_and_its_links_swing_at_their_true_speed() {
     let swing = |root: RigidBodyBuilder| {
         let mut world = world();

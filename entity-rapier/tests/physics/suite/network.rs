@@ -114,6 +114,8 @@ fn a_client_simulates_and_hears_only_what_involves_its_local_entities() {
 struct Landmark {
     #[sync(quantize = 0.5)]
     transform: Transform,
+    #[sync(quantize = 0.5)]
+    parts: Vec<Option<Transform>>,
 }
 
 #[test]
@@ -121,8 +123,13 @@ fn the_step_of_a_position_does_not_ruin_the_rotation_beside_it() {
     let mut sim = Sim::new(|| World::builder().register::<Landmark>()).unwrap();
     let client = sim.connect(Link::perfect());
     let sent = Transform { translation: xy(3.0, 1.0), rotation: turned(0.213) };
-    let landmark = sim.server().spawn::<Landmark>(|it| it.transform = sent);
+    let landmark = sim.server().spawn::<Landmark>(|it| {
+        it.transform = sent;
+        it.parts = vec![Some(sent)];
+    });
     (0..20).for_each(|_| sim.step());
-    let seen = sim.client(client).get(landmark).unwrap().transform;
-    assert_near((seen * Vector::X).distance(sent * Vector::X), 0.0, 0.005);
+    let seen = sim.client(client).get(landmark).unwrap();
+    for seen in [seen.transform, seen.parts[0].unwrap()] {
+        assert_near((seen * Vector::X).distance(sent * Vector::X), 0.0, 0.005);
+    }
 }

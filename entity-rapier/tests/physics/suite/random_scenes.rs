@@ -5,8 +5,19 @@ use fastrand::Rng;
 
 use super::*;
 
-const SEEDS: u64 = 4;
 const TICKS: u32 = 30;
+
+/// The seeds to play, which `SEEDS=0..1000` changes.
+fn seeds() -> std::ops::Range<u64> {
+    let seeds = std::env::var("SEEDS").unwrap_or_else(|_| "0..4".to_owned());
+    let (first, end) = seeds.split_once("..").expect("SEEDS is a range, such as 0..100");
+    first.parse().unwrap()..end.parse().unwrap()
+}
+
+/// How many times the usual number of things happen in a scene, which `CROWD=10` changes.
+fn crowd() -> u32 {
+    std::env::var("CROWD").map_or(1, |crowd| crowd.parse().unwrap())
+}
 
 /// The pose, and what has happened to it.
 #[entity(part)]
@@ -39,7 +50,7 @@ struct Piece {
     shell: Shell,
     #[sync]
     fuse: Timer,
-    /// How far it rises in each tick, if it is kinematic.
+    /// How far it rises in each step of its runner, if it is kinematic.
     rise: f32,
 }
 
@@ -56,6 +67,7 @@ impl Piece {
         });
     }
 
+    #[phase(runner = "capture")]
     fn on_update(&mut self) {
         self.shell.transform.translation.y += self.rise;
     }
@@ -111,7 +123,7 @@ fn spawn_loose(world: &mut World, rng: &mut Rng, at: Vector) -> EntityRef<Piece>
 fn set_the_stage(world: &mut World, rng: &mut Rng) {
     spawn(world, xy(0.0, -0.5), RigidBodyBuilder::fixed(), block(20.0, 0.5));
     spawn(world, somewhere(rng), RigidBodyBuilder::fixed(), block(0.5, 0.5).sensor(true));
-    for _ in 0..4 {
+    for _ in 0..4 * crowd() {
         let at = somewhere(rng);
         spawn_loose(world, rng, at);
     }
@@ -157,6 +169,35 @@ fn meddle(world: &mut World, rng: &mut Rng) {
             world.get_mut(piece).unwrap().fuse = fuse;
         }
         10 => world.rigid_body_mut(piece).unwrap().sleep(),
+        _ => {
+            let other = pieces[rng.usize(..pieces.len())];
+            tangle(world, rng, [piece, other]);
+        }
+    }
+}
+
+/// Does something to two pieces without regard to what they are, or are joined to.
+fn tangle(world: &mut World, rng: &mut Rng, [piece, other]: [EntityRef<Piece>; 2]) {
+    let bodies = [piece, other].map(|it| world.body_of(it).unwrap());
+    let [here, there] = bodies.map(|it| *world.rapier().bodies[it].position());
+    let joint = hinge().local_anchor1((here.inverse() * there).translation);
+    match rng.u8(..6) {
+        0 if piece != other => {
+            let strength = Strength { torque: rng.f32(), force: 50.0 * rng.f32() };
+            world.with(piece, |_, ctx| ctx.attach_joint(joint, bodies, strength));
+        }
+        1 => _ = world.with(piece, |_, ctx| ctx.attach_multibody_joint(joint, bodies)),
+        2 => {
+            let local = Transform { translation: somewhere(rng), rotation: turned(rng.f32()) };
+            let kinematic = RigidBodyBuilder::kinematic_position_based();
+            let rider = spawn(world, Vector::ZERO, kinematic, block(0.1, 0.1));
+            world.with(rider, |me, ctx| {
+                ctx.mount(me, bodies[0], local, |me| &mut me.shell.transform)
+            });
+            world.teleport(rider);
+        }
+        3 => world.get_mut(piece).unwrap().shell.transform.translation.x = f32::NAN,
+        4 => world.rigid_body_mut(piece).unwrap().add_force(Vector::NAN, true),
         _ => {}
     }
 }
@@ -190,7 +231,7 @@ fn look(world: &mut World) -> Moment {
 fn play(world: &mut World, rng: &mut Rng, frames: u32) -> Vec<Moment> {
     let mut moments = Vec::new();
     for _ in 0..frames {
-        meddle(world, rng);
+        (0..crowd()).for_each(|_| meddle(world, rng));
         moments.push(look(world));
         world.advance(Duration::from_millis(rng.u64(10..30)));
     }
@@ -223,7 +264,8 @@ fn assert_all_kinds_of_event(moments: &[Moment]) {
 #[test]
 fn a_fork_at_any_moment_goes_on_as_the_original_does() {
     let mut all = Vec::new();
-    for seed in 0..SEEDS {
+    for seed in seeds() {
+        println!("seed {seed}");
         let (mut world, mut rng) = (empty_world(), Rng::with_seed(seed));
         set_the_stage(&mut world, &mut rng);
         let before = rng.u32(..TICKS);
@@ -247,7 +289,8 @@ fn a_fork_at_any_moment_goes_on_as_the_original_does() {
 fn an_episode_after_any_history_is_that_of_a_fresh_world() {
     let mut veteran = empty_world();
     let mut all = Vec::new();
-    for seed in 0..SEEDS {
+    for seed in seeds() {
+        println!("seed {seed}");
         let fresh = episode(&mut empty_world(), seed, TICKS);
         // It goes on from the last seed's episode, with a second stage on top of that.
         episode(&mut veteran, !seed, Rng::with_seed(seed).u32(..TICKS / 2));

@@ -1,5 +1,6 @@
 //! A kinematic body's speed in each step, on a server and its client, when rates differ.
 
+use entity_core::extend;
 use entity_net::{ClientId, Link, Sim};
 
 use super::*;
@@ -13,6 +14,8 @@ enum Drive {
     ByField,
     /// By its field, with `set_target_rate`.
     AtRate(u32),
+    /// By its field in every fifth step of the controller, with `set_target_rate` or without.
+    Rarely(Option<u32>),
     ByVelocity,
 }
 
@@ -33,17 +36,20 @@ impl Belt {
             _ => RigidBodyBuilder::kinematic_position_based(),
         };
         let body = ctx.attach_body(self, body, |me| &mut me.transform);
-        if let Drive::AtRate(hz) = self.drive {
+        if let Drive::AtRate(hz) | Drive::Rarely(Some(hz)) = self.drive {
             ctx.set_target_rate(body, hz);
         }
     }
 
     #[phase(runner = "controller")]
     fn on_update(&mut self, ctx: &mut Ctx<Self>, ts: f32) {
-        if self.drive == Drive::ByVelocity {
-            ctx.rigid_body_mut(ctx.me()).unwrap().set_linvel(Vector::X * self.speed, true);
-        } else {
-            self.transform.translation.x += self.speed * ts;
+        match self.drive {
+            Drive::ByField | Drive::AtRate(_) => self.transform.translation.x += self.speed * ts,
+            Drive::Rarely(_) if ctx.step_count() % 5 != 0 => {}
+            Drive::Rarely(_) => self.transform.translation.x += self.speed * 5.0 * ts,
+            Drive::ByVelocity => {
+                ctx.rigid_body_mut(ctx.me()).unwrap().set_linvel(Vector::X * self.speed, true);
+            }
         }
     }
 }
@@ -66,6 +72,16 @@ impl Gauge {
 /// The rates of the tick, of physics and of the controller.
 type Hz = [u32; 3];
 
+fn factory([tick_hz, physics_hz, controller_hz]: Hz) -> WorldBuilder {
+    let classes = World::builder().register::<Belt>().register::<Gauge>();
+    let rates = classes.runner("robot", tick_hz).runner("controller", controller_hz);
+    rates.runner("physics", physics_hz).plugin(Physics::new().runner("physics"))
+}
+
+fn speeds(world: &World) -> Vec<f32> {
+    world.iter::<Gauge>().next().unwrap().1.speeds.clone()
+}
+
 /// A belt at rest, with a gauge on each side.
 struct Line {
     sim: Sim,
@@ -75,19 +91,14 @@ struct Line {
 }
 
 impl Line {
-    fn new([tick_hz, physics_hz, controller_hz]: Hz, drive: Drive) -> Self {
-        let game = move || {
-            let classes = World::builder().register::<Belt>().register::<Gauge>();
-            let rates = classes.runner("robot", tick_hz).runner("controller", controller_hz);
-            rates.runner("physics", physics_hz).plugin(Physics::new().runner("physics"))
-        };
-        let mut sim = Sim::new(game).unwrap();
+    fn new(hz: Hz, drive: Drive) -> Self {
+        let mut sim = Sim::new(move || factory(hz)).unwrap();
         let client = sim.connect(Link::perfect());
         let belt = sim.server().spawn::<Belt>(|belt| belt.drive = drive);
         (0..20).for_each(|_| sim.step());
         sim.server().spawn::<Gauge>(|_| {});
         sim.client(client).spawn::<Gauge>(|_| {});
-        Self { sim, client, belt, tick_hz }
+        Self { sim, client, belt, tick_hz: hz[0] }
     }
 
     fn belt(&mut self) -> &mut Belt {
@@ -97,7 +108,6 @@ impl Line {
     /// The speeds so far on the server and on the client, after so many more seconds.
     fn run(&mut self, seconds: f32) -> [Vec<f32>; 2] {
         (0..(seconds * self.tick_hz as f32) as u32).for_each(|_| self.sim.step());
-        let speeds = |world: &World| world.iter::<Gauge>().next().unwrap().1.speeds.clone();
         [speeds(self.sim.server()), speeds(self.sim.client(self.client))]
     }
 }
@@ -127,22 +137,87 @@ fn a_body_has_its_true_speed_at_any_rate_that_it_is_told_of() {
     for hz in [[50, 100, 10], [50, 200, 30], [200, 200, 50], [50, 120, 100], [50, 50, 120]] {
         assert_true_speed(hz, Drive::AtRate(hz[2]));
     }
+    assert_true_speed([50, 100, 100], Drive::Rarely(Some(20)));
+}
+
+#[test]
+fn a_body_has_its_true_speed_from_its_first_step_whichever_runner_writes_it() {
+    for hz in [[500, 500, 50], [50, 500, 500], [50, 500, 100], [50, 500, 10], [200, 500, 30]] {
+        let mut world = factory(hz).build().unwrap();
+        world.spawn::<Belt>(|belt| belt.speed = SPEED);
+        world.spawn::<Gauge>(|_| {});
+        run(&mut world, 0.2);
+        let speeds = speeds(&world);
+        let steps_behind: f32 = speeds.iter().map(|speed| (1.0 - speed / SPEED).abs()).sum();
+        let allowed = if hz[1] % hz[2] == 0 { 0.01 } else { 1.0 };
+        let is_never_too_fast = speeds.iter().all(|&speed| speed < 1.01 * SPEED);
+        assert!(is_never_too_fast && steps_behind < allowed, "at {hz:?}: {speeds:.2?}");
+    }
+    assert_true_speed([200, 200, 50], Drive::ByField);
+    assert_true_speed([50, 200, 200], Drive::ByField);
+}
+
+#[test]
+fn a_target_that_is_written_on_the_runner_of_physics_is_reached_in_that_step() {
+    for phase in [Phase::Control, Phase::Physics] {
+        let binding = Binding::new().runner("physics").phase(phase);
+        let mut world = factory([50, 500, 50]).bind::<Belt>("on_update", binding).build().unwrap();
+        let belt = world.spawn::<Belt>(|_| {});
+        for speed in [1.0, 1.0, 0.0, -7.0, 30.0].repeat(5) {
+            world.get_mut(belt).unwrap().speed = speed;
+            world.advance(Duration::from_millis(2));
+            let target = world.get(belt).unwrap().transform.translation;
+            assert_eq!(world.rigid_body(belt).unwrap().translation(), target);
+        }
+    }
+}
+
+#[test]
+fn a_predicted_body_keeps_up_with_writes_at_any_rate() {
+    for hz in [[50, 500, 500], [50, 500, 100], [50, 500, 50], [500, 500, 50]] {
+        let mut client = extend::build_client(factory(hz)).unwrap();
+        let start = |belt: &mut Belt| belt.speed = SPEED;
+        let belt = extend::spawn_predicted(&mut client, SpawnOptions::new(), start);
+        extend::set_predicted(&mut client, belt.id(), true);
+        client.spawn::<Gauge>(|_| {});
+        run(&mut client, 0.1);
+        let speeds = speeds(&client);
+        // Its brisk first move is a jump.
+        let is_true = |speed: &f32| (speed / SPEED - 1.0).abs() < 0.01;
+        assert!(speeds[10..].iter().all(is_true), "at {hz:?}: {speeds:.2?}");
+    }
+}
+
+#[test]
+fn a_body_that_has_just_become_kinematic_takes_a_tick_for_its_first_move() {
+    let mut world = factory([50, 500, 50]).build().unwrap();
+    let belt = world.spawn::<Belt>(|_| {});
+    world.rigid_body_mut(belt).unwrap().set_body_type(RigidBodyType::Fixed, true);
+    world.step();
+    world.rigid_body_mut(belt).unwrap().set_body_type(RigidBodyType::KinematicPositionBased, true);
+    world.get_mut(belt).unwrap().speed = SPEED;
+    world.spawn::<Gauge>(|_| {});
+    run(&mut world, 0.04);
+    speeds(&world).into_iter().for_each(|speed| assert_near(speed, SPEED, 0.01));
 }
 
 #[test]
 fn writes_at_uneven_gaps_do_not_leave_a_body_ever_further_behind() {
-    let mut line = Line::new([50, 250, 150], Drive::ByField);
-    line.belt().speed = SPEED;
-    line.run(1.0);
-    let body = line.sim.server().rigid_body(line.belt).unwrap().translation().x;
-    assert!(line.belt().transform.translation.x - body < 0.03 * SPEED);
+    let mut world = factory([50, 250, 50]).build().unwrap();
+    let belt = world.spawn::<Belt>(|_| {});
+    for _ in 0..150 {
+        world.get_mut(belt).unwrap().transform.translation.x += SPEED / 150.0;
+        run(&mut world, 1.0 / 150.0);
+    }
+    assert_near(world.rigid_body(belt).unwrap().translation().x, SPEED, 0.03 * SPEED);
 }
 
 #[test]
 fn rare_writes_bring_one_warning_unless_their_rate_is_given() {
     for (controller_hz, drive, count) in [
-        (10, Drive::ByField, 1),
-        (10, Drive::AtRate(10), 0),
+        (50, Drive::Rarely(None), 1),
+        (50, Drive::Rarely(Some(10)), 0),
+        (10, Drive::ByField, 0),
         (50, Drive::ByField, 0),
         (50, Drive::AtRate(0), 2),
     ] {
