@@ -1,6 +1,7 @@
 //! Copying a world, and comparing two.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Mutex;
 use std::time::Duration;
 
 use entity_core::prelude::*;
@@ -195,6 +196,82 @@ fn subscriptions_keep_their_order_their_handles_and_their_own_state() {
         world.emit(node, Ping);
         assert_eq!(heard(world), ["2", "plain", "12"]);
     }
+}
+
+/// An event that carries another world, to be pinged from a handler.
+struct Relay(Mutex<Option<World>>);
+
+#[test]
+fn a_shared_closure_that_drives_another_fork_panics_and_a_forkable_one_works() {
+    fn relay(_: &mut Node, ctx: &mut Ctx<Node>, Relay(next): &Relay) {
+        if let Some(mut next) = next.lock().unwrap().take() {
+            next.emit(ctx.me(), Relay(Mutex::new(None)));
+        }
+        note(ctx, "relayed".to_owned());
+    }
+
+    for is_forkable in [false, true] {
+        let mut world = world();
+        let node = world.spawn::<Node>(|_| {});
+        world.with(node, |_, ctx| match is_forkable {
+            true => ctx.subscribe_forkable(node, relay),
+            false => ctx.subscribe(node, relay),
+        });
+        let [fork, mut bystander] = [(); 2].map(|()| world.fork().unwrap());
+        let call = std::panic::AssertUnwindSafe(|| world.emit(node, Relay(Mutex::new(Some(fork)))));
+        match std::panic::catch_unwind(call) {
+            Ok(()) => assert!(is_forkable),
+            Err(panic) => {
+                let text = panic.downcast_ref::<&str>().unwrap();
+                assert!(!is_forkable && text.contains("`subscribe_forkable`"), "{text}");
+            }
+        }
+        bystander.emit(node, Relay(Mutex::new(None)));
+        assert_eq!(heard(&mut bystander).last().unwrap(), "relayed");
+    }
+}
+
+#[test]
+fn forks_on_several_threads_set_off_shared_closures_in_any_order() {
+    struct Pong(u32);
+    struct Pang(u32);
+    let mut world = world();
+    let node = world.spawn::<Node>(|_| {});
+    world.with(node, |_, ctx| {
+        ctx.subscribe(node, |_, ctx, &Pong(left)| ctx.emit(ctx.me(), Pang(left)));
+        ctx.subscribe(node, |me, ctx, &Pang(left)| {
+            me.unsynced += 1;
+            if left > 0 {
+                ctx.emit(ctx.me(), Pong(left - 1));
+            }
+        });
+    });
+    let threads = [0, 1, 2, 3].map(|index| {
+        let mut fork = world.fork().unwrap();
+        std::thread::spawn(move || {
+            if index % 2 == 0 {
+                fork.emit(node, Pong(999))
+            } else {
+                fork.emit(node, Pang(999))
+            }
+            fork.get(node).unwrap().unsynced
+        })
+    });
+    assert_eq!(threads.map(|thread| thread.join().unwrap()), [1000; 4]);
+}
+
+#[test]
+fn a_fork_has_nothing_of_a_larger_one_that_was_dropped_before_it() {
+    let mut world = world();
+    let node = world.spawn::<Node>(|_| {});
+    let mut larger = world.fork().unwrap();
+    let later = [(); 9].map(|()| larger.spawn::<Node>(|_| {}));
+    larger.set_parent(node, later[0]).unwrap();
+    drop(larger);
+
+    let mut fork = world.fork().unwrap();
+    assert_eq!((fork.parent(node), fork.is_alive(later[0])), (None, false));
+    assert_eq!([(); 9].map(|()| fork.spawn::<Node>(|_| {})), later);
 }
 
 #[test]

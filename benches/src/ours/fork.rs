@@ -12,8 +12,6 @@ use crate::model::Rng;
 const ENTITIES: usize = 10_000;
 const COPIES: usize = 101;
 
-/// The two take turns and keep their copies, so that both get memory that is new to the process.
-/// Otherwise the allocator decides the ratio, by giving back the pages of one and not the other's.
 pub fn run(figures: &mut Figures) {
     let mut world = World::builder().register::<Exact>().build().unwrap();
     for mover in Rng::seeded().movers(ENTITIES) {
@@ -21,12 +19,32 @@ pub fn run(figures: &mut Figures) {
     }
     world.step();
     let plain: Vec<Exact> = world.iter::<Exact>().map(|(_, body)| body.clone()).collect();
+    copy_and_drop(figures, &world, &plain);
+    copy_and_keep(figures, &world, &plain);
+}
 
+/// Each copy is dropped before the next is made, so the allocator can use its memory again.
+fn copy_and_drop(figures: &mut Figures, world: &World, plain: &[Exact]) {
+    let (mut clone_times, mut fork_times, mut drop_times) = (Vec::new(), Vec::new(), Vec::new());
+    for _ in 0..COPIES {
+        let (mut clone, mut fork) = (None, None);
+        clone_times.push(micros(|| clone = Some(black_box(plain).to_vec())));
+        drop(black_box(clone));
+        fork_times.push(micros(|| fork = Some(black_box(world).fork().unwrap())));
+        drop_times.push(micros(|| drop(black_box(fork))));
+    }
+    figures.put("fork", PLAIN, "µs", median(clone_times));
+    figures.put("fork", OURS, "µs", median(fork_times));
+    figures.put("fork", OURS, "drop µs", median(drop_times));
+}
+
+/// The copies are kept, so each gets memory that is new to the process.
+fn copy_and_keep(figures: &mut Figures, world: &World, plain: &[Exact]) {
     let (mut clones, mut forks) = (Vec::with_capacity(COPIES), Vec::with_capacity(COPIES));
     let (mut clone_times, mut fork_times) = (Vec::new(), Vec::new());
     for _ in 0..COPIES {
-        clone_times.push(micros(|| clones.push(black_box(&plain).clone())));
-        fork_times.push(micros(|| forks.push(black_box(&world).fork().unwrap())));
+        clone_times.push(micros(|| clones.push(black_box(plain).to_vec())));
+        fork_times.push(micros(|| forks.push(black_box(world).fork().unwrap())));
     }
     for (clone, fork) in clones.iter().zip(&forks) {
         assert_eq!(
@@ -35,8 +53,6 @@ pub fn run(figures: &mut Figures) {
             "a fork is wrong"
         );
     }
-    let drop_times = forks.into_iter().map(|fork| micros(|| drop(fork)));
-    figures.put("fork", PLAIN, "µs", median(clone_times));
-    figures.put("fork", OURS, "µs", median(fork_times));
-    figures.put("fork", OURS, "drop µs", median(drop_times));
+    figures.put("fork", PLAIN, "kept µs", median(clone_times));
+    figures.put("fork", OURS, "kept µs", median(fork_times));
 }

@@ -26,7 +26,7 @@ impl Entities {
         fork_table: impl Fn(&ClassTable) -> Result<ClassTable, E>,
     ) -> Result<Self, E> {
         let tables = self.tables.iter().map(fork_table).collect::<Result<_, _>>()?;
-        Ok(Self { slots: self.slots.clone(), tables })
+        Ok(Self { slots: self.slots.fork(), tables })
     }
 
     #[inline]

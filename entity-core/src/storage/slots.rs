@@ -3,7 +3,9 @@
 //! A slot map crate does not fit here: a client inserts at the server's ids, an id is held back
 //! after its entity is gone, the lowest free id goes first, and a version must never wrap.
 
+use std::mem;
 use std::ops::Index;
+use std::sync::{Arc, Mutex};
 
 use super::flags::{Flag, Flags};
 use super::id_pool::IdPool;
@@ -123,14 +125,14 @@ struct ColdSlot {
 }
 
 /// The slots of the ids that one side gives out, by index.
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 struct IdSpace {
     slots: Vec<Slot>,
     cold: Vec<ColdSlot>,
 }
 
 /// The slots of the server's ids, and on a client also those of its own.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub(crate) struct Slots {
     /// The server's, then the client's.
     spaces: [IdSpace; 2],
@@ -139,6 +141,18 @@ pub(crate) struct Slots {
     limit: u32,
     pool: IdPool,
     next_serial: Serial,
+    /// Memory that a dropped fork has left for the next one, shared by a world and all its forks.
+    /// If a fork frees everything at once, glibc gives its pages back to the system, and getting
+    /// them again takes several times as long as the copying.
+    spare: Arc<Mutex<[IdSpace; 2]>>,
+}
+
+impl Drop for Slots {
+    fn drop(&mut self) {
+        if let Ok(mut spare) = self.spare.lock() {
+            mem::swap(&mut *spare, &mut self.spaces);
+        }
+    }
 }
 
 /// Which of the two [`IdSpace`]s an id is in.
@@ -161,7 +175,18 @@ impl Slots {
             limit: limit.min(DOOMED_BIT - 1),
             pool: IdPool::default(),
             next_serial: Serial::MIN,
+            spare: Arc::default(),
         }
+    }
+
+    pub(super) fn fork(&self) -> Self {
+        let spare = self.spare.lock().map(|mut spare| mem::take(&mut *spare));
+        let mut spaces = spare.unwrap_or_default();
+        for (copy, own) in spaces.iter_mut().zip(&self.spaces) {
+            copy.slots.clone_from(&own.slots);
+            copy.cold.clone_from(&own.cold);
+        }
+        Self { spaces, pool: self.pool.clone(), spare: Arc::clone(&self.spare), ..*self }
     }
 
     /// How many ids can be in use at once.
