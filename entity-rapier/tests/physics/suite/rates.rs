@@ -45,7 +45,7 @@ impl Belt {
     fn on_update(&mut self, ctx: &mut Ctx<Self>, ts: f32) {
         match self.drive {
             Drive::ByField | Drive::AtRate(_) => self.transform.translation.x += self.speed * ts,
-            Drive::Rarely(_) if ctx.step_count() % 5 != 0 => {}
+            Drive::Rarely(_) if !ctx.step_count().is_multiple_of(5) => {}
             Drive::Rarely(_) => self.transform.translation.x += self.speed * 5.0 * ts,
             Drive::ByVelocity => {
                 ctx.rigid_body_mut(ctx.me()).unwrap().set_linvel(Vector::X * self.speed, true);
