@@ -82,6 +82,8 @@ fn a_server_that_is_paused_before_its_first_tick_has_a_world_to_join() {
 struct Mote {
     #[sync]
     words: [u32; 4],
+    #[sync]
+    dust: Vec<u32>,
 }
 
 /// A paused server with so many motes, and a client that has them.
@@ -89,7 +91,9 @@ fn paused_motes(config: Config, link: Link, count: usize) -> (Sim, ClientId, Ref
     let mut sim = Sim::with_config(|| game().register::<Mote>(), config).unwrap();
     let (client, a) = (sim.connect(link), sim.server().probe("A"));
     (0..count).for_each(|_| _ = sim.server().spawn::<Mote>(|_| ()));
-    frames(&mut sim, 50);
+    while sim.client(client).iter::<Mote>().count() < count {
+        frames(&mut sim, 25);
+    }
     sim.server().set_time_scale(0.0).unwrap();
     sim.client(client).take_log();
     (sim, client, a)
@@ -99,9 +103,10 @@ fn paused_motes(config: Config, link: Link, count: usize) -> (Sim, ClientId, Ref
 fn stir_motes(sim: &mut Sim, times: u32) {
     for _ in 0..times {
         for (mote, it) in sim.server().iter_mut::<Mote>() {
-            let mut rng = fastrand::Rng::with_seed(u64::from(it.words[0] + mote.id().index() % 2));
+            let mut rng =
+                fastrand::Rng::with_seed(u64::from(it.words[0] << 16 | mote.id().index()));
             it.words = [it.words[0] + 1, rng.u32(..), rng.u32(..), rng.u32(..)];
-            it.words[1] ^= mote.id().index().wrapping_mul(0x9E37_79B9);
+            it.dust.fill_with(|| rng.u32(..));
         }
         frames(sim, 5);
     }
@@ -125,21 +130,35 @@ fn a_long_pause_full_of_changes_does_not_fill_a_clients_memory() {
 fn changes_in_a_pause_that_want_more_than_the_link_take_turns() {
     let limit = || Config::new().max_backlog_bytes(100_000);
     let narrow = [(limit(), slow().bandwidth(16_000)), (limit().byte_budget(16_000), slow())];
-    for ((config, link), resumes) in narrow.into_iter().zip([false, true]) {
-        let (mut sim, client, a) = paused_motes(config, link, 1000);
+    for ((config, link), (count, dust)) in narrow.into_iter().zip([(60, 100), (1000, 0)]) {
+        let (mut sim, client, a) = paused_motes(config, link, count);
+        sim.server().iter_mut::<Mote>().for_each(|(_, it)| it.dust.resize(dust, 0));
         stir_motes(&mut sim, 80);
-        assert!(motes(sim.client(client)).iter().all(|words| words[0] > 55), "none starves");
+        assert!(motes(sim.client(client)).iter().all(|words| words[0] > 45), "none starves");
         sim.server().at(a).health = 1;
         sim.server().send_rpc(a, Probe::shout_rpc(0));
         sim.client(client).show(health);
-        stir_motes(&mut sim, 5);
+        stir_motes(&mut sim, 7);
         sim.client(client).expect(&["A.shout(0) 1"]);
-
-        if resumes {
-            sim.server().set_time_scale(1.0).unwrap();
-            sim.server().iter_mut::<Mote>().for_each(|(_, it)| it.words[0] += 1);
-        }
         frames(&mut sim, 150);
+        assert_eq!(motes(sim.client(client)), motes(sim.server()));
+    }
+}
+
+#[test]
+fn what_a_pause_left_unsent_follows_it_and_holds_up_no_call() {
+    for link in [slow().bandwidth(16_000), bad_link(3).bandwidth(32_000)] {
+        let (mut sim, client, a) = paused_motes(Config::new(), slow().bandwidth(16_000), 3000);
+        stir_motes(&mut sim, 25);
+        sim.server().set_time_scale(1.0).unwrap();
+        sim.server().send_rpc(a, Probe::shout_rpc(0));
+        frames(&mut sim, 35);
+        sim.client(client).expect(&["A.shout(0)"]);
+        assert_ne!(motes(sim.client(client)), motes(sim.server()));
+
+        sim.set_link(client, link);
+        sim.server().iter_mut::<Mote>().step_by(3).for_each(|(_, it)| it.words[0] += 1);
+        frames(&mut sim, 400);
         assert_eq!(motes(sim.client(client)), motes(sim.server()));
     }
 }

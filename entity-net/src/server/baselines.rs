@@ -18,6 +18,8 @@ pub(super) enum SetAside {
 pub(super) struct Baseline {
     pub(super) seats: u64,
     pub(super) tick: u64,
+    /// Whether `tick` was amended, so that the client's values for it are not known after all.
+    is_void: bool,
     pub(super) visibility: Visibility,
     /// The messages that the client must read to have these values, until it is known to have.
     pub(super) needs: MessageCounts,
@@ -37,7 +39,19 @@ impl Baseline {
         needs: MessageCounts,
     ) -> Self {
         let since = Since::Unchanged;
-        Self { seats, tick, visibility, needs, set_aside: None, last_sent: tick, since }
+        let (is_void, set_aside) = (false, None);
+        Self { seats, tick, is_void, visibility, needs, set_aside, last_sent: tick, since }
+    }
+
+    /// The same, for a client that must also read what this `needs`.
+    pub(super) fn also_needing(self, needs: MessageCounts) -> Self {
+        Self { needs: self.needs.and(needs), ..self }
+    }
+
+    /// How those of its seats that are `among` these have changed since.
+    #[inline]
+    pub(super) fn changes(&self, block: &Block, among: u64) -> Since {
+        if self.is_void { Since::Forgotten { seats: among } } else { block.since(self.tick, among) }
     }
 
     /// Some of its seats, which keep their place in the line.
@@ -57,10 +71,15 @@ impl Baseline {
     /// Two can be one if there is a tick that is a true baseline for both.
     fn can_merge(&self, other: &Self) -> bool {
         self.visibility == other.visibility
+            && self.is_void == other.is_void
             && self.needs == other.needs
             && self.set_aside.is_none()
             && other.set_aside.is_none()
             && self.tick.max(other.tick) <= self.true_until().min(other.true_until())
+    }
+
+    fn is_void_at(&self, tick: u64) -> bool {
+        self.is_void && self.tick == tick
     }
 
     fn is_settled(&self) -> bool {
@@ -123,6 +142,15 @@ impl Baselines {
         self.mark_pending(block);
     }
 
+    /// Has these seats sent whole, until a packet from after `tick` is acknowledged.
+    pub(super) fn void(&mut self, block: u32, seats: u64, tick: u64) {
+        while let Some(&old) =
+            self.of(block).iter().find(|it| it.seats & seats != 0 && !it.is_void_at(tick))
+        {
+            self.insert(block, Baseline { seats: old.seats & seats, tick, is_void: true, ..old });
+        }
+    }
+
     /// Notes that the baseline at `place` among a block's has had its turn.
     #[inline]
     pub(super) fn mark_sent(&mut self, block: u32, place: usize, tick: u64) {
@@ -145,7 +173,7 @@ impl Baselines {
             if old.tick >= tick || old.seats & seats == 0 {
                 continue;
             }
-            let new = Baseline { seats: old.seats & seats, tick, needs, ..*old };
+            let new = Baseline { seats: old.seats & seats, tick, is_void: false, needs, ..*old };
             if new.seats == old.seats {
                 *old = new;
             } else {
@@ -166,7 +194,7 @@ impl Baselines {
         self.pending.retain(|&index| {
             let (baselines, block) = (&mut self.by_block[index as usize], history.block(index));
             for baseline in baselines.iter_mut() {
-                baseline.since = block.since(baseline.tick, baseline.seats);
+                baseline.since = baseline.changes(block, baseline.seats);
                 baseline.needs = baseline.needs.beyond(read);
                 if matches!(baseline.since, Since::Unchanged) {
                     baseline.set_aside = None;
@@ -196,7 +224,7 @@ fn merge(baselines: &mut Vec<Baseline>, block: &Block) {
             earlier.seats |= later.seats;
             earlier.tick = earlier.tick.max(later.tick);
             earlier.last_sent = earlier.last_sent.min(later.last_sent);
-            earlier.since = block.since(earlier.tick, earlier.seats);
+            earlier.since = earlier.changes(block, earlier.seats);
             baselines.swap_remove(at);
         } else {
             at += 1;

@@ -2,16 +2,20 @@
 //!
 //! A client's baseline for an amended tick may be of any of that tick's versions, so such values go
 //! whole, in the event stream. That stream drops nothing. To keep it short while a paused world goes
-//! on changing, the seats wait here and take turns, each turn with the newest values.
+//! on changing, the seats wait here and take turns, each turn with the newest values. Those that
+//! are left when a new tick comes lose their baselines, and go in packets like any others.
 
 use std::collections::BTreeMap;
+
+/// One turn is for at most so many neighbouring seats, since each may hold a packet's worth.
+const SEATS_PER_TURN: u32 = 8;
 
 /// One client's amended seats, by block.
 #[derive(Debug, Default)]
 pub(super) struct OwedValues {
     seats: BTreeMap<u32, u64>,
-    /// Where the search for the next turn begins.
-    next_block: u32,
+    /// The block and seat at which the search for the next turn begins.
+    next: (u32, u32),
 }
 
 impl OwedValues {
@@ -31,13 +35,26 @@ impl OwedValues {
         taken
     }
 
-    /// Takes out the block whose turn it is, with its seats.
-    pub(super) fn take_next(&mut self) -> Option<(u32, u64)> {
-        let (&block, &seats) =
-            self.seats.range(self.next_block..).next().or_else(|| self.seats.first_key_value())?;
-        self.seats.remove(&block);
-        self.next_block = block + 1;
-        Some((block, seats))
+    /// Takes out the seats whose turn it is, with their block.
+    pub(super) fn take_turn(&mut self) -> Option<(u32, u64)> {
+        let (next_block, next_seat) = self.next;
+        let still_to_come = |(&block, &seats): (&u32, &u64)| {
+            let passed = if block == next_block { next_seat } else { 0 };
+            let seats = seats & u64::MAX.unbounded_shl(passed);
+            (seats != 0).then_some((block, seats))
+        };
+        let from_the_start = || self.seats.first_key_value().map(|(&block, &seats)| (block, seats));
+        let (block, seats) =
+            self.seats.range(next_block..).find_map(still_to_come).or_else(from_the_start)?;
+        let first = seats.trailing_zeros();
+        self.next = (block, first + SEATS_PER_TURN);
+        Some((block, self.take(block, ((1 << SEATS_PER_TURN) - 1) << first)))
+    }
+
+    /// Takes out any block, with all of its seats.
+    #[inline]
+    pub(super) fn pop(&mut self) -> Option<(u32, u64)> {
+        self.seats.pop_first()
     }
 }
 
@@ -46,15 +63,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_block_that_is_owed_again_waits_for_the_others() {
+    fn a_seat_that_is_owed_again_waits_for_the_others() {
         let mut owed = OwedValues::default();
-        for block in [0, 3, 7] {
-            owed.add(block, 0b11);
-        }
-        assert_eq!(owed.take_next(), Some((0, 0b11)));
+        owed.add(0, 0x101 | 1 << 63);
+        owed.add(3, 0b11);
+        assert_eq!(owed.take_turn(), Some((0, 1)));
         owed.add(0, 0b100);
         assert_eq!(owed.take(3, 0b110), 0b10);
-        let turns: Vec<_> = std::iter::from_fn(|| owed.take_next()).collect();
-        assert_eq!(turns, [(3, 0b1), (7, 0b11), (0, 0b100)]);
+        let turns: Vec<_> = std::iter::from_fn(|| owed.take_turn()).collect();
+        assert_eq!(turns, [(0, 0x100), (0, 1 << 63), (3, 1), (0, 0b100)]);
     }
 }

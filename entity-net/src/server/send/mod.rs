@@ -132,10 +132,18 @@ impl Sender {
         relevancy: &mut Relevancy,
         client: &mut RemoteClient,
     ) -> Result<(), DisconnectReason> {
-        let Self { events, required, cache, .. } = self;
+        let Self { events, required, cache, event_encoder: encoder, .. } = self;
         events.choose(state, relevancy, client);
         required.choose(state, events, client);
-        self.event_encoder.encode(state, cache, events, required, &mut client.downlink)?;
+        encoder.begin(&client.downlink);
+        encoder.add_values(state, cache, required, &mut client.downlink)?;
+        let room = RequiredValues::room_for_owed(state, &client.downlink);
+        while (encoder.value_bytes(&client.downlink) as f64) < room
+            && required.choose_owed(state, client)
+        {
+            encoder.add_values(state, cache, required, &mut client.downlink)?;
+        }
+        encoder.finish(state, events, &mut client.downlink);
         events.forget_destroyed(&mut client.downlink);
         Ok(())
     }

@@ -14,6 +14,9 @@ use crate::wire::Visibility;
 /// In a pause, one message holds about this much of the link's time in amended values.
 const PAUSED_TURN: Duration = Duration::from_millis(200);
 
+/// The bytes a second that a link is taken to carry for that, until it has been found full.
+const UNKNOWN_RATE: f64 = 80_000.0;
+
 /// The values that must reach a client with its events.
 #[derive(Debug, Default)]
 pub(crate) struct RequiredValues {
@@ -23,7 +26,7 @@ pub(crate) struct RequiredValues {
 }
 
 impl RequiredValues {
-    /// Lists what the chosen events need for this client, and the amended values that are due.
+    /// Lists what the chosen events need for this client.
     pub(in crate::server) fn choose(
         &mut self,
         state: &TickState<'_>,
@@ -33,6 +36,11 @@ impl RequiredValues {
         self.keys.clear();
         self.needs_large = 0;
         let (id, downlink) = (client.id(), &mut client.downlink);
+        if state.version.amendment == 0 {
+            while let Some((block, seats)) = downlink.owed.pop() {
+                downlink.baselines.void(block, seats, state.tick().saturating_sub(1));
+            }
+        }
         for &seat in state.snapshot.changes().amended() {
             if downlink.baselines.visibility_at(seat).is_some() {
                 downlink.owed.add(seat.block, seat.mask());
@@ -42,15 +50,36 @@ impl RequiredValues {
             marks.whole |= downlink.owed.take(block, marks.whole | marks.lacking);
             self.add_block(state, id, downlink, block, marks);
         }
-        let mut room = room_for_owed(state, downlink);
-        while room > 0.0
-            && let Some((block, whole)) = downlink.owed.take_next()
-        {
-            self.add_block(state, id, downlink, block, Marks { whole, ..Marks::default() });
-            let class = &state.settings.catalog[state.snapshot.history().block(block).class()];
-            let row_bytes = class.codec.shape().words().max(1) * size_of::<u32>();
-            room -= (whole.count_ones() as usize * row_bytes) as f64;
+    }
+
+    /// Lists, in place of what it held, the amended values whose turn it is. False if none are owed.
+    pub(in crate::server) fn choose_owed(
+        &mut self,
+        state: &TickState<'_>,
+        client: &mut RemoteClient,
+    ) -> bool {
+        self.keys.clear();
+        let Some((block, whole)) = client.downlink.owed.take_turn() else { return false };
+        let marks = Marks { whole, ..Marks::default() };
+        self.add_block(state, client.id(), &client.downlink, block, marks);
+        true
+    }
+
+    /// Up to how many bytes of values the message may be filled with amended ones.
+    pub(in crate::server) fn room_for_owed(state: &TickState<'_>, downlink: &Downlink) -> f64 {
+        let is_paused = state.time_scale == 0.0;
+        if !is_paused || downlink.has_events_waiting() {
+            return 0.0;
         }
+        let link = match downlink.connection.stats().bandwidth {
+            _ if downlink.connection.sendable_bytes().is_infinite() => f64::INFINITY,
+            Some(found) => found as f64,
+            // A guess may be far too high, so it is made for one message at a time.
+            None if downlink.connection.backlog() > 0 => 0.0,
+            None => UNKNOWN_RATE,
+        };
+        let budget = state.settings.config.byte_budget.map_or(f64::INFINITY, f64::from);
+        link.min(budget) * PAUSED_TURN.as_secs_f64()
     }
 
     #[inline]
@@ -66,7 +95,7 @@ impl RequiredValues {
         for baseline in downlink.baselines.of(index) {
             let seats = baseline.seats & lacking & !(first | whole);
             if seats != 0 {
-                let since = block.since(baseline.tick, seats);
+                let since = baseline.changes(block, seats);
                 self.keys.extend(ChunkKey::lacking(index, since, baseline.visibility));
                 self.needs_large = baseline.needs.large.max(self.needs_large);
             }
@@ -80,20 +109,4 @@ impl RequiredValues {
             split_by_visibility(state, client, key, &mut self.keys);
         }
     }
-}
-
-/// About how many bytes of amended values to send that no event needs.
-fn room_for_owed(state: &TickState<'_>, downlink: &Downlink) -> f64 {
-    // A new tick's differences would have no true baseline.
-    if state.version.amendment == 0 {
-        return f64::INFINITY;
-    }
-    let is_paused = state.time_scale == 0.0;
-    if !is_paused || downlink.has_events_waiting() {
-        return 0.0;
-    }
-    let link = downlink.connection.stats().bandwidth.map(|rate| rate as f64);
-    let budget = state.settings.config.byte_budget.map(f64::from);
-    let rate = link.into_iter().chain(budget).fold(f64::INFINITY, f64::min);
-    rate * PAUSED_TURN.as_secs_f64()
 }

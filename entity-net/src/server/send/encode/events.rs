@@ -19,28 +19,44 @@ pub(crate) struct EventEncoder {
     /// The message's chunks, end to end.
     chunks: BitWriter,
     large: Vec<LargeSeat>,
+    /// Whether any values have been added, even ones that came to no bytes.
+    has_values: bool,
+    /// How many large messages the client must read before this one.
+    needs_large: u64,
+    /// Where the stream of large values ended when the message was begun.
+    large_start: u64,
+    room_to_inline: usize,
 }
 
 impl EventEncoder {
-    /// Puts the events in the client's stream with the values that they need, if there are either.
-    /// The message is sure to arrive, so those values are baselines at once.
-    pub(in crate::server::send) fn encode(
+    /// Starts on a client's message.
+    pub(in crate::server::send) fn begin(&mut self, downlink: &Downlink) {
+        let large = &downlink.connection.send_streams.large;
+        self.chunks.clear();
+        self.has_values = false;
+        self.needs_large = 0;
+        self.large_start = large.end();
+        self.room_to_inline = if large.pending() > 0 { MOST_INLINED } else { 0 };
+    }
+
+    /// The bytes of the values that have been added, in either stream.
+    pub(in crate::server::send) fn value_bytes(&self, downlink: &Downlink) -> u64 {
+        self.chunks.len() as u64 + downlink.connection.send_streams.large.end() - self.large_start
+    }
+
+    /// Adds values. The message is sure to arrive, so they are baselines at once.
+    pub(in crate::server::send) fn add_values(
         &mut self,
         state: &TickState<'_>,
         cache: &mut ChunkCache,
-        events: &ChosenEvents,
         required: &RequiredValues,
         downlink: &mut Downlink,
     ) -> Result<(), DisconnectReason> {
-        if events.count() == 0 && required.keys.is_empty() {
-            return Ok(());
-        }
-        self.chunks.clear();
+        self.has_values |= !required.keys.is_empty();
+        self.needs_large = required.needs_large.max(self.needs_large);
         self.large.clear();
         let earlier_messages = downlink.messages().events.count();
         let needs = MessageCounts { events: earlier_messages + 1, large: 0 };
-        let is_large_busy = downlink.connection.send_streams.large.pending() > 0;
-        let mut room_to_inline = if is_large_busy { MOST_INLINED } else { 0 };
         for mut key in required.keys.iter().copied() {
             for seat in seats_in(take_keyframed(&mut key, downlink)) {
                 self.large.push(LargeSeat { key, seat, chunk: None });
@@ -48,11 +64,11 @@ impl EventEncoder {
             for id in cache.get_or_encode(state, key)? {
                 let chunk = cache.chunk(id);
                 if let Some(seat) = chunk.large_seat() {
-                    if chunk.len() > room_to_inline {
+                    if chunk.len() > self.room_to_inline {
                         self.large.push(LargeSeat { key, seat, chunk: Some(id) });
                         continue;
                     }
-                    room_to_inline -= chunk.len();
+                    self.room_to_inline -= chunk.len();
                 }
                 let baseline =
                     Baseline::in_message(chunk.seats, key.visibility, state.tick(), needs);
@@ -62,21 +78,30 @@ impl EventEncoder {
             }
         }
 
-        let mut needs_large = required.needs_large;
         for large in &self.large {
             let baseline = large.send(state, cache, earlier_messages, downlink)?;
-            needs_large = baseline.needs.large;
+            self.needs_large = baseline.needs.large;
             // Later values must also wait for the events, which may be what brings the entity.
-            let needs = baseline.needs.and(needs);
-            downlink.baselines.insert(large.key.block, Baseline { needs, ..baseline });
+            downlink.baselines.insert(large.key.block, baseline.also_needing(needs));
         }
-        downlink.push_events(EventMessage {
-            version: state.version,
-            needs_large,
-            chunks: self.chunks.as_bytes(),
-            event_count: events.count(),
-            events: events.bytes(),
-        });
         Ok(())
+    }
+
+    /// Puts the events in the client's stream with the values, if there are either.
+    pub(in crate::server::send) fn finish(
+        &self,
+        state: &TickState<'_>,
+        events: &ChosenEvents,
+        downlink: &mut Downlink,
+    ) {
+        if events.count() > 0 || self.has_values {
+            downlink.push_events(EventMessage {
+                version: state.version,
+                needs_large: self.needs_large,
+                chunks: self.chunks.as_bytes(),
+                event_count: events.count(),
+                events: events.bytes(),
+            });
+        }
     }
 }
