@@ -6,7 +6,7 @@ use crate::class::FieldInfo;
 use crate::scope::Sealed;
 use crate::state::Core;
 use crate::storage::Place;
-use crate::value::{FieldMask, Reader, Records, RowMut, Stash};
+use crate::value::{FieldMask, Reader, Records, Row, RowMut, Stash};
 
 /// What a sample has made of an entity's row.
 #[derive(Clone, Copy)]
@@ -26,7 +26,7 @@ impl Sampled {
 }
 
 /// The real values of one class's entities, while those show others.
-struct Displaced {
+pub(crate) struct Displaced {
     fields: FieldMask,
     /// The entities, in the order that their values were stashed.
     places: Vec<Place>,
@@ -34,7 +34,30 @@ struct Displaced {
 }
 
 impl Displaced {
-    fn put_back(mut self, scope: &mut impl Sealed) {
+    pub(crate) fn new(fields: FieldMask) -> Self {
+        Self { fields, places: Vec::new(), stash: Stash::default() }
+    }
+
+    /// Gives an entity the values in `row`, and keeps its real ones. `age` is for [`Reader::aged`].
+    #[inline]
+    pub(crate) fn show(
+        &mut self,
+        scope: &mut impl Sealed,
+        place: Place,
+        row: Row<'_>,
+        age: Option<u64>,
+    ) {
+        let core = scope.__world().core;
+        let registry = core.predicts_timers_of(place).then(|| Arc::clone(&core.registry));
+        let of_predicted = registry.as_ref().map(|it| &it.class(place.class).info().fields[..]);
+        if let Some(cell) = scope.__world_mut().cell(place) {
+            self.places.push(place);
+            let reader = Reader::swapping_out(row, &self.fields, &mut self.stash);
+            cell.read_with(reader.of_predicted(of_predicted.unwrap_or_default()).aged(age));
+        }
+    }
+
+    pub(crate) fn put_back(mut self, scope: &mut impl Sealed) {
         for place in self.places {
             if let Some(cell) = scope.__world_mut().cell(place) {
                 cell.read_with(Reader::swapping_back(&self.fields, &mut self.stash));
@@ -64,16 +87,15 @@ pub(crate) fn overlay<S: Sealed, R>(
             continue;
         }
         let fields = class.info().fields.iter().map(selected).collect();
-        let Displaced { fields, places, stash } =
-            classes.push_mut(Displaced { fields, places: Vec::new(), stash: Stash::default() });
+        let displaced = classes.push_mut(Displaced::new(fields));
         let mut shown = Records::new(class.shape(), 1);
-        let (class, all_fields) = (class.info().id, &class.info().fields[..]);
+        let class = class.info().id;
         for cell in 0..core.entities.table(class).cell_count() {
             let world = scope.__world();
             let Some(id) = world.core.entities.table(class).living_id_at(cell) else { continue };
             let place = Place { id, class, cell: cell as u32 };
             let Some(cell) = world.cell(place) else { continue };
-            if cell.write_row(shown.row_mut(0), fields.selection()).is_none() {
+            if cell.write_row(shown.row_mut(0), displaced.fields.selection()).is_none() {
                 continue;
             }
             let age = match sample(world.core, place, shown.row_mut(0)) {
@@ -81,49 +103,8 @@ pub(crate) fn overlay<S: Sealed, R>(
                 Sampled::Present => None,
                 Sampled::AsOf(tick) => Some(world.core.clock.checked_since(tick)),
             };
-            let of_predicted = if world.core.predicts_timers_of(place) { all_fields } else { &[] };
-            if let Some(cell) = scope.__world_mut().cell(place) {
-                places.push(place);
-                let reader = Reader::swapping_out(shown.row(0), fields, stash);
-                cell.read_with(reader.of_predicted(of_predicted).aged(age));
-            }
+            displaced.show(*scope, place, shown.row(0), age);
         }
     }
     look(scope)
-}
-
-/// Runs `change`, and then gives the entities at `places` the synced values that they had before,
-/// even on a panic.
-pub(crate) fn keeping_values<S: Sealed, R>(
-    scope: &mut S,
-    places: impl IntoIterator<Item = Place>,
-    change: impl FnOnce(&mut S) -> R,
-) -> R {
-    // Last first, since an entity may be named twice.
-    let mut guard = scopeguard::guard((scope, Vec::<Displaced>::new()), |(scope, entities)| {
-        for displaced in entities.into_iter().rev() {
-            displaced.put_back(scope);
-        }
-    });
-    let (scope, entities) = &mut *guard;
-    let registry = Arc::clone(&scope.__world().core.registry);
-    for place in places {
-        let class = registry.class(place.class);
-        let is_predicted = scope.__world().core.predicts_timers_of(place);
-        let of_predicted = if is_predicted { &class.info().fields[..] } else { &[] };
-        let fields: FieldMask = class.info().fields.iter().map(|_| true).collect();
-        let mut copy = Records::new(class.shape(), 1);
-        if let Some(cell) = scope.__world_mut().cell(place)
-            && cell.write_row(copy.row_mut(0), fields.selection()).is_some()
-        {
-            let Displaced { fields, stash, .. } = entities.push_mut(Displaced {
-                fields,
-                places: vec![place],
-                stash: Stash::default(),
-            });
-            let reader = Reader::swapping_out(copy.row(0), fields, stash);
-            cell.read_with(reader.of_predicted(of_predicted));
-        }
-    }
-    change(scope)
 }

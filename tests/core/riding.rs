@@ -116,3 +116,56 @@ fn a_circle_of_riders_is_seated_once_each_and_one_that_rides_itself_is_not() {
     let places: Vec<_> = world.iter::<Beast>().map(|(_, beast)| beast.x).collect();
     assert_eq!(places, [11.0, 10.0, 9.0, 0.0]);
 }
+
+#[derive(Clone, Default, SyncValue)]
+struct Look {
+    kind: u8,
+    #[sync(skip)]
+    sprite: Option<&'static str>,
+}
+
+#[entity(predicted)]
+struct Knight {
+    #[sync]
+    x: f32,
+    #[sync]
+    look: Look,
+    #[sync]
+    bag: Vec<String>,
+    #[sync]
+    horse: Option<EntityRef<Beast>>,
+    #[rollback]
+    last_seat: f32,
+    is_clumsy: bool,
+}
+
+#[entity]
+impl Knight {
+    #[on_ride(horse)]
+    fn sit(&mut self, horse: &Beast) {
+        (self.x, self.last_seat) = (horse.x, horse.x);
+        assert!(!self.is_clumsy, "he falls off");
+    }
+}
+
+#[test]
+fn drawing_a_rider_shows_its_real_other_fields_and_leaves_the_simulation_alone() {
+    let mut world = World::builder().register::<Beast>().register::<Knight>().build().unwrap();
+    let horse = world.spawn::<Beast>(|it| it.speed = 8.0);
+    let knight = world.spawn::<Knight>(|it| {
+        (it.look.sprite, it.bag, it.horse) = (Some("red"), vec!["lance".into()], Some(horse));
+    });
+    world.interpolated(|_| ());
+    world.advance(Duration::from_millis(5));
+    let read = |world: &World| {
+        let knight = world.get(knight).unwrap();
+        (knight.x, knight.last_seat, knight.look.sprite, knight.bag.as_ptr())
+    };
+    let real @ (8.0, 8.0, Some("red"), bag) = read(&world) else { panic!("not seated") };
+    assert_eq!(world.interpolated(read), (2.0, 2.0, Some("red"), bag));
+    assert_eq!(read(&world), real);
+
+    world.get_mut(knight).unwrap().is_clumsy = true;
+    assert!(catch_unwind(AssertUnwindSafe(|| world.interpolated(|_| ()))).is_err());
+    assert_eq!(read(&world), real);
+}

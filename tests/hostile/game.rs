@@ -13,6 +13,7 @@ pub fn config() -> Config {
         .max_request_bytes(8 << 10)
         .max_backlog_bytes(256 << 10)
         .max_history_bytes(2 << 20)
+        .ease_corrections(std::time::Duration::from_millis(150))
         .visible_if::<Chest>(|chest, _, _| !chest.buried)
 }
 
@@ -166,6 +167,14 @@ pub struct Leaf {
     at: [f32; 2],
     #[sync]
     on: Option<EntityRef<Chest>>,
+}
+
+#[entity]
+impl Leaf {
+    #[on_ride(on)]
+    fn settle(&mut self, chest: &Chest) {
+        self.at[1] = self.at[1].min(chest.weights.len() as f32 + 2.0);
+    }
 }
 
 /// What the server does to its world before each tick. Nothing that a client does changes it.

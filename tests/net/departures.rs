@@ -114,11 +114,7 @@ fn anothers_entity_is_taken_out_from_under_a_leavers_at_any_depth() {
 
 #[test]
 fn what_outlives_its_owner_takes_no_parents_until_the_game_hands_it_on() {
-    let hand_overs: [fn(&mut World, Ref, Ref); 2] = [
-        |world, orphan, _| world.clear_owner(orphan),
-        |world, orphan, pocket| world.set_parent(orphan, pocket).unwrap(),
-    ];
-    for hand_over in hand_overs {
+    for has_driver in [true, false] {
         let (mut sim, leaver, probes @ [cart, pocket, orphan, bag]) =
             sim_with(["cart", "pocket", "orphan", "bag"]);
         let (driver, world) = (sim.join(), sim.server());
@@ -126,7 +122,9 @@ fn what_outlives_its_owner_takes_no_parents_until_the_game_hands_it_on() {
             world.set_parent(child, parent).unwrap();
         }
         _ = probes.map(|probe| world.at(probe).secret = "gold".to_owned());
-        world.set_owner(cart, driver);
+        if has_driver {
+            world.set_owner(cart, driver);
+        }
         world.set_owner(orphan, leaver);
         world.set_outlives_owner(orphan, true);
         sim.disconnect(leaver);
@@ -138,8 +136,13 @@ fn what_outlives_its_owner_takes_no_parents_until_the_game_hands_it_on() {
                 assert_eq!(sim.client(driver).at(probe).secret.is_empty(), owner.is_none());
             }
         };
+        sim.server().set_owner(cart, driver);
         assert_owner(&mut sim, None);
-        hand_over(sim.server(), orphan, pocket);
+        sim.server().set_parent(orphan, pocket).unwrap();
+        if has_driver {
+            assert_owner(&mut sim, None);
+            sim.server().clear_owner(orphan);
+        }
         assert_owner(&mut sim, Some(driver));
     }
 }

@@ -128,6 +128,12 @@ fn so_it_does_under_a_byte_budget_while_bullets_enter_and_leave_view() {
         let flickers = |bullet: &Bullet, ctx: &Ctx<'_, Bullet>, _| {
             bullet.ticks_left % 16 < 8 || ctx.resource::<AllInSight>().is_some()
         };
-        play(seed, Config::new().byte_budget(6_000).visible_if(flickers));
+        play(
+            seed,
+            Config::new()
+                .byte_budget(6_000)
+                .visible_if(flickers)
+                .ease_corrections(std::time::Duration::from_millis(150)),
+        );
     }
 }

@@ -226,6 +226,68 @@ fn those_who_see_a_rider_only_by_its_vehicle_see_it_die_and_do_not_see_its_ids_n
     assert!(!ride.sim.client(ride.driver).is_alive(next));
 }
 
+/// It has no position, so it is seen with its parent.
+#[entity]
+struct Fitting {
+    #[sync]
+    on: Option<EntityRef>,
+}
+
+#[entity]
+impl Fitting {
+    #[on_ride(on)]
+    fn stay(&mut self) {}
+}
+
+#[test]
+fn a_seat_brings_its_cart_into_view_and_a_ride_does_not_show_a_hidden_parents_child() {
+    let game = || World::builder().register::<Hero>().register::<Cart>().register::<Fitting>();
+    let mut sim = Sim::with_config(game, views()).unwrap();
+    let client = sim.connect(Link::perfect());
+    let gunner = spawn_for::<Fitting>(&mut sim, client);
+    let world = sim.server();
+    let [cart, hideout] = [false, true].map(|it| world.spawn::<Cart>(|cart| cart.is_hidden = it));
+    let [seat, marker] = [cart, hideout]
+        .map(|parent| world.spawn_with::<Fitting>(SpawnOptions::new().parent(parent), |_| ()));
+    let (seat, marker) = (seat.unwrap(), marker.unwrap());
+    let hero = world.spawn::<Hero>(|hero| hero.body.cart = Some(cart));
+    world.get_mut(gunner).unwrap().on = Some(seat.any());
+    world.get_mut(marker).unwrap().on = Some(cart.any());
+    let seen = |sim: &mut Sim| {
+        run(sim, 10);
+        let world = sim.client_ref(client);
+        [world.is_alive(seat), world.is_alive(cart), world.is_alive(hero), world.is_alive(marker)]
+    };
+    assert_eq!(seen(&mut sim), [true, true, true, false]);
+    sim.server().get_mut(hideout).unwrap().is_hidden = false;
+    assert_eq!(seen(&mut sim), [true; 4]);
+    sim.server().get_mut(gunner).unwrap().on = None;
+    assert_eq!(seen(&mut sim), [false; 4]);
+}
+
+#[test]
+fn a_ride_goes_on_through_a_pause_and_a_change_of_driver() {
+    let mut ride = Ride::new(Config::new().ease_corrections(Duration::from_millis(150)), 8);
+    let before = ride.corrections();
+    for number in 0..300 {
+        match number {
+            50 => ride.sim.server().set_time_scale(0.0).unwrap(),
+            100 => ride.sim.server().set_time_scale(1.0).unwrap(),
+            150 => _ = ride.sim.server().set_owner(ride.cart, ride.onlooker),
+            200 => ride.sim.client(ride.onlooker).set_input(ride.cart, -0.3),
+            _ => {}
+        }
+        ride.sim.advance(frame(60));
+        for client in [ride.driver, ride.passenger, ride.onlooker] {
+            ride.sim.client(client).interpolated(|world| {
+                let seat = world.get(ride.cart).unwrap().seat();
+                assert_eq!(world.get(ride.hero).unwrap().body.position, seat);
+            });
+        }
+    }
+    assert_eq!(ride.corrections(), before);
+}
+
 #[test]
 fn when_the_driver_leaves_the_passenger_keeps_its_hero() {
     for is_a_child in [false, true] {

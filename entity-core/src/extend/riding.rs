@@ -14,9 +14,9 @@ pub fn rides(world: &mut World, mut visit: impl FnMut(EntityId, EntityId)) {
     world.core.rides = rides;
 }
 
-/// Changes `row` as an entity's ride hooks would if it had those values. Its synced fields stay as they
-/// are. False if it is gone or has no such hook, or the row is malformed.
+/// Changes `row` as an entity's ride hooks would if it had those values. The entity stays as it is.
+/// False if it is gone or has no such hook.
 pub fn seat(world: &mut World, id: EntityId, row: RowMut<'_>) -> bool {
     let place = world.core.living_place(id);
-    place.is_some_and(|place| seat_row(world, place, row).is_some())
+    place.is_some_and(|place| seat_row(world, place, row))
 }

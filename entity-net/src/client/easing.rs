@@ -93,7 +93,8 @@ impl Easing {
     }
 
     /// Takes in the server's count of an entity's teleports as of `tick`. If either side has
-    /// teleported it since the last call, the jump that is under way is drawn as one.
+    /// teleported it since the last call, the jump that is under way is drawn as one. So call it after
+    /// [`note_drawn`](Self::note_drawn) and before [`absorb_jump`](Self::absorb_jump).
     pub(super) fn check_teleports(&mut self, id: EntityId, tick: u64, count: Option<u32>) {
         let entity = self.entities.entry(id).or_default();
         let earlier = std::mem::replace(&mut entity.server_teleports, count);

@@ -71,7 +71,8 @@ pub trait NetScope: Scope {
     }
 
     /// Sets whether the entity stays, with no owner, when its owner leaves. It then does not take the
-    /// owner of the parent that it has, until [`clear_owner`](Self::clear_owner) is called.
+    /// owner of the parent that it has, until [`clear_owner`](Self::clear_owner) is called. If that
+    /// parent is another player's, it does not take any later parent's owner either.
     ///
     /// A hook that runs on both sides may call it for what it has just
     /// [spawned](crate::NetCtx::spawn_predicted).

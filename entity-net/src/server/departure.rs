@@ -3,7 +3,7 @@
 use entity_core::{DestroyReason, EntityId, EntityRef, Scope, World, extend};
 
 use crate::peer::ClientId;
-use crate::session::{Session, untyped};
+use crate::session::{LeftBehind, Session, owner_of, untyped};
 
 /// Destroys what the client owned, as one cascade, and takes it off what outlives it. After a hook's
 /// panic, calling it again does the rest.
@@ -21,12 +21,16 @@ pub(super) fn dispose_of_belongings(world: &mut World, client: ClientId) {
     }
     // Those that stay come last, so that none changes hands only to die in another's cascade.
     for id in owned {
-        let parent = world.parent(untyped(id));
+        let left_behind =
+            world.parent(untyped(id)).map(|parent| match owner_of(world, parent.id()) {
+                Some(owner) if owner != client => LeftBehind::WithAnotherPlayer,
+                _ => LeftBehind::Under(parent.id()),
+            });
         let session = Session::of(world);
         if session.owners.direct(id) == Some(client) {
             session.clear_owner(id);
-            if let Some(parent) = parent {
-                session.owners.leave_behind(id, parent.id());
+            if let Some(how) = left_behind {
+                session.owners.leave_behind(id, how);
             }
         }
     }

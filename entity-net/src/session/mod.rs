@@ -18,7 +18,7 @@ use std::sync::Arc;
 pub(crate) use client_side::ClientSide;
 use entity_core::{EntityId, EntityRef, Scope, extend};
 pub(crate) use inputs::{Inputs, MOST_SAMPLES};
-pub(crate) use owners::Owners;
+pub(crate) use owners::{LeftBehind, Owners};
 pub(crate) use payloads::MOST_PAYLOADS;
 pub(crate) use promise::{Outcome, Pending, Promise};
 pub(crate) use requests::{Expected, Requests, deliver_answers, end_requests};

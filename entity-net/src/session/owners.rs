@@ -34,31 +34,44 @@ impl Found {
     }
 }
 
+/// Whose owner an entity does not take after outliving its own, since that client would get the
+/// leaver's secrets.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum LeftBehind {
+    /// It was in another player's family, where it may be moved about. It takes no parent's owner.
+    WithAnotherPlayer,
+    /// It was under this parent, which had no owner. Like dropped loot, it can be picked up.
+    Under(EntityId),
+}
+
 /// On the server, the entities that were given an owner of their own. On a client, all that have
 /// one, since the server tells it of inherited owners too.
 #[derive(Debug, Default)]
 pub(crate) struct Owners {
     direct: BTreeMap<EntityId, ClientId>,
-    /// The entities that have outlived their owner under a parent, each with that parent. While
-    /// they stay there they do not take its owner, who would get the leaver's secrets.
-    left_behind: BTreeMap<EntityId, EntityId>,
-    /// Whether this is a client's, where only its own entities take their parent's owner.
-    is_told_of_all: bool,
+    /// The entities that have outlived their owner under a parent.
+    left_behind: BTreeMap<EntityId, LeftBehind>,
+    /// On a client, only the entities that it made take their parent's owner.
+    is_on_client: bool,
     found: RefCell<Found>,
 }
 
 impl Owners {
     pub(super) fn for_client() -> Self {
-        Self { is_told_of_all: true, ..Self::default() }
+        Self { is_on_client: true, ..Self::default() }
     }
 
     /// Whether an entity with no owner of its own takes that of `parent`.
     #[inline]
     pub(crate) fn inherits(&self, id: EntityId, parent: EntityId) -> bool {
-        if self.is_told_of_all {
+        if self.is_on_client {
             return id.made_by_client();
         }
-        self.left_behind.get(&id) != Some(&parent)
+        match self.left_behind.get(&id) {
+            None => true,
+            Some(LeftBehind::WithAnotherPlayer) => false,
+            Some(&LeftBehind::Under(old_parent)) => parent != old_parent,
+        }
     }
 
     /// The parent that an entity with no owner of its own takes one from.
@@ -134,9 +147,9 @@ impl Owners {
         old
     }
 
-    /// Keeps an entity whose owner has just been cleared from taking that of `parent`.
-    pub(crate) fn leave_behind(&mut self, id: EntityId, parent: EntityId) {
-        self.left_behind.insert(id, parent);
+    /// Keeps an entity whose owner has just been cleared from taking a parent's.
+    pub(crate) fn leave_behind(&mut self, id: EntityId, how: LeftBehind) {
+        self.left_behind.insert(id, how);
     }
 
     pub(super) fn is_left_behind(&self, id: EntityId) -> bool {

@@ -206,8 +206,10 @@ impl Playback {
             let (name, revival) =
                 (SpawnName { tick: version.tick, key }, Revival { replica, tag: tag.clone() });
             let mut predictions = self.predictions.borrow();
-            if let Some(easing) = &self.easing {
-                easing.borrow().rename(predictions.first_id(replica.class(), name)?, id);
+            if let Some(easing) = &self.easing
+                && let Some(first_id) = predictions.first_id(replica.class(), name)
+            {
+                easing.borrow().rename(first_id, id);
             }
             predictions.confirm(batch, &mut self.replicas.borrow(), name, revival)
         });

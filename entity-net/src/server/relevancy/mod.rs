@@ -40,7 +40,7 @@ pub(super) struct Crossing {
 pub(super) struct Relevancy {
     /// Whether any class has a rule or a position. If not, every client sees everything.
     is_active: bool,
-    /// Whether any class has a position.
+    /// Whether the game has set a view radius.
     has_radius: bool,
     classes: ClassRules,
     last_looks: Shared<Vec<LastLook>>,
@@ -201,11 +201,34 @@ impl Relevancy {
             // A rider's end is seen by all who saw it ride.
             entities.at(index).is_some_and(|record| record.is_dead)
         });
-        for Ride { rider, vehicle } in self.rides.iter().rev() {
-            if rider.owner == Some(client) || viewer.is_brought_along(rider.id.index()) {
-                viewer.bring_along(vehicle.id.index());
+        // The rides are in order, so a second round is needed only where they meet through parents.
+        loop {
+            let before = viewer.brought_along_count();
+            self.bring_vehicles(entities, client, viewer);
+            self.bring_riders(entities, client, viewer);
+            let has_seats = self.rides.iter().any(|ride| self.follows_parent(&ride.vehicle));
+            if !has_seats || viewer.brought_along_count() == before {
+                break;
             }
         }
+    }
+
+    /// Brings what the client's entities ride, and what that rides or is a seat of.
+    fn bring_vehicles(&mut self, entities: &EntityTable, client: ClientId, viewer: &mut Viewer) {
+        for Ride { rider, vehicle } in self.rides.iter().rev() {
+            if rider.owner != Some(client) && !viewer.is_carrier(rider.id.index()) {
+                continue;
+            }
+            let mut next = Some(vehicle);
+            while let Some(record) = next {
+                viewer.bring_carrier(record.id.index());
+                next = entities.parent_of(record).filter(|_| self.follows_parent(record));
+            }
+        }
+        self.followers.clear();
+    }
+
+    fn bring_riders(&mut self, entities: &EntityTable, client: ClientId, viewer: &mut Viewer) {
         for at in 0..self.rides.len() {
             let Ride { rider, vehicle } = self.rides[at];
             if self.sees(entities, client, viewer, &vehicle) {
@@ -214,6 +237,37 @@ impl Relevancy {
                 self.followers.clear();
             }
         }
+    }
+
+    /// Whether an entity has no position, and is seen with a parent.
+    fn follows_parent(&self, record: &EntityRecord) -> bool {
+        record.parent.is_some() && !self.class_has_one(record.class())
+    }
+
+    /// Whether the rule of an entity's class hides it from the client.
+    #[inline]
+    fn is_refused(&self, viewer: &Viewer, record: &EntityRecord) -> bool {
+        self.classes.rule(record.class()).is_some() && !viewer.accepted.contains(record.id.index())
+    }
+
+    /// Whether a rule hides one of the ancestors that an entity follows. A ride does not undo that.
+    fn is_refused_with_family<'a>(
+        &self,
+        entities: &'a EntityTable,
+        client: ClientId,
+        viewer: &Viewer,
+        mut record: &'a EntityRecord,
+    ) -> bool {
+        while self.follows_parent(record)
+            && let Some(parent) = entities.parent_of(record)
+            && parent.owner != Some(client)
+        {
+            if self.is_refused(viewer, parent) {
+                return true;
+            }
+            record = parent;
+        }
+        false
     }
 
     /// Whether the client whose view was [updated](Self::update_view) last should see an entity.
@@ -237,7 +291,7 @@ impl Relevancy {
     ) -> bool {
         let mut followers = Vec::new();
         let answer = loop {
-            if let Some(answer) = self.own_answer(client, viewer, record) {
+            if let Some(answer) = self.own_answer(entities, client, viewer, record) {
                 break answer;
             }
             let Some(parent) = entities.parent_of(record) else { break true };
@@ -255,6 +309,7 @@ impl Relevancy {
     #[inline]
     fn own_answer(
         &mut self,
+        entities: &EntityTable,
         client: ClientId,
         viewer: &Viewer,
         record: &EntityRecord,
@@ -263,11 +318,11 @@ impl Relevancy {
         if record.owner == Some(client) {
             return Some(true);
         }
-        if self.classes.rule(record.class()).is_some() && !viewer.accepted.contains(index) {
+        if self.is_refused(viewer, record) {
             return Some(false);
         }
         if viewer.is_brought_along(index) {
-            return Some(true);
+            return Some(!self.is_refused_with_family(entities, client, viewer, record));
         }
         if !self.class_has_one(record.class()) {
             return None;

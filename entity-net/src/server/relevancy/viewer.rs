@@ -17,6 +17,8 @@ pub(crate) struct Viewer {
     /// The entities that it sees wherever they are, because of a ride.
     brought_along: Vec<u32>,
     is_brought_along: BitSet,
+    /// Those of them that carry one of its own entities.
+    is_carrier: BitSet,
     /// The entities that it has been sent. With no rules or positions, only its join keeps this up.
     known: BitSet,
 }
@@ -44,8 +46,25 @@ impl Viewer {
         }
     }
 
+    pub(super) fn is_carrier(&self, index: u32) -> bool {
+        self.is_carrier.contains(index)
+    }
+
+    pub(super) fn bring_carrier(&mut self, index: u32) {
+        self.bring_along(index);
+        self.is_carrier.set(index, true);
+    }
+
+    /// A number that grows whenever an entity is brought along.
+    pub(super) fn brought_along_count(&self) -> usize {
+        self.brought_along.len()
+    }
+
     /// Takes back what was brought along in the last tick, apart from that which `stays`.
     pub(super) fn restart_brought_along(&mut self, stays: impl Fn(u32) -> bool) {
+        for &index in &self.brought_along {
+            self.is_carrier.set(index, false);
+        }
         for index in self.brought_along.extract_if(.., |index| !stays(*index)) {
             self.is_brought_along.set(index, false);
             self.to_check.push(index);
@@ -57,6 +76,7 @@ impl Viewer {
         if !self.brought_along.is_empty() {
             for &index in dead {
                 self.is_brought_along.set(index, false);
+                self.is_carrier.set(index, false);
             }
             self.brought_along.retain(|&index| self.is_brought_along.contains(index));
         }
