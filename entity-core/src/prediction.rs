@@ -35,6 +35,12 @@ impl Prediction {
         self.applied_tick = self.applied_tick.max(tick);
     }
 
+    /// Forgets what it holds by a server's ticks.
+    pub(crate) fn forget_ticks(&mut self) {
+        self.applied_tick = 0;
+        self.timer_runs = PredictedRuns::default();
+    }
+
     /// The id that a first id is forwarded to.
     #[inline]
     pub(crate) fn server_id_of(&self, id: EntityId) -> Option<EntityId> {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use entity_core::{Frame, World};
 
 use crate::client::Client;
-use crate::peer::ClientId;
+use crate::peer::{ClientId, DisconnectReason};
 use crate::server::Server;
 
 /// A player in the server's own process: an ordinary client, on a link in memory.
@@ -38,6 +38,9 @@ use crate::server::Server;
 pub struct Host {
     client: Client,
     id: ClientId,
+    user_id: Option<u64>,
+    /// How often the client had reconnected when the server gave it `id`.
+    reconnects: u64,
     /// The server's clock at the last update.
     server_time: Duration,
 }
@@ -45,7 +48,17 @@ pub struct Host {
 impl Host {
     /// Connects a new client to a server. For a `UdpServer`, pass its `server_mut()`.
     pub fn join(server: &mut Server, client: Client) -> Self {
-        let mut host = Self { client, id: server.connect(), server_time: server.clock() };
+        Self::open(server, client, None)
+    }
+
+    /// [`join`](Self::join), as the user with this id.
+    pub fn join_user(server: &mut Server, client: Client, user_id: u64) -> Self {
+        Self::open(server, client, Some(user_id))
+    }
+
+    fn open(server: &mut Server, client: Client, user_id: Option<u64>) -> Self {
+        let (id, reconnects) = (server.open(user_id), client.reconnects());
+        let mut host = Self { client, id, user_id, reconnects, server_time: server.clock() };
         host.send(server);
         host
     }
@@ -53,6 +66,11 @@ impl Host {
     /// Runs one frame, as long as the time that the server has advanced by since the last. Call it
     /// after each of the server's frames, with the server that it joined.
     pub fn update(&mut self, server: &mut Server) -> Frame {
+        if self.reconnects != self.client.reconnects() {
+            self.reconnects = self.client.reconnects();
+            server.end(self.id, DisconnectReason::Left);
+            self.id = server.open(self.user_id);
+        }
         while let Some(packet) = server.poll_packet(self.id) {
             self.client.handle_packet(packet);
         }
@@ -82,7 +100,7 @@ impl Host {
         &self.client
     }
 
-    /// The client inside, to leave. The server hears of it in the next update.
+    /// The client inside, to leave or to reconnect. The server hears of it in the next update.
     pub fn client_mut(&mut self) -> &mut Client {
         &mut self.client
     }

@@ -41,9 +41,16 @@ pub enum DisconnectReason {
     Malformed(String),
     /// The transport failed or refused.
     Transport(String),
+    /// The same user connected again; see [`Config::rejoin_within`](crate::Config::rejoin_within).
+    Replaced,
 }
 
 impl DisconnectReason {
+    /// Whether the game on the server chose to end it.
+    pub(crate) fn is_servers_decision(&self) -> bool {
+        matches!(self, Self::Kicked(_) | Self::ShutDown)
+    }
+
     /// A timeout while the transport could not send is the transport's failure.
     pub(crate) fn explained_by(self, send_error: Option<String>) -> Self {
         match (self, send_error) {
@@ -66,6 +73,7 @@ impl fmt::Display for DisconnectReason {
             Self::Limit(text) => write!(f, "a limit was passed: {text}"),
             Self::Malformed(text) => write!(f, "the other side sent bad data: {text}"),
             Self::Transport(text) => write!(f, "the transport failed: {text}"),
+            Self::Replaced => f.write_str("the same user connected again"),
         }
     }
 }
@@ -80,6 +88,9 @@ pub struct Connected {
     pub client: ClientId,
     /// On the server, who the transport says this is: over UDP, the user id in its connect token.
     pub user_id: Option<u64>,
+    /// On the server, the id that this user had until now, if they have
+    /// [rejoined](crate::Config::rejoin_within). What that client owned is already this one's.
+    pub previous: Option<ClientId>,
 }
 
 /// Broadcast on both sides when a connection ends, before anything is destroyed for it.
@@ -90,6 +101,18 @@ pub struct Disconnected {
     pub client: Option<ClientId>,
     /// Why.
     pub reason: DisconnectReason,
+}
+
+/// Broadcast on the server when a client that had joined is gone for good, just before what it owns
+/// is destroyed. That is right after [`Disconnected`], or else when its time to
+/// [rejoin](crate::Config::rejoin_within) runs out. There is none for a client whose user rejoins.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Departed {
+    /// The client.
+    pub client: ClientId,
+    /// Who it was, as in [`Connected`].
+    pub user_id: Option<u64>,
 }
 
 /// Emitted by an entity, on every side, when the tick in which its owner changed is sent or applied.

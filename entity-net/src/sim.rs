@@ -16,6 +16,7 @@ use crate::stats::{LinkStats, Traffic};
 /// A client, with its link and its own sense of time.
 struct Player {
     client: Client,
+    user_id: Option<u64>,
     down: Pipe,
     up: Pipe,
     bytes_sent: u64,
@@ -61,6 +62,9 @@ pub struct Sim {
     game: Box<dyn FnMut() -> WorldBuilder>,
     config: Config,
     now: Duration,
+    server_frozen_until: Duration,
+    /// The time that has passed since the server's last frame.
+    unseen_by_server: Duration,
 }
 
 impl Sim {
@@ -81,6 +85,8 @@ impl Sim {
             game: Box::new(game),
             config,
             now: Duration::ZERO,
+            server_frozen_until: Duration::ZERO,
+            unseen_by_server: Duration::ZERO,
         })
     }
 
@@ -91,24 +97,61 @@ impl Sim {
     /// If `game` describes a world that cannot be built, though it built the server's.
     #[track_caller]
     pub fn connect(&mut self, link: Link) -> ClientId {
-        let game = (self.game)();
-        match self.connect_as(game, link) {
-            Ok(client) => client,
-            Err(error) => panic!("the client's world cannot be built: {error}"),
-        }
+        let client = self.build_client();
+        self.seat(client, None, link)
+    }
+
+    /// [`connect`](Self::connect), as the user with this id.
+    ///
+    /// # Panics
+    ///
+    /// As `connect` does.
+    #[track_caller]
+    pub fn connect_user(&mut self, user_id: u64, link: Link) -> ClientId {
+        let client = self.build_client();
+        self.seat(client, Some(user_id), link)
+    }
+
+    /// Has a client [reconnect](Client::reconnect) as the same user, and gives the id under which
+    /// this `Sim` has it from now on. If its old connection is still open, the server is not told.
+    #[track_caller]
+    pub fn reconnect(&mut self, client: ClientId, link: Link) -> ClientId {
+        self.player_mut(client).client.reconnect();
+        let Some(player) = self.players.remove(&client) else { unknown(client) };
+        self.seat(player.client, player.user_id, link)
     }
 
     /// Adds a client that is built from another description, such as one with local classes of its own.
     pub fn connect_as(&mut self, game: WorldBuilder, link: Link) -> Result<ClientId, ConfigError> {
         let client = Client::new(game, self.config.clone())?;
-        let id = self.server.connect();
+        Ok(self.seat(client, None, link))
+    }
+
+    #[track_caller]
+    fn build_client(&mut self) -> Client {
+        match Client::new((self.game)(), self.config.clone()) {
+            Ok(client) => client,
+            Err(error) => panic!("the client's world cannot be built: {error}"),
+        }
+    }
+
+    fn seat(&mut self, client: Client, user_id: Option<u64>, link: Link) -> ClientId {
+        let id = self.server.open(user_id);
         let [down, up] = [0, 1].map(|direction| Pipe::new(link, id.0 * 2 + direction));
         let (frozen_until, unseen) = (Duration::ZERO, Duration::ZERO);
-        let mut player =
-            Player { client, down, up, bytes_sent: 0, clock_rate: 1.0, frozen_until, unseen };
+        let mut player = Player {
+            client,
+            user_id,
+            down,
+            up,
+            bytes_sent: 0,
+            clock_rate: 1.0,
+            frozen_until,
+            unseen,
+        };
         player.carry_up(self.now, id, &mut self.server);
         self.players.insert(id, player);
-        Ok(id)
+        id
     }
 
     /// Makes a client leave. Both sides know at once; its world stays, with its local entities.
@@ -186,6 +229,11 @@ impl Sim {
         self.player_mut(client).frozen_until = self.now.saturating_add(time);
     }
 
+    /// Stops the server for a while, after which its next frame is a long one.
+    pub fn freeze_server(&mut self, time: Duration) {
+        self.server_frozen_until = self.now.saturating_add(time);
+    }
+
     /// The payload that the server has sent to a client so far, lost or not.
     #[track_caller]
     pub fn bytes_sent(&self, client: ClientId) -> u64 {
@@ -228,12 +276,16 @@ impl Sim {
 
     fn run(&mut self, elapsed: Duration, is_frame: bool) {
         self.now = self.now.saturating_add(elapsed);
-        let Self { server, players, now, .. } = self;
-        if is_frame {
-            server.advance(elapsed);
-        } else {
-            server.step();
+        self.unseen_by_server = self.unseen_by_server.saturating_add(elapsed);
+        if self.now > self.server_frozen_until || self.server_frozen_until.is_zero() {
+            let unseen = std::mem::take(&mut self.unseen_by_server);
+            if is_frame {
+                self.server.advance(unseen);
+            } else {
+                self.server.step();
+            }
         }
+        let Self { server, players, now, .. } = self;
         for (&id, player) in players {
             while let Some(packet) = server.poll_packet(id) {
                 player.bytes_sent += packet.len() as u64;
@@ -265,7 +317,9 @@ impl Player {
 
 #[track_caller]
 fn unknown(client: ClientId) -> ! {
-    panic!("{client} is not in this `Sim`: use an id that its `connect` gave")
+    panic!(
+        "{client} is not in this `Sim`: use an id that its `connect` gave, or after a `reconnect` the new one"
+    )
 }
 
 impl fmt::Debug for Sim {

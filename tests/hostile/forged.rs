@@ -9,6 +9,9 @@ use crate::session::{HONEST, TICK, new_client, run_client_frame};
 /// The highest number that a header can hold.
 const HIGHEST: u64 = (1 << 48) - 1;
 
+/// The first byte of the only kind of packet that has a number.
+const DATA: u8 = 0xE1;
+
 /// Spells a packet's header, lowest bit first.
 #[derive(Default)]
 struct Bits(Vec<u8>);
@@ -36,24 +39,28 @@ impl Bits {
 fn packet(number: u64, tick: u64, (acked, arrival): (u64, u64)) -> Vec<u8> {
     let acks =
         Bits::default().count(0).count(arrival).put(0b10, 2).count(acked + 1).put(1, 2).bytes();
-    let start = Bits::default().put(0xE1, 8).count(number);
+    let start = Bits::default().put(DATA.into(), 8).count(number);
     let header = start.put(1, 1).count(tick).count(0).count(0).put(0b0010, 4);
     [header.put(1, 1).count(acks.len() as u64).bytes(), acks, vec![0]].concat()
 }
 
 /// A client that has played for a while, and then for some frames on packets that name these ticks.
 fn client_told(tick: u64, arrival: u64) -> Client {
-    let mut client = new_client();
+    let (mut client, mut numbered) = (new_client(), 0);
+    let mut run_frame = |client: &mut Client, frame, packets: &[Vec<u8>]| {
+        run_client_frame(client, frame, packets);
+        while let Some(packet) = client.poll_packet() {
+            numbered += u64::from(packet[0] == DATA);
+        }
+        numbered - 1
+    };
+    let mut acked = 0;
     for (frame, packets) in HONEST.to_client.iter().enumerate() {
-        run_client_frame(&mut client, frame, packets);
+        acked = run_frame(&mut client, frame, packets);
     }
     for frame in 0..10 {
-        let acked = client.stats().packets_sent - 1;
-        run_client_frame(
-            &mut client,
-            frame,
-            &[packet(1000 + frame as u64, tick, (acked, arrival))],
-        );
+        let forged = packet(1000 + frame as u64, tick, (acked, arrival));
+        acked = run_frame(&mut client, frame, &[forged]);
     }
     assert_eq!(client.status(), &Status::Connected);
     client

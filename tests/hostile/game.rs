@@ -1,14 +1,19 @@
 //! A small game that uses every part of the wire format, and plays itself.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::time::Duration;
 
 use entity_core::prelude::*;
 use entity_net::RequestError;
 use entity_net::prelude::*;
 
+/// Each side announces this, so that the traffic has every kind of packet.
+const STALL: Duration = Duration::from_secs(1);
+
 /// Low, so that a test can tell memory within the limits from memory past them.
 pub fn config() -> Config {
     Config::new()
+        .max_stall(STALL)
         .max_value_bytes(64 << 10)
         .max_request_bytes(8 << 10)
         .max_backlog_bytes(256 << 10)
@@ -190,6 +195,9 @@ pub fn direct(world: &mut World, [first, second]: [ClientId; 2]) {
             world.spawn_with::<Chest>(SpawnOptions::new().tag(tag), fill).unwrap();
         }
     }
+    if tick == 10 {
+        world.announce_stall(STALL);
+    }
     let chests: Vec<_> = world.iter::<Chest>().map(|(chest, _)| chest).collect();
     let (kept, lent) = (chests[0], chests[1]);
     world.set_outlives_owner(lent, true);
@@ -251,6 +259,9 @@ pub fn play(world: &mut World, frame: usize) {
     for chest in chests.filter(|&chest| world.is_mine(chest)).collect::<Vec<_>>() {
         world.send_rpc(chest, Chest::open_rpc());
         _ = world.request(chest, Chest::open_rpc());
+    }
+    if frame == 16 {
+        world.announce_stall(STALL);
     }
     world.interpolated(|world| world.iter::<Leaf>().count());
 }

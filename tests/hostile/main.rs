@@ -6,4 +6,5 @@ mod datagrams;
 mod forged;
 mod game;
 mod packets;
+mod rejoins;
 mod session;

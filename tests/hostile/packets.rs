@@ -12,7 +12,7 @@ use crate::session::{HONEST, feed_client, feed_server};
 pub const MOST_BYTES: u64 = 4 << 20;
 
 /// Runs `case` for each seed, and names the seed that panics or takes too much memory.
-fn for_seeds(seeds: u64, mut case: impl FnMut(&mut Rng)) {
+pub fn for_seeds(seeds: u64, mut case: impl FnMut(&mut Rng)) {
     for seed in 0..seeds {
         let memory = allocation_counter::measure(|| {
             let outcome = catch_unwind(AssertUnwindSafe(|| case(&mut Rng::with_seed(seed))));
@@ -26,7 +26,7 @@ pub fn random_bytes(rng: &mut Rng, len: usize) -> Vec<u8> {
     std::iter::repeat_with(|| rng.u8(..)).take(len).collect()
 }
 
-fn edited(traffic: &Traffic, rng: &mut Rng) -> Traffic {
+pub fn edited(traffic: &Traffic, rng: &mut Rng) -> Traffic {
     let edits = rng.usize(1..12);
     damage(traffic, &random_bytes(rng, edits * EDIT_BYTES))
 }

@@ -62,13 +62,18 @@ pub fn new_client() -> Client {
 pub struct Table {
     pub server: Server,
     pub first: ClientId,
-    second: Host,
+    pub second: Host,
 }
 
 impl Table {
     pub fn new() -> Self {
         let mut server = Server::new(game(), config()).unwrap();
         let first = server.connect();
+        Self::around(server, first)
+    }
+
+    /// Seats the second client at a server that has only the first.
+    pub fn around(mut server: Server, first: ClientId) -> Self {
         Self { second: Host::join(&mut server, new_client()), server, first }
     }
 

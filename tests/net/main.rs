@@ -19,6 +19,7 @@ mod panics;
 mod parts;
 mod probe;
 mod random_games;
+mod rejoining;
 mod requests;
 #[cfg(feature = "glam")]
 mod rotations;

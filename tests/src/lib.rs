@@ -33,6 +33,7 @@ pages! {
     parts: "docs/parts.md",
     performance: "docs/performance.md",
     prediction: "docs/prediction.md",
+    rejoining: "docs/rejoining.md",
     requests: "docs/requests.md",
     riding: "docs/riding.md",
     stepping: "docs/stepping.md",

@@ -5,5 +5,6 @@ mod connections;
 mod crowd;
 mod hosting;
 mod processes;
+mod rejoining;
 mod table;
 mod tokens;

@@ -142,7 +142,10 @@ pub struct Table {
 
 impl Table {
     pub fn new(access: Access) -> Self {
-        let mut server = UdpServer::bind(server(), "127.0.0.1:0", access).unwrap();
+        Self::around(UdpServer::bind(server(), "127.0.0.1:0", access).unwrap())
+    }
+
+    pub fn around(mut server: UdpServer) -> Self {
         let (joins, leaves) = (server.world_mut().listen(), server.world_mut().listen());
         Self { server, clients: Vec::new(), joins, leaves }
     }

@@ -112,6 +112,14 @@ pub fn follow_tick(world: &mut World, tick: u64) {
     world.follow_tick(tick);
 }
 
+/// Forgets the ticks that a client has shown and the ids that it has had, so that it can follow a
+/// server afresh, which may be a younger one. Call it once the server's entities are gone.
+pub fn forget_server(world: &mut World) {
+    world.core.entities.forget_server_versions();
+    world.core.clock.forget_followed();
+    world.core.prediction.forget_ticks();
+}
+
 /// Gives an entity the server's values: the selected fields are set, and its change hooks compare
 /// them all. False if the entity is gone or the row is malformed.
 #[inline]

@@ -143,6 +143,10 @@ impl Clock {
         (first <= last).then_some(Window { first, last })
     }
 
+    pub(crate) fn forget_followed(&mut self) {
+        self.followed = None;
+    }
+
     /// Whether a hook has asked for its step to be the frame's last.
     pub(super) fn frame_end_requested(&self) -> bool {
         self.frame_end_requested

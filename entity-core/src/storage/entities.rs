@@ -84,6 +84,11 @@ impl Entities {
         self.slots.admit(id)
     }
 
+    /// On a client, lets the server's vacant indices take any version again.
+    pub(crate) fn forget_server_versions(&mut self) {
+        self.slots.forget_server_versions();
+    }
+
     /// Stores a new entity where it will stay. Nothing can find it until
     /// [`finish_insert`](Self::finish_insert), which must come next, or else
     /// [`cancel_insert`](Self::cancel_insert).

@@ -267,6 +267,14 @@ impl Slots {
         space.slots[index].is_vacant() && space.slots[index].version <= id.version()
     }
 
+    /// On a client, lets the server's vacant indices take any version again.
+    pub(super) fn forget_server_versions(&mut self) {
+        if self.issuer_bit == CLIENT_BIT {
+            let vacant = self.spaces[0].slots.iter_mut().filter(|slot| slot.is_vacant());
+            vacant.for_each(|slot| *slot = Slot::UNUSED);
+        }
+    }
+
     /// Points an allocated or admitted id at its new entity.
     #[inline(always)]
     pub(super) fn occupy(&mut self, place: Place) {

@@ -12,8 +12,10 @@ mod input_runs;
 mod playback;
 mod prediction;
 mod reconcile;
+mod reconnect;
 mod replicas;
 mod rewind;
+mod stalls;
 mod status;
 mod uplink;
 
@@ -35,7 +37,7 @@ use uplink::Uplink;
 
 use crate::catalog::{Catalog, manifest};
 use crate::config::{Config, ConfigError};
-use crate::connection::{LONGEST_FRAME, ReceiveStream};
+use crate::connection::{LONGEST_FRAME, Patience, ReceiveStream};
 use crate::peer::{Connected, DisconnectReason, Disconnected};
 use crate::session::{Session, end_requests};
 use crate::stats::{LinkStats, Traffic};
@@ -60,6 +62,9 @@ pub struct Client {
     follower: Follower,
     time: LocalTime,
     lead_clock: LeadClock,
+    patience: Patience,
+    has_announced_stall: bool,
+    reconnects: u64,
 }
 
 impl Client {
@@ -84,6 +89,9 @@ impl Client {
             uplink,
             time,
             lead_clock: LeadClock::new(tick_rate),
+            patience: Patience::default(),
+            has_announced_stall: false,
+            reconnects: 0,
         };
         client.send(0);
         Ok(client)
@@ -126,6 +134,9 @@ impl Client {
                 Some(ending) if goodbye.stream_ends.is_none() => ending.stop_waiting(),
                 Some(_) => {}
             },
+            Ok(Packet::Stall(time)) => {
+                self.patience.expect_stall(self.uplink.connection.now(), time)
+            }
             Err(_) => return self.uplink.connection.count_rejection(),
         }
         let received = self.uplink.connection.receive_streams.map(ReceiveStream::received);
@@ -194,11 +205,12 @@ impl Client {
     /// [`advance`](Self::advance), or without `frame_hooks` the counterpart of a server's `step`.
     pub(crate) fn run_frame(&mut self, elapsed: Duration, frame_hooks: bool) -> Frame {
         self.uplink.begin_frame(elapsed);
-        self.time.advance(elapsed);
+        let flowing = if self.is_server_stalled() { Duration::ZERO } else { elapsed };
+        self.time.advance(flowing);
         let mut simulated = elapsed;
         if !self.has_ended() {
             // The clock jumps first, so that a replay brings the predicted entities along.
-            simulated = self.keep_ahead(elapsed, frame_hooks);
+            simulated = self.keep_ahead(flowing, frame_hooks);
             if let Err(reason) = self.follow_server(elapsed) {
                 self.ending = Some(Ending::now(reason.clone()));
                 self.disconnect(reason);
@@ -216,6 +228,7 @@ impl Client {
             if frame.steps() > 0 || self.uplink.is_send_due(&self.time) {
                 self.send(frame.steps());
             }
+            self.announce_stall();
         }
         frame
     }
@@ -299,7 +312,7 @@ impl Client {
 
     /// Applies what has arrived, and gives the reason if the connection cannot go on.
     fn follow_server(&mut self, elapsed: Duration) -> Result<(), DisconnectReason> {
-        if self.status == Status::Connecting
+        if self.status != Status::Connected
             && let Some(client) = self.follower.inbox.client()
         {
             self.status = Status::Connected;
@@ -309,7 +322,7 @@ impl Client {
             if let Some(side) = Session::of(&mut self.world).client_mut() {
                 side.set_id(client);
             }
-            self.world.broadcast(Connected { client, user_id: None });
+            self.world.broadcast(Connected { client, user_id: None, previous: None });
         }
         if let Some(ending) = &mut self.ending {
             ending.advance(elapsed.min(LONGEST_FRAME));
@@ -324,7 +337,7 @@ impl Client {
             Some(_) => return Ok(()),
             None => {}
         }
-        if self.uplink.silence() >= self.config.timeout {
+        if self.has_timed_out() {
             return Err(DisconnectReason::TimedOut);
         }
         self.uplink.add_silence(elapsed);

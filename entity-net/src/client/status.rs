@@ -12,8 +12,10 @@ pub enum Status {
     Connecting,
     /// It follows the server.
     Connected,
-    /// It is over. To connect again, make a new client.
+    /// It is over. To connect again, see [`Client::reconnect`](crate::Client::reconnect).
     Disconnected(DisconnectReason),
+    /// Its last connection ended for this reason, and the server has not let it in again yet.
+    Reconnecting(DisconnectReason),
 }
 
 impl fmt::Display for Status {
@@ -22,6 +24,7 @@ impl fmt::Display for Status {
             Self::Connecting => f.write_str("connecting"),
             Self::Connected => f.write_str("connected"),
             Self::Disconnected(reason) => write!(f, "disconnected: {reason}"),
+            Self::Reconnecting(reason) => write!(f, "reconnecting, since {reason}"),
         }
     }
 }

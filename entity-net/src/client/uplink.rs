@@ -60,6 +60,12 @@ impl Uplink {
         self.silence += elapsed.min(LONGEST_FRAME);
     }
 
+    /// Starts the timeout afresh.
+    #[cfg(feature = "udp")]
+    pub(super) fn excuse_silence(&mut self) {
+        self.silence = Duration::ZERO;
+    }
+
     /// Whether a tick's worth of real time has passed with nothing sent.
     pub(super) fn is_send_due(&self, time: &LocalTime) -> bool {
         time.in_ticks(self.idle) > 0.99

@@ -37,6 +37,8 @@ const DEEPEST_NESTING: usize = 128;
 pub struct Config {
     pub(crate) send_every: u32,
     pub(crate) timeout: Duration,
+    pub(crate) rejoin_within: Option<Duration>,
+    pub(crate) max_stall: Duration,
     pub(crate) byte_budget: Option<u32>,
     pub(crate) max_packet_bytes: usize,
     pub(crate) max_rewind: Duration,
@@ -60,6 +62,8 @@ impl Default for Config {
         Self {
             send_every: 1,
             timeout: Duration::from_secs(10),
+            rejoin_within: None,
+            max_stall: Duration::ZERO,
             byte_budget: None,
             max_packet_bytes: MAX_PACKET_BYTES,
             max_rewind: Duration::from_millis(500),
@@ -95,6 +99,20 @@ impl Config {
     /// Ends a connection whose other side acknowledges nothing for this long. The default is 10 s.
     pub fn timeout(self, timeout: Duration) -> Self {
         Self { timeout, ..self }
+    }
+
+    /// Keeps what a user owns for this long after their connection ends, unless by a kick or a
+    /// shutdown, and gives it to their next connection. That also
+    /// [replaces](DisconnectReason::Replaced) one that is still open. The time is real time, counted
+    /// as for [`timeout`](Self::timeout). By default nothing waits, and nothing is replaced.
+    pub fn rejoin_within(self, time: Duration) -> Self {
+        Self { rejoin_within: Some(time), ..self }
+    }
+
+    /// Lets a client [announce](crate::NetScope::announce_stall) a stall of up to this long. The
+    /// default is none, since a silent client holds back the ids of what is destroyed.
+    pub fn max_stall(self, time: Duration) -> Self {
+        Self { max_stall: time, ..self }
     }
 
     /// Sends each client about this many bytes in a real second at most, however wide its link is.
@@ -241,6 +259,9 @@ impl Config {
         if self.timeout.is_zero() {
             return bad("timeout", "be longer than zero");
         }
+        if self.rejoin_within == Some(Duration::ZERO) {
+            return bad("rejoin_within", "be longer than zero; leave it out for no rejoining");
+        }
         if self.byte_budget == Some(0) {
             return bad("byte_budget", "be above 0; leave it out for no budget");
         }
@@ -274,6 +295,7 @@ impl fmt::Debug for Config {
         f.debug_struct("Config")
             .field("send_every", &self.send_every)
             .field("timeout", &self.timeout)
+            .field("rejoin_within", &self.rejoin_within)
             .field("byte_budget", &self.byte_budget)
             .field("view_radius", &self.view_radius)
             .finish_non_exhaustive()

@@ -3,6 +3,7 @@
 
 mod congestion;
 mod outbox;
+mod patience;
 mod received;
 mod round_trip;
 mod sent;
@@ -12,6 +13,7 @@ use std::time::Duration;
 
 use congestion::Congestion;
 use outbox::Outbox;
+pub(crate) use patience::Patience;
 use received::ReceivedPackets;
 use round_trip::RoundTrip;
 pub(crate) use sent::StreamRange;
@@ -28,6 +30,9 @@ pub(crate) const LONGEST_FRAME: Duration = Duration::from_secs(1);
 
 /// A goodbye is not acknowledged, so it is sent this many times.
 const GOODBYES: usize = 3;
+
+/// Nor is the announcement of a stall, which its sender is not there to repeat.
+const STALL_ANNOUNCEMENTS: usize = 8;
 
 /// Even a full link gets a small packet this often, with the acknowledgements.
 const KEEPALIVE: Duration = Duration::from_millis(60);
@@ -355,6 +360,14 @@ impl<R> Connection<R> {
     pub(crate) fn send_goodbye(&mut self, goodbye: &Goodbye) {
         for _ in 0..GOODBYES {
             let len = self.outbox.push(|out| goodbye.write(out, self.packet_size));
+            self.count_departure(len);
+        }
+    }
+
+    /// Queues the news that this side may send nothing for a while.
+    pub(crate) fn announce_stall(&mut self, time: Duration) {
+        for _ in 0..STALL_ANNOUNCEMENTS {
+            let len = self.outbox.push(|out| Packet::write_stall(out, time));
             self.count_departure(len);
         }
     }

@@ -1,6 +1,8 @@
 //! The network's operations on a world or a hook's context.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
+use std::time::Duration;
 
 use entity_core::extend::{self, Records};
 use entity_core::{Controlled, Entity, EntityId, EntityRef, Rpc, Scope, SpawnOptions};
@@ -20,6 +22,44 @@ pub trait NetScope: Scope {
         Session::get(self).and_then(Session::server).into_iter().flat_map(ServerSide::joined)
     }
 
+    /// On the server, who the transport says that a client is. It is known until what the client
+    /// owned is destroyed, or is its user's next connection's.
+    fn user_id(&self, client: ClientId) -> Option<u64> {
+        Session::get(self)?.server()?.users.user_id(client)
+    }
+
+    /// On the server, whether a client's connection has ended and what it owns waits for its user to
+    /// [rejoin](crate::Config::rejoin_within). It can still be given entities, groups and a viewpoint.
+    fn is_away(&self, client: ClientId) -> bool {
+        Session::get(self).and_then(Session::server).is_some_and(|it| it.users.is_away(client))
+    }
+
+    /// The living entities whose [`owner`](Self::owner) is this client, in the order of their ids.
+    /// The world can be changed while they are gone through. It searches all that have an owner.
+    fn owned_by(&self, client: ClientId) -> std::vec::IntoIter<EntityRef> {
+        let owners = Session::get(self).map(|session| &session.owners);
+        let mut to_visit: Vec<_> = owners.iter().flat_map(|it| it.owned_by(client)).collect();
+        let mut owned = BTreeSet::new();
+        while let Some(id) = to_visit.pop() {
+            if owner_of(self, id) == Some(client) && owned.insert(id) {
+                to_visit.extend(self.children(untyped(id)).map(|child| child.id()));
+            }
+        }
+        let living = owned.into_iter().map(untyped).filter(|&entity| self.is_alive(entity));
+        living.collect::<Vec<_>>().into_iter()
+    }
+
+    /// Tells the other side that this one may block for up to `time`, as it does to load a level, so
+    /// that it waits that much longer than [`Config::timeout`](crate::Config::timeout). It is sent
+    /// when a frame ends, so let one end before blocking.
+    ///
+    /// A server that announces a stall also waits that long for each of its present clients. A client
+    /// that announces one needs [`Config::max_stall`](crate::Config::max_stall).
+    fn announce_stall(&mut self, time: Duration) {
+        let announced = &mut Session::of(self).announced_stall;
+        *announced = (*announced).max(Some(time));
+    }
+
     /// On a client that has joined, its own id.
     #[doc(alias = "LocalPlayer")]
     fn local_client(&self) -> Option<ClientId> {
@@ -33,7 +73,8 @@ pub trait NetScope: Scope {
         Session::get(self)?.client()?.applied_tick()
     }
 
-    /// Ends a client's connection when the frame ends. It is told `why`.
+    /// Ends a client's connection when the frame ends. It is told `why`. What it owns does not wait
+    /// for it to rejoin, and if it [is away](Self::is_away) that wait ends.
     fn kick(&mut self, client: ClientId, why: impl Into<String>) {
         if self.is_client() {
             let text = "`kick` does nothing on a client: call it behind `is_server()`";
@@ -57,7 +98,7 @@ pub trait NetScope: Scope {
 
     /// Gives the entity, and its descendants that have no owner of their own, to a client. It is
     /// destroyed when that client leaves, unless it [outlives](Self::set_outlives_owner) it.
-    /// False if the entity is not alive or the client has left.
+    /// False if the entity is not alive, or the client has left and is not [away](Self::is_away).
     fn set_owner<T: ?Sized>(&mut self, entity: EntityRef<T>, client: ClientId) -> bool {
         let id = entity.id();
         with_authority(self, id, "set_owner").is_some_and(|session| session.set_owner(id, client))

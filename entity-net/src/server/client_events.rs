@@ -2,6 +2,7 @@
 
 use entity_core::EntityId;
 
+use crate::config::Point;
 use crate::peer::DisconnectReason;
 use crate::wire::ViewTime;
 
@@ -12,7 +13,12 @@ pub(super) enum ClientEvent {
         user_id: Option<u64>,
     },
     Rpc(IncomingRpc),
-    Left(DisconnectReason),
+    Left {
+        reason: DisconnectReason,
+        view_centre: Option<Point>,
+    },
+    /// It had joined, and nothing waits for it any longer.
+    Departs,
     /// The game has heard that it left, and what it owned is still to be dealt with.
     DisposeOfBelongings,
 }

@@ -91,7 +91,8 @@ impl Clients {
             | DisconnectReason::Malformed(_) => log::warn!("{client} is disconnected: {reason}"),
             _ => log::info!("{client} is disconnected: {reason}"),
         }
-        self.events.push_back((client, ClientEvent::Left(reason.clone())));
+        let view_centre = remote.viewer.centre();
+        self.events.push_back((client, ClientEvent::Left { reason: reason.clone(), view_centre }));
         self.last_views.insert(client, remote.viewer);
         self.ended.insert(client, Ended::new(remote.downlink, reason, drains));
     }
@@ -102,7 +103,8 @@ impl Clients {
         self.ended.retain(|_, ended| ended.advance(self.now));
         let mut silent = Vec::new();
         for (&id, client) in &mut self.open {
-            if client.begin_frame(self.now) >= timeout {
+            let silence = client.begin_frame(self.now);
+            if silence >= client.patience.longest_silence(self.now, timeout) {
                 silent.push(id);
             }
         }
@@ -146,7 +148,7 @@ impl Clients {
 
     pub(super) fn next_event(&mut self) -> Option<(ClientId, ClientEvent)> {
         let next = self.events.pop_front();
-        if let Some((client, ClientEvent::Left(_))) = &next {
+        if let Some((client, ClientEvent::Left { .. })) = &next {
             self.last_views.remove(client);
         }
         next
@@ -155,6 +157,17 @@ impl Clients {
     /// Makes `event` the next one.
     pub(super) fn push_next_event(&mut self, client: ClientId, event: ClientEvent) {
         self.events.push_front((client, event));
+    }
+
+    /// Moves a client's events ahead of all others.
+    pub(super) fn hurry_events_of(&mut self, client: ClientId) {
+        self.events.make_contiguous().sort_by_key(|&(other, _)| other != client);
+    }
+
+    /// Drops the RPCs that wait from a client which is not let in after all.
+    pub(super) fn drop_calls_of(&mut self, client: ClientId) {
+        self.events
+            .retain(|(other, event)| *other != client || matches!(event, ClientEvent::Left { .. }));
     }
 
     /// The tick before which every client has read all events: `u64::MAX` if none is unread.

@@ -84,7 +84,7 @@ impl Ended {
                     self.downlink.connection.send_goodbye(&self.goodbye);
                 }
             }
-            Err(_) => {}
+            Ok(Packet::Stall(_)) | Err(_) => {}
         }
     }
 

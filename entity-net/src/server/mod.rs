@@ -15,6 +15,7 @@ mod ended;
 mod in_flight;
 mod keyframes;
 mod owed;
+mod rejoining;
 mod relevancy;
 mod remote_client;
 mod replicator;
@@ -23,6 +24,7 @@ mod settings;
 mod shares;
 mod snapshot;
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
@@ -34,8 +36,8 @@ use replicator::Replicator;
 use settings::Settings;
 pub(crate) use snapshot::rewind;
 
-use crate::config::{Config, ConfigError};
-use crate::peer::{ClientId, Connected, DisconnectReason, Disconnected};
+use crate::config::{Config, ConfigError, Point};
+use crate::peer::{ClientId, DisconnectReason};
 use crate::session::{ServerSide, Session};
 use crate::stats::{LinkStats, Traffic};
 
@@ -80,6 +82,8 @@ use crate::stats::{LinkStats, Traffic};
 pub struct Server {
     world: World,
     replicator: Replicator,
+    /// Where those who are away last looked from, in case their viewpoint is gone.
+    last_view_centres: BTreeMap<ClientId, Point>,
     /// While set, what clients owned is left to be destroyed with the rest.
     is_shutting_down: bool,
 }
@@ -94,7 +98,7 @@ impl Server {
         extend::keep_journal(&mut world);
         world.insert_resource(Session::for_server(Arc::clone(&settings.catalog), &settings.config));
         let replicator = Replicator::new(&mut world, settings, relevancy);
-        Ok(Self { world, replicator, is_shutting_down: false })
+        Ok(Self { world, replicator, last_view_centres: BTreeMap::new(), is_shutting_down: false })
     }
 
     /// The world.
@@ -107,7 +111,7 @@ impl Server {
         &mut self.world
     }
 
-    /// Opens a connection. The world broadcasts [`Connected`] once the client has
+    /// Opens a connection. The world broadcasts [`Connected`](crate::Connected) once the client has
     /// shown that it runs the same build.
     #[doc(alias = "AddPlayer")]
     pub fn connect(&mut self) -> ClientId {
@@ -115,24 +119,29 @@ impl Server {
     }
 
     /// [`connect`](Self::connect), for a user whose identity the transport has checked. The game
-    /// finds `user_id` in [`Connected`].
+    /// finds `user_id` in [`Connected`](crate::Connected), and with [`Config::rejoin_within`] the
+    /// client takes over from that user's last.
     pub fn connect_user(&mut self, user_id: u64) -> ClientId {
         self.open(Some(user_id))
     }
 
-    fn open(&mut self, user_id: Option<u64>) -> ClientId {
+    pub(crate) fn open(&mut self, user_id: Option<u64>) -> ClientId {
         let client = self.replicator.clients.connect(user_id, &self.replicator.settings);
         self.server_side().add_client(client);
+        if let Some(user) = user_id {
+            self.server_side().users.add(client, user);
+        }
         client
     }
 
     /// Ends a connection, unless it has ended. Its last packets say why.
     ///
     /// For a kick or a shutdown, the client first gets all that the server has done until now; see
-    /// [`is_draining`](Self::is_draining).
+    /// [`is_draining`](Self::is_draining). Either also ends the wait for a client that is away.
     #[doc(alias = "RemovePlayer")]
     pub fn disconnect(&mut self, client: ClientId, reason: DisconnectReason) {
-        if matches!(reason, DisconnectReason::Kicked(_) | DisconnectReason::ShutDown) {
+        if reason.is_servers_decision() {
+            self.server_side().users.bar(client);
             self.replicator.end_and_drain(&mut self.world, vec![(client, reason)]);
         } else {
             self.end(client, reason);
@@ -151,6 +160,18 @@ impl Server {
         if let Some(remote) = self.replicator.clients.get_mut(client) {
             remote.send_error = error;
         }
+    }
+
+    /// Whether a user's new connection takes the place of the one that they have.
+    #[cfg(feature = "udp")]
+    pub(crate) fn replaces_connections(&self) -> bool {
+        self.replicator.settings.config.rejoin_within.is_some()
+    }
+
+    /// Whether a connection is open, and has shown that it runs the same build.
+    #[cfg(feature = "udp")]
+    pub(crate) fn is_admitted(&self, client: ClientId) -> bool {
+        self.replicator.clients.get(client).is_some_and(|remote| remote.is_admitted())
     }
 
     /// Ends every connection for a shutdown. No hook runs.
@@ -246,6 +267,9 @@ impl Server {
 
     fn end_frame(&mut self) {
         self.replicator.end_frame(&mut self.world);
+        if let Some(time) = Session::of(&mut self.world).announced_stall.take() {
+            self.replicator.clients.iter_mut().for_each(|client| client.announce_stall(time));
+        }
         let kicks = self.server_side().take_kicks().into_iter();
         let leavers = kicks.map(|(client, why)| (client, DisconnectReason::Kicked(why)));
         self.replicator.end_and_drain(&mut self.world, leavers.collect());
@@ -258,20 +282,14 @@ impl Server {
         loop {
             // First, so that what a leaver sent is served before the game hears that it left.
             self.replicator.serve_calls(&mut self.world);
-            let Some((client, event)) = self.replicator.clients.next_event() else { return };
+            let Some((client, event)) = self.next_event() else { return };
             match event {
-                ClientEvent::Joined { user_id } => {
-                    self.server_side().mark_joined(client);
-                    self.world.broadcast(Connected { client, user_id });
-                }
+                ClientEvent::Joined { user_id } => self.admit(client, user_id),
                 ClientEvent::Rpc(rpc) => self.replicator.calls.push(client, rpc),
-                ClientEvent::Left(reason) => {
-                    self.replicator
-                        .clients
-                        .push_next_event(client, ClientEvent::DisposeOfBelongings);
-                    self.server_side().remove_client(client);
-                    self.world.broadcast(Disconnected { client: Some(client), reason });
+                ClientEvent::Left { reason, view_centre } => {
+                    self.see_off(client, reason, view_centre)
                 }
+                ClientEvent::Departs => self.depart(client),
                 ClientEvent::DisposeOfBelongings => self.dispose_of_belongings(client),
             }
         }
@@ -284,6 +302,8 @@ impl Server {
             departure::dispose_of_belongings(&mut self.world, client);
             self.replicator.clients.next_event();
         }
+        self.server_side().forget_view(client);
+        self.server_side().users.remove(client);
         self.replicator.release_ids(&mut self.world);
     }
 }

@@ -13,6 +13,7 @@ use super::settings::Settings;
 use super::snapshot::Snapshot;
 use crate::catalog::manifest;
 use crate::config::Config;
+use crate::connection::Patience;
 use crate::peer::{ClientId, DisconnectReason};
 use crate::session::{MOST_SAMPLES, Session, owner_of};
 use crate::wire::{BitReader, DataPacket, Decoded, InputRun, Lane, Malformed, Message, Packet};
@@ -70,6 +71,7 @@ pub(super) struct RemoteClient {
     demand: Demand,
     /// Why the transport could not send the latest packet, if it could not.
     pub(super) send_error: Option<String>,
+    pub(super) patience: Patience,
     pub(super) downlink: Downlink,
     pub(super) viewer: Viewer,
     pub(super) answers: Answers,
@@ -89,6 +91,7 @@ impl RemoteClient {
             is_leaving: false,
             demand: Demand::default(),
             send_error: None,
+            patience: Patience::default(),
             downlink: Downlink::new(now, settings),
             viewer: Viewer::default(),
             answers: Answers::default(),
@@ -117,6 +120,12 @@ impl RemoteClient {
         self.is_leaving = true;
     }
 
+    /// Tells it that the server may block for this long, and lets it do the same.
+    pub(super) fn announce_stall(&mut self, time: Duration) {
+        self.patience.expect_stall(self.downlink.connection.now(), time);
+        self.downlink.connection.announce_stall(time);
+    }
+
     /// Renews its limits and moves its clock on. Gives for how long it had been silent until then.
     pub(super) fn begin_frame(&mut self, now: Duration) -> Duration {
         self.demand = Demand::default();
@@ -142,6 +151,11 @@ impl RemoteClient {
         self.downlink.connection.count_arrival(packet.len());
         let outcome = match Packet::read(packet) {
             Ok(Packet::Close(goodbye)) => return Err(as_said_by_client(goodbye.reason)),
+            Ok(Packet::Stall(time)) => {
+                let time = time.min(reception.settings.config.max_stall);
+                self.patience.expect_stall(self.downlink.connection.now(), time);
+                Ok(())
+            }
             Ok(Packet::Data(data)) if data.segment.is_some_and(|it| it.lane == Lane::Large) => {
                 Err(Malformed("only a server sends large values"))
             }
@@ -248,6 +262,7 @@ fn as_said_by_client(reason: DisconnectReason) -> DisconnectReason {
     match reason {
         DisconnectReason::Kicked(_)
         | DisconnectReason::ShutDown
+        | DisconnectReason::Replaced
         | DisconnectReason::Mismatch(_) => DisconnectReason::Left,
         reason => reason,
     }

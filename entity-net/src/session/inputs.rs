@@ -193,6 +193,11 @@ impl Inputs {
         }
     }
 
+    /// On the server, drops the inputs that came from a client.
+    pub(crate) fn forget_from(&mut self, client: ClientId) {
+        self.0.retain(|_, buffer| buffer.source != Some(client));
+    }
+
     pub(crate) fn forget(&mut self, id: EntityId) {
         self.0.remove(&id);
     }

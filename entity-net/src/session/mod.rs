@@ -11,9 +11,11 @@ mod promise;
 mod requests;
 mod rpcs;
 mod server_side;
+mod users;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 pub(crate) use client_side::ClientSide;
 use entity_core::{EntityId, EntityRef, Scope, extend};
@@ -35,7 +37,7 @@ use crate::wire::{SpawnKey, ViewTime};
 enum Role {
     /// A world with no network, or a client whose connection has ended.
     Offline,
-    Server(ServerSide),
+    Server(Box<ServerSide>),
     Client(ClientSide),
 }
 
@@ -48,6 +50,8 @@ pub(crate) struct Session {
     pub(crate) inputs: Inputs,
     pub(crate) rpcs: RpcOutbox,
     pub(crate) requests: Requests,
+    /// The stall that the game has announced in this frame.
+    pub(crate) announced_stall: Option<Duration>,
     /// How many predicted spawns each entity has made in this tick.
     spawn_counts: BTreeMap<EntityId, u32>,
 }
@@ -61,12 +65,13 @@ impl Session {
             inputs: Inputs::default(),
             rpcs: RpcOutbox::default(),
             requests: Requests::default(),
+            announced_stall: None,
             spawn_counts: BTreeMap::new(),
         }
     }
 
     pub(crate) fn for_server(catalog: Arc<Catalog>, config: &Config) -> Self {
-        let role = Role::Server(ServerSide::default());
+        let role = Role::Server(Box::default());
         Self { role, rpcs: RpcOutbox::new(config), ..Self::offline(catalog) }
     }
 
@@ -135,7 +140,7 @@ impl Session {
         self.client().map(ClientSide::view_time).unwrap_or_default()
     }
 
-    /// On the server, gives an entity to a client. False if that client has left.
+    /// On the server, gives an entity to a client. False if that client is gone for good.
     pub(crate) fn set_owner(&mut self, id: EntityId, client: ClientId) -> bool {
         let Role::Server(server) = &mut self.role else { return false };
         if !server.is_present(client) {

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use entity_core::EntityId;
 
+use super::users::Users;
 use crate::catalog::NetClass;
 use crate::peer::ClientId;
 use crate::wire::SpawnKey;
@@ -15,6 +16,7 @@ pub(crate) struct ServerSide {
     present: BTreeSet<ClientId>,
     /// Those of them that have shown that they run the same build.
     joined: BTreeSet<ClientId>,
+    pub(crate) users: Users,
     viewpoints: BTreeMap<ClientId, EntityId>,
     /// The groups that are switched off, where the game has switched any.
     hidden_groups: BTreeMap<(EntityId, ClientId), u32>,
@@ -37,15 +39,33 @@ impl ServerSide {
         self.joined.insert(client);
     }
 
-    pub(crate) fn remove_client(&mut self, client: ClientId) {
+    /// True if it had joined.
+    pub(crate) fn remove_client(&mut self, client: ClientId) -> bool {
         self.present.remove(&client);
-        self.joined.remove(&client);
+        self.joined.remove(&client)
+    }
+
+    /// Drops a client's viewpoint and group switches.
+    pub(crate) fn forget_view(&mut self, client: ClientId) {
         self.viewpoints.remove(&client);
         self.hidden_groups.retain(|&(_, other), _| other != client);
     }
 
+    /// Moves a client's viewpoint and group switches to another, except where that has its own.
+    pub(crate) fn pass_on_view(&mut self, from: ClientId, to: ClientId) {
+        if let Some(viewpoint) = self.viewpoints.remove(&from) {
+            self.viewpoints.entry(to).or_insert(viewpoint);
+        }
+        let switches = self.hidden_groups.extract_if(.., |&(_, client), _| client == from);
+        for ((id, _), groups) in switches.collect::<Vec<_>>() {
+            self.hidden_groups.entry((id, to)).or_insert(groups);
+            self.note_access_change(id);
+        }
+    }
+
+    /// Whether the game can still decide about it: it is connected, or away.
     pub(crate) fn is_present(&self, client: ClientId) -> bool {
-        self.present.contains(&client)
+        self.present.contains(&client) || self.users.is_away(client)
     }
 
     pub(crate) fn present(&self) -> impl Iterator<Item = ClientId> {
@@ -109,6 +129,7 @@ impl ServerSide {
 
     pub(crate) fn kick(&mut self, client: ClientId, why: String) {
         if self.is_present(client) {
+            self.users.bar(client);
             self.kicks.push((client, why));
         }
     }

@@ -10,12 +10,10 @@ use std::time::Duration;
 use renetcode2::{NetcodeServer, ServerResult};
 
 use super::access::Access;
+use super::doors::{Doors, Entrance, MAIN_DOOR};
 use super::error::UdpError;
 use super::spent::{SpentTokens, TokenId};
 use super::token::ConnectToken;
-
-/// `renetcode2` can serve several sockets, and ours is its only one.
-const SOCKET_ID: usize = 0;
 
 /// A clock that is set back by less than this is waited for.
 const LONGEST_WAIT: Duration = Duration::from_secs(2);
@@ -23,13 +21,13 @@ const LONGEST_WAIT: Duration = Duration::from_secs(2);
 /// Where a connected user is.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Place {
-    era: u64,
+    entrance: Entrance,
     slot: usize,
 }
 
 /// An era that takes no new tokens.
 struct PastEra {
-    netcode: NetcodeServer,
+    doors: Doors,
     /// Where its clients and its unfinished handshakes are.
     addresses: BTreeSet<SocketAddr>,
     /// The time since it was the present one.
@@ -41,7 +39,7 @@ pub(super) struct Eras {
     bound: SocketAddr,
     /// The UNIX time at which the server started. Older tokens may have been used on another.
     started: Duration,
-    present: NetcodeServer,
+    present: Doors,
     /// The number of the present era, which is how many came before it.
     number: u64,
     past: BTreeMap<u64, PastEra>,
@@ -53,7 +51,7 @@ impl Eras {
     pub(super) fn new(access: Access, bound: SocketAddr, now: Duration) -> Result<Self, UdpError> {
         access.check(bound)?;
         Ok(Self {
-            present: access.netcode(bound, now),
+            present: Doors::new(&access, bound, now),
             access,
             bound,
             started: now,
@@ -66,70 +64,99 @@ impl Eras {
     /// Begins a frame that took `elapsed`, at this UNIX time.
     pub(super) fn set_time(&mut self, now: Duration, elapsed: Duration) {
         self.past.retain(|_, era| {
-            era.netcode.update(elapsed);
+            era.doors.advance(elapsed);
             era.age += elapsed;
-            era.netcode.connected_clients() > 0 || era.age < ConnectToken::LIFETIME
+            !era.doors.is_empty() || era.age < ConnectToken::LIFETIME
         });
-        if now + LONGEST_WAIT < self.present.current_time() {
+        if now + LONGEST_WAIT < self.present.now() {
             self.begin_era(now);
         }
-        self.present.update(now.saturating_sub(self.present.current_time()));
+        self.present.advance(now.saturating_sub(self.present.now()));
 
-        let taken: usize = self.past.values().map(|era| era.netcode.connected_clients()).sum();
-        let room = self.access.client_limit().saturating_sub(taken);
-        if self.present.max_clients() != room {
-            self.present.set_max_clients(room);
+        let room = self.access.client_limit().saturating_sub(self.users_elsewhere());
+        let main_door = self.present.get_mut(MAIN_DOOR);
+        if main_door.max_clients() != room {
+            main_door.set_max_clients(room);
         }
+    }
+
+    /// How many users are connected, but not through the present era's main door.
+    fn users_elsewhere(&mut self) -> usize {
+        let past = self.past.values().flat_map(|era| era.doors.iter());
+        let others = self.present.iter().skip(1).chain(past);
+        let mut users: BTreeSet<_> = others.flat_map(NetcodeServer::clients_id_iter).collect();
+        if !users.is_empty() {
+            self.present.get_mut(MAIN_DOOR).clients_id_iter().for_each(|it| _ = users.remove(&it));
+        }
+        users.len()
     }
 
     fn begin_era(&mut self, now: Duration) {
         log::info!("the system's clock went back, and tokens are checked against it from now on");
         self.started = self.started.min(now);
-        let next = self.access.netcode(self.bound, self.started);
-        let netcode = std::mem::replace(&mut self.present, next);
-        let connected = netcode.clients_id_iter().filter_map(|user| netcode.client_addr(user));
-        let mut addresses: BTreeSet<_> = connected.map(|(_, address)| address).collect();
-        addresses.extend(self.spent.addresses_in(self.number));
-        self.past.insert(self.number, PastEra { netcode, addresses, age: Duration::ZERO });
+        let next = Doors::new(&self.access, self.bound, self.started);
+        let doors = std::mem::replace(&mut self.present, next);
+        let addresses = doors.addresses().chain(self.spent.addresses_in(self.number)).collect();
+        self.past.insert(self.number, PastEra { doors, addresses, age: Duration::ZERO });
         self.number += 1;
     }
 
-    /// Gives a datagram to the era that it is for.
+    /// Gives a datagram to the door that it is for. Unless the server `replaces` connections, a user
+    /// who is connected gets no answer.
     pub(super) fn process<'a>(
         &mut self,
         from: SocketAddr,
         datagram: &'a mut [u8],
-    ) -> ServerResult<'a, '_> {
+        replaces: bool,
+    ) -> Option<(Entrance, ServerResult<'a, '_>)> {
         let token = TokenId::in_request(datagram);
-        // A token stays with the era that first took it, which knows that it has been used.
-        let number = match token {
-            Some(token) => self.spent.era_of(token),
-            None => self.past.iter().find(|(_, era)| era.addresses.contains(&from)).map(|it| *it.0),
+        let entrance = match token.map(|token| self.spent.entrance_of(token)) {
+            // A token stays with the door that first took it, which knows that it has been used.
+            Some(Some(entrance)) => entrance,
+            Some(None) if replaces => self.entrance_for_new_token(from, datagram)?,
+            Some(None) => Entrance { era: self.number, door: MAIN_DOOR },
+            None => self.entrance_of(from),
         };
-        if let Some(number) = number.filter(|&number| number != self.number) {
-            let Some(era) = self.past.get_mut(&number) else { return ServerResult::None };
-            return era.netcode.process_packet(SOCKET_ID, from, datagram);
+        if entrance.era != self.number {
+            let era = self.past.get_mut(&entrance.era)?;
+            return Some((entrance, era.doors.process(entrance.door, from, datagram)));
         }
-        let result = self.present.process_packet(SOCKET_ID, from, datagram);
+        let result = self.present.process(entrance.door, from, datagram);
+        // A refusal is sealed with the token's key too, so no other door may answer that token.
+        if let (ServerResult::ConnectionDenied { payload: Some(_), .. }, Some(token)) =
+            (&result, token)
+        {
+            self.spent.insert(token, from, entrance);
+        }
         if let (ServerResult::ConnectionAccepted { client_id: user, .. }, Some(token)) =
             (&result, token)
         {
-            self.spent.insert(token, from, self.number);
-            // As within one era, a user who is connected gets no answer.
-            if self.past.values().any(|era| era.netcode.is_client_connected(*user)) {
-                return ServerResult::None;
+            self.spent.insert(token, from, entrance);
+            if !replaces && self.past.values().any(|era| era.doors.is_connected(*user)) {
+                return None;
             }
             self.past.values_mut().for_each(|era| _ = era.addresses.remove(&from));
         }
-        result
+        Some((entrance, result))
     }
 
-    pub(super) fn place_of(&self, user: u64) -> Option<Place> {
-        let past = self.past.iter().map(|(&number, era)| (number, &era.netcode));
-        past.chain([(self.number, &self.present)]).find_map(|(era, netcode)| {
-            let (slot, _) = netcode.clients_id_iter_with_slots().find(|&(_, id)| id == user)?;
-            Some(Place { era, slot })
-        })
+    fn entrance_of(&self, from: SocketAddr) -> Entrance {
+        match self.past.iter().find(|(_, era)| era.addresses.contains(&from)) {
+            Some((&era, past)) => Entrance { era, door: past.doors.door_of(from) },
+            None => Entrance { era: self.number, door: self.present.door_of(from) },
+        }
+    }
+
+    fn entrance_for_new_token(&mut self, from: SocketAddr, request: &[u8]) -> Option<Entrance> {
+        let user = self.present.read_token(from, request)?;
+        let is_connected = self.present.is_connected(user)
+            || self.past.values().any(|era| era.doors.is_connected(user));
+        Some(Entrance { era: self.number, door: self.present.direct(from, user, is_connected)? })
+    }
+
+    pub(super) fn place_of(&mut self, entrance: Entrance, user: u64) -> Option<Place> {
+        let mut slots = self.netcode(entrance)?.clients_id_iter_with_slots();
+        slots.find(|&(_, id)| id == user).map(|(slot, _)| Place { entrance, slot })
     }
 
     /// Makes a packet into a datagram, and says where it must go.
@@ -139,21 +166,29 @@ impl Eras {
         user: u64,
         packet: &[u8],
     ) -> Option<(SocketAddr, &[u8])> {
-        let encrypted = self.netcode(place).generate_payload_packet(place.slot, user, packet);
+        let encrypted =
+            self.netcode(place.entrance)?.generate_payload_packet(place.slot, user, packet);
         encrypted.ok().map(|(_, to, datagram)| (to, &*datagram))
     }
 
     /// The datagram that ends a client's handshake, if it is time to repeat it.
     pub(super) fn ping(&mut self, place: Place, user: u64) -> ServerResult<'_, '_> {
-        self.netcode(place).generate_client_ping(place.slot, user)
+        let Some(netcode) = self.netcode(place.entrance) else { return ServerResult::None };
+        netcode.generate_client_ping(place.slot, user)
     }
 
     /// Forgets a user, and gives the transport's own goodbye.
     pub(super) fn disconnect(&mut self, place: Place, user: u64) -> ServerResult<'_, '_> {
-        self.netcode(place).disconnect(user)
+        let Some(netcode) = self.netcode(place.entrance) else { return ServerResult::None };
+        netcode.disconnect(user)
     }
 
-    fn netcode(&mut self, place: Place) -> &mut NetcodeServer {
-        self.past.get_mut(&place.era).map_or(&mut self.present, |era| &mut era.netcode)
+    fn netcode(&mut self, Entrance { era, door }: Entrance) -> Option<&mut NetcodeServer> {
+        let doors = if era == self.number {
+            &mut self.present
+        } else {
+            &mut self.past.get_mut(&era)?.doors
+        };
+        Some(doors.get_mut(door))
     }
 }

@@ -128,6 +128,11 @@ impl Route {
         self.flush(self.now);
     }
 
+    /// Hands the socket all that is on the outgoing link, since no frame may come for a while.
+    pub(super) fn flush_all(&mut self) {
+        self.flush(Duration::MAX);
+    }
+
     fn flush(&mut self, until: Duration) {
         while let Some(datagram) = self.outgoing.receive(until) {
             self.send_error = self.socket.send(self.server(), &datagram).err();
@@ -138,7 +143,7 @@ impl Route {
 /// A goodbye that is still on the simulated link goes out at once.
 impl Drop for Route {
     fn drop(&mut self) {
-        self.flush(Duration::MAX);
+        self.flush_all();
     }
 }
 

@@ -22,6 +22,8 @@ pub(super) struct Routes {
     timeout: Duration,
     /// In development, when it issued its own tokens.
     issued: Option<SystemTime>,
+    /// The user that those tokens name.
+    user_id: Option<u64>,
 }
 
 impl Routes {
@@ -37,25 +39,33 @@ impl Routes {
         }
         match failure {
             Some(error) if routes.is_empty() => Err(error),
-            _ => Ok(Self { routes, started: 1, waited: Duration::ZERO, timeout, issued: None }),
+            _ => Ok(Self {
+                routes,
+                started: 1,
+                waited: Duration::ZERO,
+                timeout,
+                issued: None,
+                user_id: None,
+            }),
         }
     }
 
     /// [`open`](Self::open), with tokens of its own for a server in development.
     pub(super) fn open_in_development(
         addresses: &[SocketAddr],
+        user_id: Option<u64>,
         timeout: Duration,
         now: SystemTime,
     ) -> Result<Self, UdpError> {
-        let routes = Self::open(ConnectToken::for_development(addresses, now), timeout)?;
-        Ok(Self { issued: Some(now), ..routes })
+        let routes = Self::open(ConnectToken::for_development(addresses, user_id, now), timeout)?;
+        Ok(Self { issued: Some(now), user_id, ..routes })
     }
 
     /// Replaces tokens of its own that have expired, as they do if the clock was behind.
     fn renew_tokens(&mut self, now: SystemTime) {
         if self.issued.is_some_and(|issued| ConnectToken::is_stale_in_development(issued, now)) {
             let addresses: Vec<_> = self.routes.iter().map(Route::server).collect();
-            let tokens = ConnectToken::for_development(&addresses, now);
+            let tokens = ConnectToken::for_development(&addresses, self.user_id, now);
             self.routes.iter_mut().zip(tokens).for_each(|(route, token)| route.restart(token));
             self.issued = Some(now);
         }

@@ -4,6 +4,8 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::net::SocketAddr;
 
+use super::doors::Entrance;
+
 /// How many are remembered: eight times as many as `renetcode2` can hold unexpired.
 const CAPACITY: usize = 16_384;
 
@@ -27,7 +29,7 @@ impl TokenId {
 #[derive(Debug)]
 struct Use {
     from: SocketAddr,
-    era: u64,
+    entrance: Entrance,
 }
 
 #[derive(Debug, Default)]
@@ -37,8 +39,8 @@ pub(super) struct SpentTokens {
 }
 
 impl SpentTokens {
-    pub(super) fn insert(&mut self, token: TokenId, from: SocketAddr, era: u64) {
-        if self.uses.insert(token, Use { from, era }).is_none() {
+    pub(super) fn insert(&mut self, token: TokenId, from: SocketAddr, entrance: Entrance) {
+        if self.uses.insert(token, Use { from, entrance }).is_none() {
             self.oldest_first.push_back(token);
         }
         if self.oldest_first.len() > CAPACITY
@@ -48,13 +50,13 @@ impl SpentTokens {
         }
     }
 
-    /// The era that took a token, if one has.
-    pub(super) fn era_of(&self, token: TokenId) -> Option<u64> {
-        Some(self.uses.get(&token)?.era)
+    /// The door that took a token, if one has.
+    pub(super) fn entrance_of(&self, token: TokenId) -> Option<Entrance> {
+        Some(self.uses.get(&token)?.entrance)
     }
 
     /// Where the tokens that an era took came from.
     pub(super) fn addresses_in(&self, era: u64) -> impl Iterator<Item = SocketAddr> {
-        self.uses.values().filter(move |it| it.era == era).map(|it| it.from)
+        self.uses.values().filter(move |it| it.entrance.era == era).map(|it| it.from)
     }
 }

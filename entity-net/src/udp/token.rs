@@ -4,7 +4,7 @@ use std::fmt;
 use std::net::SocketAddr;
 use std::time::{Duration, SystemTime};
 
-use renetcode2::generate_random_bytes;
+use renetcode2::{NETCODE_USER_DATA_BYTES, generate_random_bytes};
 
 use super::PROTOCOL_ID;
 use super::clock::unix_time;
@@ -20,6 +20,12 @@ const DEVELOPMENT_LIFETIME_SECONDS: u16 = 300;
 /// [`Config::timeout`](crate::Config::timeout). The transport still gives up a handshake that has
 /// lasted for its token's lifetime.
 const NO_TIMEOUT: i32 = -1;
+
+/// What a token carries besides its user id. It is random unless it is given.
+type UserData = [u8; NETCODE_USER_DATA_BYTES];
+
+/// In development, marks a token whose user id the game chose.
+const NAMES_ITS_USER: UserData = [b'u'; NETCODE_USER_DATA_BYTES];
 
 /// The secret that a server shares with whatever issues its tokens. No client may ever have it.
 #[derive(Clone)]
@@ -43,7 +49,8 @@ impl PrivateKey {
 
     /// Lets one user connect, once, to the server at this public address, within
     /// [`ConnectToken::LIFETIME`] of `now`. That server must be running already. Its game finds
-    /// `user_id` in [`Connected`](crate::Connected), and a user has one connection at a time.
+    /// `user_id` in [`Connected`](crate::Connected), and a user has one connection at a time:
+    /// the first, or with [`Config::rejoin_within`](crate::Config::rejoin_within) the last.
     ///
     /// ```
     /// use std::time::SystemTime;
@@ -57,12 +64,18 @@ impl PrivateKey {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn issue_token(&self, server: SocketAddr, user_id: u64, now: SystemTime) -> ConnectToken {
-        self.issue(server, user_id, now, LIFETIME_SECONDS)
+        self.issue(server, user_id, now, LIFETIME_SECONDS, None)
     }
 
-    fn issue(&self, server: SocketAddr, user: u64, now: SystemTime, seconds: u16) -> ConnectToken {
+    fn issue(
+        &self,
+        server: SocketAddr,
+        user: u64,
+        now: SystemTime,
+        seconds: u16,
+        user_data: Option<&UserData>,
+    ) -> ConnectToken {
         let socket_id = 0;
-        let user_data = None;
         let inner = renetcode2::ConnectToken::generate(
             unix_time(now),
             PROTOCOL_ID,
@@ -121,10 +134,20 @@ impl ConnectToken {
 
     /// A token for each address of a server in development, which takes them from the key that is
     /// all zeros. They are for one user, so a server that has several of the addresses takes one.
-    pub(super) fn for_development(addresses: &[SocketAddr], now: SystemTime) -> Vec<Self> {
-        let (key, user) = (PrivateKey([0; 32]), u64::from_le_bytes(generate_random_bytes()));
-        let issue = |&to| key.issue(to, user, now, DEVELOPMENT_LIFETIME_SECONDS);
+    pub(super) fn for_development(
+        addresses: &[SocketAddr],
+        user_id: Option<u64>,
+        now: SystemTime,
+    ) -> Vec<Self> {
+        let user = user_id.unwrap_or_else(|| u64::from_le_bytes(generate_random_bytes()));
+        let (key, mark) = (PrivateKey([0; 32]), user_id.map(|_| &NAMES_ITS_USER));
+        let issue = |&to| key.issue(to, user, now, DEVELOPMENT_LIFETIME_SECONDS, mark);
         addresses.iter().map(issue).collect()
+    }
+
+    /// Whether [`for_development`](Self::for_development) was given a user id.
+    pub(super) fn names_its_user(user_data: &UserData) -> bool {
+        *user_data == NAMES_ITS_USER
     }
 
     /// Whether tokens that [`for_development`](Self::for_development) gave have expired.

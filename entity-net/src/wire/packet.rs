@@ -1,5 +1,7 @@
 //! The outside of a packet, which is the same in both directions.
 
+use std::time::Duration;
+
 use super::bits::{BitReader, BitWriter};
 use super::lane::{Lane, Lanes};
 use super::tick_header::TickHeader;
@@ -18,6 +20,7 @@ pub(crate) const IP_AND_UDP_BYTES: usize = 28;
 const KIND_BITS: u32 = 8;
 const DATA: u64 = 0xE1;
 const CLOSE: u64 = 0xE2;
+const STALL: u64 = 0xE3;
 
 // The reasons that a closing packet can give.
 const LEFT: u32 = 0;
@@ -28,6 +31,7 @@ const MISMATCH: u32 = 4;
 const LIMIT: u32 = 5;
 const MALFORMED: u32 = 6;
 const TRANSPORT: u32 = 7;
+const REPLACED: u32 = 8;
 
 const UNKNOWN_KIND: Malformed = Malformed("a packet is of an unknown kind");
 
@@ -108,9 +112,16 @@ impl DataPacket<'_> {
 pub(crate) enum Packet<'a> {
     Data(DataPacket<'a>),
     Close(Goodbye),
+    /// Its sender may send nothing for this long.
+    Stall(Duration),
 }
 
 impl<'a> Packet<'a> {
+    pub(crate) fn write_stall(out: &mut BitWriter, time: Duration) {
+        out.bits(STALL, KIND_BITS);
+        out.count(time.as_millis().min(u32::MAX.into()) as u64);
+    }
+
     pub(crate) fn read(bytes: &'a [u8]) -> Decoded<Self> {
         if bytes.len() > MAX_PACKET_BYTES {
             return Err(Malformed("a packet is too long"));
@@ -125,6 +136,7 @@ impl<'a> Packet<'a> {
                 body: input.rest(),
             })),
             CLOSE => Ok(Self::Close(Goodbye::read(input)?)),
+            STALL => Ok(Self::Stall(Duration::from_millis(input.count()?))),
             _ => Err(UNKNOWN_KIND),
         }
     }
@@ -140,6 +152,7 @@ fn write_reason(out: &mut BitWriter, reason: &DisconnectReason, longest_text: us
         DisconnectReason::Limit(text) => (LIMIT, text.as_str()),
         DisconnectReason::Malformed(text) => (MALFORMED, text.as_str()),
         DisconnectReason::Transport(text) => (TRANSPORT, text.as_str()),
+        DisconnectReason::Replaced => (REPLACED, ""),
     };
     out.small(code);
     out.text(&text[..text.floor_char_boundary(longest_text)]);
@@ -157,6 +170,7 @@ fn read_reason(input: &mut BitReader<'_>) -> Decoded<DisconnectReason> {
         LIMIT => Ok(DisconnectReason::Limit(text.to_owned())),
         MALFORMED => Ok(DisconnectReason::Malformed(text.to_owned())),
         TRANSPORT => Ok(DisconnectReason::Transport(text.to_owned())),
+        REPLACED => Ok(DisconnectReason::Replaced),
         _ => Err(UNKNOWN_KIND),
     }
 }
@@ -186,6 +200,7 @@ mod tests {
             DisconnectReason::Limit(text()),
             DisconnectReason::Malformed(text()),
             DisconnectReason::Transport(text()),
+            DisconnectReason::Replaced,
         ] {
             assert_eq!(round_trip(reason.clone()), reason);
         }

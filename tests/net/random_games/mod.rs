@@ -4,6 +4,7 @@
 
 mod actors;
 mod model;
+mod rejoins;
 mod requests;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
@@ -15,7 +16,8 @@ use entity_core::prelude::*;
 use entity_net::Status;
 use entity_net::prelude::*;
 use fastrand::Rng;
-use model::{Model, take_diary};
+use model::{Model, actor, take_diary};
+use rejoins::{REJOIN_WITHIN, Rejoins};
 use requests::{Requests, Strikes};
 
 struct Player {
@@ -28,10 +30,18 @@ struct Player {
     link: Link,
 }
 
+impl Player {
+    fn new(avatar: Ref, link: Link) -> Self {
+        let (unanswered, requests) = Default::default();
+        Self { avatar, unanswered, last_request: 0, requests, link }
+    }
+}
+
 struct Game {
     sim: Sim,
     model: Model,
     players: BTreeMap<ClientId, Player>,
+    rejoins: Rejoins,
     outliving: BTreeSet<Ref>,
     rpcs: u32,
     rng: Rng,
@@ -40,7 +50,8 @@ struct Game {
 impl Game {
     fn new(seed: u64) -> Self {
         let mut rng = Rng::with_seed(seed);
-        let mut config = Config::new().timeout(Duration::from_secs(60));
+        let mut config =
+            Config::new().timeout(Duration::from_secs(60)).rejoin_within(REJOIN_WITHIN);
         config = config.send_every(rng.choice([1, 1, 2, 3, 7]).unwrap());
         if rng.u8(..3) == 0 {
             config = config.byte_budget(rng.u32(4_000..40_000)).priority::<Unit>(3.0);
@@ -51,8 +62,9 @@ impl Game {
         }
         let mut model = Model::default();
         model.has_views = has_views;
-        let sim = Sim::with_config(actors::game, config).unwrap();
-        Self { sim, model, players: BTreeMap::new(), outliving: BTreeSet::new(), rpcs: 0, rng }
+        let mut sim = Sim::with_config(actors::game, config).unwrap();
+        let (rejoins, (players, outliving)) = (Rejoins::new(sim.server()), Default::default());
+        Self { sim, model, players, rejoins, outliving, rpcs: 0, rng }
     }
 
     fn any_link(&mut self) -> Link {
@@ -80,33 +92,42 @@ impl Game {
 
     fn join(&mut self) {
         let link = self.any_link();
-        let client = self.sim.connect(link);
+        let client = match self.rng.u8(..3) {
+            0 => self.sim.connect(link),
+            _ => self.sim.connect_user(self.rng.u64(..), link),
+        };
         let avatar = self.spawn_as::<Unit>(SpawnOptions::new().owner(client), "Unit");
         self.sim.server().set_viewpoint(client, avatar);
         self.model.own_owners.insert(avatar, client);
         self.model.viewers.entry(client).or_default().viewpoint = Some(avatar);
-        self.players.insert(
-            client,
-            Player {
-                avatar,
-                unanswered: VecDeque::new(),
-                last_request: 0,
-                requests: Requests::default(),
-                link,
-            },
-        );
+        self.players.insert(client, Player::new(avatar, link));
     }
 
     fn leave(&mut self, id: ClientId) {
         self.sim.disconnect(id);
         self.check_strikes();
-        self.model.viewers.remove(&id).unwrap().check_farewell(self.sim.client(id));
-        self.players.remove(&id).unwrap().requests.check_farewell();
+        // Greetings that had arrived were served too, and one may have replaced this client.
+        self.follow_rejoins();
+        let Some(mut viewer) = self.model.viewers.remove(&id) else { return };
+        viewer.check_farewell(self.sim.client(id));
+        let player = self.players.remove(&id).unwrap();
+        player.requests.check_farewell();
+        if self.sim.server().is_away(id) {
+            self.rejoins.note_absence(id, player.avatar, &viewer);
+        } else {
+            self.check_departure(id);
+        }
+    }
+
+    /// Only what outlives its owner may be left of a client that is gone for good.
+    fn check_departure(&mut self, id: ClientId) {
         let server = self.sim.server_ref();
         for (entity, _) in server.iter::<dyn Actor>() {
             if self.model.own_owners.get(&entity) == Some(&id) {
                 assert!(self.outliving.contains(&entity));
                 self.model.own_owners.remove(&entity);
+                self.model.left_behind.remove(&entity);
+                self.model.left_behind.extend(server.parent(entity).map(|it| (entity, actor(it))));
             }
         }
     }
@@ -149,7 +170,8 @@ impl Game {
             return entities.push(self.spawn(None, None));
         };
         let client = rng.choice(self.players.keys().copied());
-        let is_avatar = self.players.values().any(|player| player.avatar == entity);
+        let is_avatar = self.players.values().any(|player| player.avatar == entity)
+            || self.rejoins.is_waiting(entity);
         let is_unit = server.cast::<Unit>(entity).is_some();
         match (rng.u8(..40), client) {
             (0..5, _) => {
@@ -168,6 +190,7 @@ impl Game {
             }
             (14, _) if !is_avatar => {
                 server.clear_owner(entity);
+                self.model.left_behind.remove(&entity);
                 self.model.own_owners.remove(&entity);
             }
             (15, _) => {
@@ -225,6 +248,8 @@ impl Game {
     fn step(&mut self) {
         self.sim.step();
         self.check_strikes();
+        self.follow_rejoins();
+        self.check_replaced();
         for (&id, player) in &mut self.players {
             player.requests.check(self.sim.client_ref(id));
         }
@@ -273,6 +298,11 @@ impl Game {
                     let requests = &mut self.players.get_mut(&client).unwrap().requests;
                     requests.send(self.sim.client(client), self.rpcs, &mut self.rng);
                 }
+                (110..112, Some(client)) => self.redial(client),
+                (112, Some(client)) if self.sim.server_ref().user_id(client).is_some() => {
+                    self.leave(client)
+                }
+                (113..117, _) => self.come_back(),
                 _ => {}
             }
             (0..self.rng.u8(..pace)).for_each(|_| self.act(&mut entities));
@@ -282,6 +312,7 @@ impl Game {
 
     /// Waits for every client to catch up, on links that are still bad but not dead.
     fn settle(&mut self) {
+        self.finish_rejoins();
         for (&id, player) in &self.players {
             self.sim.set_link(id, player.link);
         }

@@ -38,12 +38,14 @@ pub struct Viewer {
 pub struct Model {
     pub has_views: bool,
     pub own_owners: BTreeMap<Ref, ClientId>,
+    /// What has outlived its owner, with the parent whose owner it therefore does not take.
+    pub left_behind: BTreeMap<Ref, Ref>,
     pub viewers: BTreeMap<ClientId, Viewer>,
     facts: BTreeMap<Ref, Fact>,
     spawns: usize,
 }
 
-fn actor(entity: EntityRef) -> Ref {
+pub fn actor(entity: EntityRef) -> Ref {
     EntityRef::from_id(entity.id())
 }
 
@@ -65,7 +67,7 @@ impl Model {
         }
         let mut handovers = Vec::new();
         for entity in self.facts.keys().copied().collect::<Vec<_>>() {
-            let owner = self.lineage(entity).find_map(|it| self.own_owners.get(&it).copied());
+            let owner = self.owner_of(entity);
             if std::mem::replace(&mut self.facts.get_mut(&entity).unwrap().owner, owner) != owner {
                 handovers.push(entity);
             }
@@ -82,6 +84,12 @@ impl Model {
         }
         self.viewers = viewers;
         dead().for_each(|entry| _ = self.facts.remove(&entry.entity));
+    }
+
+    fn owner_of(&self, entity: Ref) -> Option<ClientId> {
+        let parent =
+            self.facts[&entity].parent.filter(|it| self.left_behind.get(&entity) != Some(it));
+        self.own_owners.get(&entity).copied().or_else(|| self.owner_of(parent?))
     }
 
     fn lineage(&self, entity: Ref) -> impl Iterator<Item = Ref> {
@@ -169,11 +177,7 @@ impl Viewer {
     pub fn check(&mut self, client: &mut World) {
         for Entry { tick, entity, event, values, .. } in take_diary(client) {
             assert_eq!(Some((tick, entity, event)), self.owed.pop_front());
-            match event {
-                Event::Constructed => assert!(self.constructed.insert(entity)),
-                Event::Destroyed(_) => assert!(self.constructed.remove(&entity)),
-                _ => {}
-            }
+            self.note_lifetime(entity, event);
             if event == Event::Destroyed(DestroyReason::OutOfView) {
                 self.check_values(entity, &values, 0, tick);
             } else {
@@ -219,8 +223,32 @@ impl Viewer {
         }
     }
 
+    /// What its user's next connection starts with.
+    pub fn successor(&self) -> Self {
+        let Self { viewpoint, centre, .. } = *self;
+        Self { viewpoint, centre, hidden_cargo: self.hidden_cargo.clone(), ..Self::default() }
+    }
+
+    /// Takes the hooks that a client ran for the server's ticks, in the frame that ended it.
+    pub fn check_last_frame(&mut self, client: &mut World) {
+        let diary = &mut client.resource_mut::<Diary>().unwrap().0;
+        let ran = diary.iter().zip(&self.owed);
+        let ran = ran.take_while(|&(it, owed)| (it.tick, it.entity, it.event) == *owed).count();
+        for Entry { entity, event, .. } in diary.drain(..ran) {
+            self.note_lifetime(entity, event);
+        }
+    }
+
+    fn note_lifetime(&mut self, entity: Ref, event: Event) {
+        match event {
+            Event::Constructed => assert!(self.constructed.insert(entity)),
+            Event::Destroyed(_) => assert!(self.constructed.remove(&entity)),
+            _ => {}
+        }
+    }
+
     /// Checks that a client that has left destroyed all that it had, once.
-    pub fn check_farewell(mut self, client: &mut World) {
+    pub fn check_farewell(&mut self, client: &mut World) {
         for Entry { entity, event, .. } in take_diary(client) {
             assert_eq!(event, Event::Destroyed(DestroyReason::Disconnected));
             assert!(self.constructed.remove(&entity));

@@ -95,6 +95,17 @@ impl Requests {
         assert!(self.open.iter_mut().all(|open| open.reply.try_take().is_none()));
     }
 
+    /// Takes the answers that a client got in the frame that ended it.
+    pub fn check_last_frame(&mut self) {
+        let is_answered = |open: &mut Open| {
+            open.reply.clone().try_take().is_some_and(|it| it != Err(RequestError::Disconnected))
+        };
+        while let Some(Open { number, mut reply, .. }) = self.open.pop_front_if(is_answered) {
+            let expected = self.served.remove(&number).ok_or(RequestError::Gone);
+            assert_eq!(reply.try_take(), Some(expected));
+        }
+    }
+
     pub fn check_farewell(self) {
         for mut open in self.open {
             assert_eq!(open.reply.try_take(), Some(Err(RequestError::Disconnected)));

@@ -56,7 +56,7 @@ fn a_hidden_entity_and_a_missing_one_give_the_same_bytes_at_the_same_moments() {
 
 #[test]
 fn a_viewer_who_loses_sight_while_its_request_is_on_its_way_is_refused() {
-    let mut camp = Camp::new();
+    let mut camp = Camp::with(config(), far(1).loss(0.05));
     camp.sim.server().at(camp.chest).hidden = true;
     assert_eq!(camp.call(Chest::take_rpc(camp.hero)), Err(RequestError::Gone));
     assert_eq!(camp.sim.server().at(camp.chest).items, 1000);

@@ -24,6 +24,15 @@ pub(crate) struct Viewer {
 }
 
 impl Viewer {
+    pub(crate) fn centre(&self) -> Option<Point> {
+        self.centre
+    }
+
+    /// Sets where it looks from, until it has a viewpoint.
+    pub(crate) fn look_from(&mut self, centre: Point) {
+        self.centre = Some(centre);
+    }
+
     #[inline]
     pub(crate) fn knows(&self, index: u32) -> bool {
         self.known.contains(index)

@@ -1,18 +1,28 @@
 //! The server's end of the transport: handshakes, encryption, and which user is which client.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::net::SocketAddr;
+use std::ops::RangeInclusive;
 use std::time::Instant;
 
 use renetcode2::ServerResult;
 
 use super::access::Access;
 use super::clock::{Now, TokenClock};
+use super::doors::{Entrance, MOST_CONNECTIONS};
 use super::eras::{Eras, Place};
 use super::error::UdpError;
 use super::socket::{SendError, Socket};
+use super::token::ConnectToken;
 use crate::peer::{ClientId, DisconnectReason};
 use crate::server::Server;
+
+/// The user id of a peer's token, which `renetcode2` calls a client id, and where it came in.
+type Key = (u64, Entrance);
+
+fn keys_of(user: u64) -> RangeInclusive<Key> {
+    (user, Entrance::FIRST)..=(user, Entrance::LAST)
+}
 
 /// A client that has passed the transport's handshake.
 #[derive(Debug)]
@@ -30,9 +40,8 @@ pub(super) struct Peers {
     clock: TokenClock,
     /// When the clock was last moved on.
     last_frame: Instant,
-    /// By the user id of their tokens, which `renetcode2` calls a client id.
-    by_user: BTreeMap<u64, Peer>,
-    /// Without tokens, a client makes up its own user id, and so the game is not told it.
+    by_user: BTreeMap<Key, Peer>,
+    /// Without tokens, a client that is given no user id makes one up.
     trusts_user_ids: bool,
     max_clients: usize,
 }
@@ -73,19 +82,28 @@ impl Peers {
         from: SocketAddr,
         datagram: &mut [u8],
     ) {
-        match self.eras.process(from, datagram) {
+        let replaces = server.replaces_connections();
+        let Some((entrance, result)) = self.eras.process(from, datagram, replaces) else { return };
+        match result {
             ServerResult::Payload { client_id: user, payload } => {
-                if let Some(peer) = self.by_user.get_mut(&user) {
+                if let Some(peer) = self.by_user.get_mut(&(user, entrance)) {
                     peer.confirmed = true;
                     server.handle_packet(peer.client, payload);
                 }
             }
-            ServerResult::ClientConnected { client_id: user, payload, .. } => {
+            ServerResult::ClientConnected { client_id: user, payload, user_data, .. } => {
+                // In development the id may be made up, and then the game is not told it.
+                let is_named = self.trusts_user_ids || ConnectToken::names_its_user(&user_data);
+                let is_known = self.by_user.range(keys_of(user)).next().is_some();
+                if is_known && !is_named && !self.by_user.contains_key(&(user, entrance)) {
+                    // It is trying several addresses of this server, and one has answered.
+                    return self.turn_away(socket, user, entrance);
+                }
                 _ = socket.send(from, payload);
-                self.admit(socket, server, user);
+                self.admit(socket, server, (user, entrance), is_named);
             }
             ServerResult::ClientDisconnected { client_id: user, .. } => {
-                if let Some(peer) = self.by_user.remove(&user) {
+                if let Some(peer) = self.by_user.remove(&(user, entrance)) {
                     server.end(peer.client, DisconnectReason::Left);
                 }
             }
@@ -94,31 +112,60 @@ impl Peers {
     }
 
     /// Connects a user who has just passed the handshake.
-    fn admit(&mut self, socket: &Socket, server: &mut Server, user: u64) {
-        if !self.by_user.contains_key(&user)
-            && self.by_user.len() < self.max_clients
-            && let Some(place) = self.eras.place_of(user)
-        {
-            let client =
-                if self.trusts_user_ids { server.connect_user(user) } else { server.connect() };
-            self.by_user.insert(user, Peer { client, place, confirmed: false });
-            return;
-        }
+    fn admit(&mut self, socket: &Socket, server: &mut Server, key: Key, is_named: bool) {
+        let (user, entrance) = key;
         // A user can get in twice by answering with another token's challenge. The transport cannot
-        // tell the two apart, so neither stays. Nor does one too many, whom two eras let in at once.
-        while let Some(place) = self.eras.place_of(user) {
-            _ = send_reply(socket, self.eras.disconnect(place, user));
-        }
-        if let Some(first) = self.by_user.remove(&user) {
+        // tell the two apart, so neither stays.
+        if let Some(first) = self.by_user.remove(&key) {
             let why = "one user connected twice".to_owned();
             server.end(first.client, DisconnectReason::Transport(why));
+            return self.turn_away(socket, user, entrance);
         }
+        // Two doors can let in one too many at once.
+        let has_room = match self.by_user.range(keys_of(user)).next() {
+            Some(_) => server.replaces_connections(),
+            None => self.user_count() < self.max_clients,
+        };
+        let Some(place) = self.eras.place_of(entrance, user).filter(|_| has_room) else {
+            return self.turn_away(socket, user, entrance);
+        };
+        self.make_room_for(socket, server, user);
+        let client = server.open(is_named.then_some(user));
+        self.by_user.insert(key, Peer { client, place, confirmed: false });
+    }
+
+    /// If a user has all the connections that one may, drops the oldest that is not playing.
+    fn make_room_for(&mut self, socket: &Socket, server: &mut Server, user: u64) {
+        let own = self.by_user.range(keys_of(user));
+        if own.clone().count() >= MOST_CONNECTIONS
+            && let Some((&key, _)) =
+                own.min_by_key(|(_, it)| (server.is_admitted(it.client), it.client))
+            && let Some(peer) = self.by_user.remove(&key)
+        {
+            server.end(peer.client, DisconnectReason::Replaced);
+            while let Some(packet) = server.poll_packet(peer.client) {
+                if let Some((to, datagram)) = self.eras.encrypt(peer.place, user, packet) {
+                    _ = socket.send(to, datagram);
+                }
+            }
+            self.eras.disconnect(peer.place, user);
+        }
+    }
+
+    fn turn_away(&mut self, socket: &Socket, user: u64, entrance: Entrance) {
+        while let Some(place) = self.eras.place_of(entrance, user) {
+            _ = send_reply(socket, self.eras.disconnect(place, user));
+        }
+    }
+
+    fn user_count(&self) -> usize {
+        self.by_user.keys().map(|&(user, _)| user).collect::<BTreeSet<_>>().len()
     }
 
     /// Sends what the server has for each peer, and forgets those whose connection it has ended.
     pub(super) fn send(&mut self, socket: &Socket, server: &mut Server) {
         let eras = &mut self.eras;
-        self.by_user.retain(|&user, peer| {
+        self.by_user.retain(|&(user, _), peer| {
             let is_draining = peer.confirmed && server.is_draining(peer.client);
             let is_open = server.is_connected(peer.client) || is_draining;
             let mut latest_send = None;

@@ -184,7 +184,7 @@ fn those_who_joined_before_a_jump_still_count() {
 fn a_development_client_whose_clock_was_behind_gets_in() {
     let mut rig = Rig::new(0, |_| Access::insecure_development());
     let (address, then) = (rig.socket.address(), shifted(rig.true_time, -HOUR));
-    let mut routes = Routes::open_in_development(&[address], config().timeout, then).unwrap();
+    let mut routes = Routes::open_in_development(&[address], None, config().timeout, then).unwrap();
     assert!(rig.run_until(|_| {
         routes.receive(Duration::from_millis(1), |_| ());
         routes.shake_hands();
