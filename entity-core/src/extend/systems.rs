@@ -180,8 +180,11 @@ pub fn rpc_parts<T>(rpc: Rpc<T>) -> (&'static str, super::Records) {
     (rpc.name, rpc.arguments)
 }
 
-/// The same call with no type of answer, and the function that reads its answer from a row.
-pub fn split_answer<T, R>(rpc: Rpc<T, R>) -> (Rpc<T>, fn(Row<'_>) -> Option<R>) {
+/// Reads what an RPC returned from a row. `None` if the row is malformed.
+pub type ReadAnswer<R> = fn(Row<'_>) -> Option<R>;
+
+/// The same call with no type of answer, and the function that reads its answer.
+pub fn split_answer<T, R>(rpc: Rpc<T, R>) -> (Rpc<T>, ReadAnswer<R>) {
     let read_answer = rpc.read_answer;
     (rpc.without_answer(), read_answer)
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use entity_core::extend::Row;
+use entity_core::extend::ReadAnswer;
 use entity_core::{Ctx, Kind, Scope};
 
 use crate::peer::RequestError;
@@ -44,11 +44,11 @@ use crate::session::{Outcome, Pending};
 pub struct Reply<R> {
     /// `None` once the outcome is taken.
     pending: Option<Pending>,
-    read: fn(Row<'_>) -> Option<R>,
+    read: ReadAnswer<R>,
 }
 
 impl<R: 'static> Reply<R> {
-    pub(super) fn new(pending: Pending, read: fn(Row<'_>) -> Option<R>) -> Self {
+    pub(super) fn new(pending: Pending, read: ReadAnswer<R>) -> Self {
         Self { pending: Some(pending), read }
     }
 
@@ -81,7 +81,7 @@ impl<R: 'static> Reply<R> {
 }
 
 /// An answer from the network has been checked, so only one that nests too deep cannot be read.
-fn decode<R>(outcome: Outcome, read: fn(Row<'_>) -> Option<R>) -> Result<R, RequestError> {
+fn decode<R>(outcome: Outcome, read: ReadAnswer<R>) -> Result<R, RequestError> {
     read(outcome?.row(0)).ok_or(RequestError::TooLarge)
 }
 
