@@ -39,9 +39,11 @@ const _: () = {
             class
                 .rpc::<
                     (__Checked1,),
+                    (),
                 >(
                     "fire",
                     private::RpcTarget::All,
+                    false,
                     |entity, _, (power,)| Self::fire(entity, power),
                 );
         }
@@ -49,7 +51,7 @@ const _: () = {
     impl Turret {
         /// A call of `fire` with these arguments, to be sent with `send_rpc`.
         pub fn fire_rpc(power: u8) -> Rpc<Self> {
-            private::rpc::<Self, (__Checked1,)>("fire", &(power,))
+            private::rpc::<Self, (__Checked1,), ()>("fire", &(power,))
         }
     }
 };
