@@ -20,19 +20,28 @@ pub(super) fn dispose_of_belongings(world: &mut World, client: ClientId) {
         extend::destroy_together(world, &owned, DestroyReason::Disconnected, is_due);
     }
     // Those that stay come last, so that none changes hands only to die in another's cascade.
-    for id in owned {
-        let left_behind =
-            world.parent(untyped(id)).map(|parent| match owner_of(world, parent.id()) {
-                Some(owner) if owner != client => LeftBehind::WithAnotherPlayer,
-                _ => LeftBehind::Under(parent.id()),
+    let session = Session::of(world);
+    owned.retain(|&id| session.owners.direct(id) == Some(client));
+    leave_behind(world, &owned);
+}
+
+/// Takes the owner off entities that outlive it, and keeps them from passing to their parents'.
+fn leave_behind(world: &mut World, orphans: &[EntityId]) {
+    for &id in orphans {
+        Session::of(world).clear_owner(id);
+    }
+    // Asked while they all still inherit, so that one under another is in that one's family too.
+    let mut left_behind = Vec::new();
+    for &id in orphans {
+        if let Some(parent) = world.parent(untyped(id)) {
+            left_behind.push(match owner_of(world, id) {
+                Some(_) => (id, LeftBehind::WithAnotherPlayer),
+                None => (id, LeftBehind::Under(parent.id())),
             });
-        let session = Session::of(world);
-        if session.owners.direct(id) == Some(client) {
-            session.clear_owner(id);
-            if let Some(how) = left_behind {
-                session.owners.leave_behind(id, how);
-            }
         }
+    }
+    for (id, how) in left_behind {
+        Session::of(world).owners.leave_behind(id, how);
     }
 }
 

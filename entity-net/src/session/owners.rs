@@ -150,6 +150,7 @@ impl Owners {
     /// Keeps an entity whose owner has just been cleared from taking a parent's.
     pub(crate) fn leave_behind(&mut self, id: EntityId, how: LeftBehind) {
         self.left_behind.insert(id, how);
+        self.found.get_mut().note_new_owner(id);
     }
 
     pub(super) fn is_left_behind(&self, id: EntityId) -> bool {

@@ -122,14 +122,23 @@ impl Game {
     /// Only what outlives its owner may be left of a client that is gone for good.
     fn check_departure(&mut self, id: ClientId) {
         let server = self.sim.server_ref();
+        let mut orphans = Vec::new();
         for (entity, _) in server.iter::<dyn Actor>() {
             if self.model.own_owners.get(&entity) == Some(&id) {
                 assert!(self.outliving.contains(&entity));
                 self.model.own_owners.remove(&entity);
                 self.model.left_behind.remove(&entity);
-                self.model.left_behind.extend(server.parent(entity).map(|it| (entity, actor(it))));
+                orphans.push(entity);
             }
         }
+        let parent_of = |entity| server.parent(entity).map(actor);
+        let mut left_behind = Vec::new();
+        for orphan in orphans {
+            let is_with_another = self.model.owner_by(orphan, &parent_of).is_some();
+            left_behind
+                .extend(parent_of(orphan).map(|it| (orphan, (!is_with_another).then_some(it))));
+        }
+        self.model.left_behind.extend(left_behind);
     }
 
     fn spawn_as<T: Entity + Actor>(&mut self, options: SpawnOptions, class: &'static str) -> Ref {

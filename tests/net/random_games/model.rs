@@ -38,8 +38,9 @@ pub struct Viewer {
 pub struct Model {
     pub has_views: bool,
     pub own_owners: BTreeMap<Ref, ClientId>,
-    /// What has outlived its owner, with the parent whose owner it therefore does not take.
-    pub left_behind: BTreeMap<Ref, Ref>,
+    /// What has outlived its owner, with the parent whose owner it therefore does not take, or `None`
+    /// if it was left with another player and takes no parent's.
+    pub left_behind: BTreeMap<Ref, Option<Ref>>,
     pub viewers: BTreeMap<ClientId, Viewer>,
     facts: BTreeMap<Ref, Fact>,
     spawns: usize,
@@ -87,9 +88,20 @@ impl Model {
     }
 
     fn owner_of(&self, entity: Ref) -> Option<ClientId> {
-        let parent =
-            self.facts[&entity].parent.filter(|it| self.left_behind.get(&entity) != Some(it));
-        self.own_owners.get(&entity).copied().or_else(|| self.owner_of(parent?))
+        self.owner_by(entity, &|entity| self.facts[&entity].parent)
+    }
+
+    /// An entity's owner in the family that `parent_of` gives.
+    pub fn owner_by(
+        &self,
+        entity: Ref,
+        parent_of: &dyn Fn(Ref) -> Option<Ref>,
+    ) -> Option<ClientId> {
+        let parent = parent_of(entity).filter(|&parent| match self.left_behind.get(&entity) {
+            Some(barred) => barred.is_some_and(|barred| barred != parent),
+            None => true,
+        });
+        self.own_owners.get(&entity).copied().or_else(|| self.owner_by(parent?, parent_of))
     }
 
     fn lineage(&self, entity: Ref) -> impl Iterator<Item = Ref> {
