@@ -6,6 +6,9 @@ use super::recent_max::RecentMax;
 /// How long a late tick is remembered.
 const MEMORY_SECONDS: f64 = 2.0;
 
+/// A tick that is later than this met an outage, which is no reason to stay as far behind.
+const STALL_SECONDS: f64 = 0.3;
+
 /// For this long after a stall the backlog makes ticks late, and that is remembered only briefly.
 const CATCH_UP_SECONDS: f64 = 4.0;
 const CATCH_UP_MEMORY_SECONDS: f64 = 0.25;
@@ -33,6 +36,7 @@ impl DrawClock {
 
     pub(crate) fn set_send_every(&mut self, ticks: u64) {
         self.send_every = ticks as f64;
+        self.lateness.set_shortest_stall(STALL_SECONDS * self.tick_rate + self.send_every);
     }
 
     pub(crate) fn time(&self) -> f64 {
@@ -105,6 +109,16 @@ mod tests {
                 }
             }
         }
+    }
+
+    #[test]
+    fn it_catches_up_within_a_second_of_an_outage_that_is_too_short_to_jump_over() {
+        let mut clock = DrawClock::new(50.0);
+        clock.set_send_every(1);
+        for now in 0..=120 {
+            clock.advance(now as f64, 1.0, if now < 70 { now.min(50) } else { now });
+        }
+        assert!(clock.time() > 117.0, "{}", clock.time());
     }
 
     #[test]

@@ -17,7 +17,8 @@ pub(super) struct RecentMax {
     /// Each is smaller and newer than the one before it.
     readings: VecDeque<Reading>,
     memory: f64,
-    jump: f64,
+    /// A reading that is higher than a later one by more than this is from a stall.
+    stall: f64,
     /// When the last stall ended.
     stall_end: Option<f64>,
 }
@@ -28,8 +29,12 @@ impl RecentMax {
             readings: VecDeque::new(),
             memory: memory_seconds * tick_rate,
             stall_end: None,
-            jump: JUMP_SECONDS * tick_rate,
+            stall: JUMP_SECONDS * tick_rate,
         }
+    }
+
+    pub(super) fn set_shortest_stall(&mut self, ticks: f64) {
+        self.stall = ticks;
     }
 
     pub(super) fn clear(&mut self) {
@@ -50,7 +55,7 @@ impl RecentMax {
     pub(super) fn add(&mut self, now: f64, value: f64) -> f64 {
         self.forget_before(now - self.memory);
         // A reading far above this one is from a stall, and says nothing about the link.
-        while self.readings.pop_front_if(|old| old.value - value > self.jump).is_some() {
+        while self.readings.pop_front_if(|old| old.value - value > self.stall).is_some() {
             self.stall_end = Some(now);
         }
         while self.readings.pop_back_if(|old| old.value <= value).is_some() {}
