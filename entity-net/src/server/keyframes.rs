@@ -92,3 +92,46 @@ impl Keyframes {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn insert(keyframes: &mut Keyframes, (block, seat): SeatKey, number: u64) {
+        let keyframe = Keyframe {
+            name: SeatName { class: 0, block, seat: seat as u8 },
+            version: Version::of_tick(number),
+            visibility: Visibility::default(),
+            row: Records::default(),
+        };
+        keyframes.insert((block, seat), number, keyframe);
+    }
+
+    #[test]
+    fn a_seat_is_unread_until_its_newest_message_is_read() {
+        let mut keyframes = Keyframes::default();
+        insert(&mut keyframes, (7, 0), 1);
+        insert(&mut keyframes, (7, 1), 2);
+        insert(&mut keyframes, (7, 0), 3);
+        insert(&mut keyframes, (8, 2), 4);
+        keyframes.acknowledge(2);
+        assert_eq!([0b001, 0b010, 0b100].map(|seats| keyframes.newest_unread(7, seats)), [3, 0, 0]);
+        keyframes.acknowledge(3);
+        assert_eq!(keyframes.newest_unread(7, u64::MAX), 0);
+        assert_eq!(keyframes.among(7, 0b110), 0b010);
+        assert_eq!(keyframes.get((7, 0)).unwrap().version.tick, 3);
+    }
+
+    #[test]
+    fn a_tick_is_pinned_until_its_message_is_read() {
+        let mut keyframes = Keyframes::default();
+        for (number, tick) in [(1, 50), (2, 40), (3, 60)] {
+            keyframes.note_pin(number, tick);
+        }
+        let oldest = [1, 2, 3].map(|read| {
+            keyframes.acknowledge(read);
+            keyframes.oldest_pinned_tick()
+        });
+        assert_eq!(oldest, [Some(40), Some(60), None]);
+    }
+}
