@@ -57,7 +57,7 @@ impl Host {
     }
 
     fn open(server: &mut Server, client: Client, user_id: Option<u64>) -> Self {
-        let (id, reconnects) = (server.open(user_id), client.reconnects());
+        let (id, reconnects) = (server.open_in_memory(user_id), client.reconnects());
         let mut host = Self { client, id, user_id, reconnects, server_time: server.clock() };
         host.send(server);
         host
@@ -69,7 +69,7 @@ impl Host {
         if self.reconnects != self.client.reconnects() {
             self.reconnects = self.client.reconnects();
             server.end(self.id, DisconnectReason::Left);
-            self.id = server.open(self.user_id);
+            self.id = server.open_in_memory(self.user_id);
         }
         while let Some(packet) = server.poll_packet(self.id) {
             self.client.handle_packet(packet);

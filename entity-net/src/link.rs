@@ -115,6 +115,11 @@ impl Link {
     pub fn seed(self, seed: u64) -> Self {
         Self { seed, ..self }
     }
+
+    /// Whether a packet that arrives does so at once.
+    pub(crate) fn is_instant(&self) -> bool {
+        self.latency.is_zero() && self.jitter.is_zero() && self.bandwidth.is_none()
+    }
 }
 
 /// One direction of a [`Link`], with the packets that are on their way.

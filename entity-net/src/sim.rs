@@ -136,7 +136,11 @@ impl Sim {
     }
 
     fn seat(&mut self, client: Client, user_id: Option<u64>, link: Link) -> ClientId {
-        let id = self.server.open(user_id);
+        let id = if link.is_instant() {
+            self.server.open_in_memory(user_id)
+        } else {
+            self.server.open(user_id)
+        };
         let [down, up] = [0, 1].map(|direction| Pipe::new(link, id.0 * 2 + direction));
         let (frozen_until, unseen) = (Duration::ZERO, Duration::ZERO);
         let mut player = Player {
@@ -204,9 +208,15 @@ impl Sim {
     /// Changes what a client's link does to the packets that are sent from now on.
     #[track_caller]
     pub fn set_link(&mut self, client: ClientId, link: Link) {
+        self.set_links(client, link, link);
+    }
+
+    /// [`set_link`](Self::set_link), with a link for each direction.
+    #[track_caller]
+    pub fn set_links(&mut self, client: ClientId, to_client: Link, to_server: Link) {
         let player = self.player_mut(client);
-        player.down.set_link(link);
-        player.up.set_link(link);
+        player.down.set_link(to_client);
+        player.up.set_link(to_server);
     }
 
     /// Makes a client's clock run fast or slow: 1.01 is 1% fast.

@@ -93,7 +93,7 @@ impl Client {
             has_announced_stall: false,
             reconnects: 0,
         };
-        client.send(0);
+        client.uplink.send(&mut client.world, &client.time, 0, true);
         Ok(client)
     }
 
@@ -226,7 +226,7 @@ impl Client {
                 side.set_view_time(self.follower.view_time());
             }
             if frame.steps() > 0 || self.uplink.is_send_due(&self.time) {
-                self.send(frame.steps());
+                self.uplink.send(&mut self.world, &self.time, frame.steps(), false);
             }
             self.announce_stall();
         }
@@ -364,10 +364,6 @@ impl Client {
         }
         // The world drops what is past its bound, and reports it.
         scaled(whole, pace.speed)
-    }
-
-    fn send(&mut self, steps: u64) {
-        self.uplink.send(&mut self.world, &self.time, steps, false);
     }
 }
 

@@ -67,7 +67,7 @@ impl Client {
         let manifest = manifest::describe(Session::of(&mut self.world).catalog(), tick_rate);
         let hello = Message::Hello { manifest: &manifest };
         self.uplink = Uplink::new(self.config.max_packet_bytes, self.time.period(), hello);
-        self.send(0);
+        self.uplink.send(&mut self.world, &self.time, 0, true);
     }
 
     /// For a frame in which the transport has no connection: nothing is sent, and no time runs out.

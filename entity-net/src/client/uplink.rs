@@ -83,16 +83,22 @@ impl Uplink {
         Ok(runs.first().is_some_and(|run| run.end == number + 1).then_some(sent))
     }
 
-    /// Queues one send, after a frame that ran `steps` ticks. The last of a connection does not
-    /// wait for the link's rate.
-    pub(super) fn send(&mut self, world: &mut World, time: &LocalTime, steps: u64, is_last: bool) {
+    /// Queues one send, after a frame that ran `steps` ticks. One that `is_urgent`, as the first
+    /// and the last of a connection are, does not wait for the link's rate.
+    pub(super) fn send(
+        &mut self,
+        world: &mut World,
+        time: &LocalTime,
+        steps: u64,
+        is_urgent: bool,
+    ) {
         self.idle = Duration::ZERO;
         self.parts = 0;
         self.queue_rpcs(world);
         self.connection.begin_send(0);
         self.connection.repeat_recent_events(usize::MAX);
         self.stream_room =
-            if is_last { usize::MAX } else { self.connection.sendable_event_bytes() };
+            if is_urgent { usize::MAX } else { self.connection.sendable_event_bytes() };
 
         // What left less than a round trip before the last acknowledgement may never have arrived.
         let unheard = time.in_ticks(self.silence + self.connection.stats().round_trip) as u64;

@@ -3,6 +3,7 @@
 
 mod congestion;
 mod outbox;
+mod pacing;
 mod patience;
 mod received;
 mod round_trip;
@@ -13,6 +14,8 @@ use std::time::Duration;
 
 use congestion::Congestion;
 use outbox::Outbox;
+pub(crate) use pacing::KEEPALIVE;
+use pacing::SMALL_EVENTS;
 pub(crate) use patience::Patience;
 use received::ReceivedPackets;
 use round_trip::RoundTrip;
@@ -34,17 +37,11 @@ const GOODBYES: usize = 3;
 /// Nor is the announcement of a stall, which its sender is not there to repeat.
 const STALL_ANNOUNCEMENTS: usize = 8;
 
-/// Even a full link gets a small packet this often, with the acknowledgements.
-const KEEPALIVE: Duration = Duration::from_millis(60);
-
 /// Hearing nothing for this long, and for four of the usual gaps between sends, is an outage.
 const OUTAGE: Duration = Duration::from_millis(400);
 
 /// A path with a shorter round trip than this is a local one.
 const LOCAL_ROUND_TRIP: Duration = Duration::from_millis(10);
-
-/// Events of up to this many bytes do not wait for the rate.
-const SMALL_EVENTS: usize = 256;
 
 /// A packet to send, apart from its body.
 #[derive(Debug)]
@@ -65,19 +62,22 @@ pub(crate) struct Connection<R> {
     packet_size: usize,
     /// The real time that frames have taken.
     now: Duration,
-    opened: Duration,
+    /// Whether the other side is known to be in this process.
+    is_in_memory: bool,
     /// The usual time between the server's sends, which is the longer of the two directions'.
     interval: Duration,
     sent: SentPackets<R>,
     received: ReceivedPackets,
     /// The frame in which the newest packet arrived. `None` until that frame begins.
     newest_arrived: Option<Duration>,
-    /// When the first packet came, and when acknowledgements last did.
-    first_heard: Option<Duration>,
+    /// When acknowledgements last came, and when the last outage ended.
     last_heard: Option<Duration>,
+    outage_end: Duration,
     last_sent: Duration,
     round_trip: RoundTrip,
     congestion: Congestion,
+    /// The credit that is being saved up for a later send.
+    reserved: f64,
     stats: LinkStats,
     /// The acknowledgements that were read last.
     their_acks: Acks,
@@ -94,16 +94,17 @@ impl<R> Connection<R> {
             receive_streams: Lanes::default(),
             packet_size,
             now,
-            opened: now,
+            is_in_memory: false,
             interval,
             sent: SentPackets::new(),
             received: ReceivedPackets::default(),
             newest_arrived: None,
-            first_heard: None,
             last_heard: None,
+            outage_end: now,
             last_sent: now,
             round_trip: RoundTrip::default(),
             congestion: Congestion::new(now),
+            reserved: 0.0,
             stats: LinkStats::default(),
             their_acks: Acks::default(),
             our_acks: Acks::default(),
@@ -131,7 +132,6 @@ impl<R> Connection<R> {
     }
 
     pub(crate) fn count_arrival(&mut self, bytes: usize) {
-        self.first_heard.get_or_insert(self.now);
         self.stats.packets_received += 1;
         self.stats.bytes_received += bytes as u64;
     }
@@ -181,12 +181,13 @@ impl<R> Connection<R> {
         mut on_acked: impl FnMut(u64, &R),
     ) -> Decoded<()> {
         self.their_acks.read(coded)?;
-        let ends_outage = self.is_in_outage();
+        let ends_silence = self.is_in_outage();
+        if ends_silence || self.do_acks_skip_an_outage() {
+            self.outage_end = self.now;
+            self.congestion.on_outage_end(self.now);
+        }
         self.last_heard = Some(self.now);
         let Self { now, their_acks: acks, send_streams, congestion, .. } = self;
-        if ends_outage {
-            congestion.on_outage_end(*now);
-        }
         for lane in Lane::BOTH {
             send_streams[lane].acknowledge(acks.streams[lane]);
         }
@@ -207,7 +208,7 @@ impl<R> Connection<R> {
             congestion.on_round_trip(*now, packet, sample, self.round_trip.jitter());
             self.stats.round_trip = self.round_trip.smoothed();
         }
-        if ends_outage {
+        if ends_silence {
             // Waiting to hear what became of the last packets would cost another round trip.
             self.sent.give_up_all(|packet| resend(send_streams, packet));
         }
@@ -218,7 +219,7 @@ impl<R> Connection<R> {
     /// is for [`Acks::arrival`].
     pub(crate) fn begin_send(&mut self, arrival: u64) {
         let timeout = self.round_trip.loss_timeout() + self.interval;
-        let has_no_queue = self.round_trip.latest() == Some(Duration::ZERO)
+        let has_no_queue = self.was_answered_at_once() == Some(true)
             || (self.is_in_outage() && self.congestion.base_delay() < LOCAL_ROUND_TRIP);
         let is_heard = self.last_heard.is_some_and(|last| self.now - last <= timeout);
         self.sent.detect_losses(self.now, timeout, has_no_queue, |packet| {
@@ -237,10 +238,7 @@ impl<R> Connection<R> {
         }
         self.stats.loss = self.sent.loss();
         self.stats.bandwidth = self.congestion.found_bandwidth().map(|rate| rate as u64);
-        if self.is_instant() {
-            self.congestion.waive_debt();
-        }
-        self.congestion.refill(self.now, self.interval);
+        self.earn_credit();
 
         self.our_acks.streams = self.receive_streams.map(ReceiveStream::received);
         self.our_acks.arrival = arrival;
@@ -248,63 +246,6 @@ impl<R> Connection<R> {
         self.received.report(&mut self.our_acks.runs);
         self.our_acks_coded.clear();
         self.our_acks.write(&mut self.our_acks_coded);
-    }
-
-    /// Has the last few events go out again, if that is cheap. On a full link fewer bytes are
-    /// cheap, but they are repeated more often, as a full queue drops packets in runs.
-    pub(crate) fn repeat_recent_events(&mut self, most_bytes: usize) {
-        let (sends, bytes) = match self.congestion.found_bandwidth() {
-            Some(rate) => (8, (rate * self.interval.as_secs_f64() / 6.0).min(512.0) as usize),
-            None => (2, 512),
-        };
-        self.send_streams.events.repeat_recent(sends, bytes.min(most_bytes));
-    }
-
-    /// The bytes that the link can take now. While it is above zero, one more packet may go.
-    pub(crate) fn sendable_bytes(&self) -> f64 {
-        if self.is_instant() {
-            return f64::INFINITY;
-        }
-        let window = self.congestion.window(self.interval * 2 + self.round_trip.jitter() * 4);
-        let mut room = window - self.sent.bytes_in_flight() as f64;
-        // Perhaps only the acknowledgements are lost, so a keepalive may as well be of use.
-        if self.is_in_outage() && self.now - self.last_sent >= KEEPALIVE {
-            room = room.max(1.0);
-        }
-        self.congestion.credit().min(room)
-    }
-
-    /// How many of `wanted` stream bytes to send, if so many are `sendable`: whole packets of them.
-    pub(crate) fn in_whole_packets(&self, wanted: usize, sendable: f64) -> usize {
-        if sendable >= wanted as f64 {
-            return wanted;
-        }
-        let packets = (sendable / self.packet_size as f64).ceil().max(0.0) as usize;
-        wanted.min((packets * self.room(1)).saturating_sub(self.our_acks_coded.len()))
-    }
-
-    /// How many bytes of events to send now. A few go at once, unless the rate is far overdrawn.
-    pub(crate) fn sendable_event_bytes(&self) -> usize {
-        let pending = self.send_streams.events.pending();
-        if pending <= SMALL_EVENTS && self.congestion.credit() > -2.0 * self.packet_size as f64 {
-            return pending;
-        }
-        self.in_whole_packets(pending, self.sendable_bytes())
-    }
-
-    /// Whether a packet should go out, even if it holds only acknowledgements.
-    pub(crate) fn is_packet_due(&self) -> bool {
-        self.sendable_bytes() > 0.0 || self.now - self.last_sent >= KEEPALIVE
-    }
-
-    /// Notes whether the present send had to hold something back for the link.
-    pub(crate) fn set_limited(&mut self, is_limited: bool) {
-        self.congestion.set_limited(is_limited);
-    }
-
-    /// Lets the rate forget what was sent beyond it.
-    pub(crate) fn waive_debt(&mut self) {
-        self.congestion.waive_debt();
     }
 
     /// The room for stream bytes and body in a packet, by its place in the send.
@@ -384,20 +325,19 @@ impl<R> Connection<R> {
     }
 
     fn is_in_outage(&self) -> bool {
-        self.last_heard.is_some_and(|last| self.now - last > OUTAGE.max(self.interval * 4))
+        self.last_heard.is_some_and(|last| self.now - last > self.shortest_outage())
     }
 
-    /// Whether the other side answers within the frame, as it does in one process. Such a link has
-    /// no rate to find, and is sent everything at once.
-    fn is_instant(&self) -> bool {
-        let answers_at_once = match self.round_trip.latest() {
-            Some(round_trip) => round_trip.is_zero(),
-            None => self.first_heard.unwrap_or(self.now) == self.opened,
-        };
-        let is_overdue = |sent_at: Duration| self.now - sent_at > self.interval * 2;
-        answers_at_once
-            && !self.sent.unanswered_since().is_some_and(is_overdue)
-            && !self.congestion.was_congested_within(self.now, Duration::from_secs(1))
+    /// Whether the acknowledgements just read are the first after an outage in our direction alone.
+    /// The other side is heard all through that, so it shows only as a long gap in what arrived.
+    fn do_acks_skip_an_outage(&self) -> bool {
+        self.sent.skipped_by(&self.their_acks.runs).is_some_and(|gap| {
+            gap.end.saturating_sub(gap.start.max(self.outage_end)) > self.shortest_outage()
+        })
+    }
+
+    fn shortest_outage(&self) -> Duration {
+        OUTAGE.max(self.interval * 4)
     }
 
     fn count_departure(&mut self, bytes: usize) {

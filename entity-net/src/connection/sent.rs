@@ -96,6 +96,14 @@ impl<R> SentPackets<R> {
         Some(packet.departure.time)
     }
 
+    /// From when the first unanswered packet was sent, to when the next one was that `runs` name.
+    pub(super) fn skipped_by(&self, runs: &[Range<u64>]) -> Option<Range<Duration>> {
+        let run = runs.iter().take_while(|run| run.end > self.acked_end).last()?;
+        let place = run.start.max(self.acked_end).checked_sub(self.first)?;
+        let next = self.packets.get(usize::try_from(place).ok()?)?;
+        Some(self.unanswered_since()?..next.departure.time)
+    }
+
     pub(super) fn push(&mut self, departure: Departure, stream: Option<StreamRange>, record: R) {
         self.bytes_in_flight += departure.bytes;
         self.packets.push_back(SentPacket { departure, stream, record, fate: Fate::InFlight });

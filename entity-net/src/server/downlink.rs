@@ -10,7 +10,7 @@ use super::owed::OwedValues;
 use super::settings::Settings;
 use super::shares::Shares;
 use crate::MAX_PACKET_BYTES;
-use crate::connection::{Connection, OutgoingPacket, StreamRange};
+use crate::connection::{Connection, KEEPALIVE, OutgoingPacket, StreamRange};
 use crate::wire::{Decoded, EventMessage, HEADER_ROOM, Lane, Lanes, LargeMessage, Message};
 use crate::wire::{MessageCounts, seats_in};
 
@@ -56,6 +56,8 @@ pub(super) struct Downlink {
     /// When the last send was, and whether the link's rate left bytes of the streams waiting.
     last_send: Duration,
     has_backlog: bool,
+    /// When a tick's send last made a packet.
+    last_tick_packet: Duration,
     /// When the client last acknowledged a packet.
     last_ack: Duration,
     /// When its streams last moved, or were idle.
@@ -81,6 +83,7 @@ impl Downlink {
             interval,
             last_send: now,
             has_backlog: false,
+            last_tick_packet: now,
             last_ack: now,
             stream_moved: now,
             arrival: 0,
@@ -172,19 +175,14 @@ impl Downlink {
         })?;
         if self.connection.backlog() < backlog_before {
             self.stream_moved = now;
-            // A message is read once it has arrived, and so has what it waits for in the other stream.
-            let Lanes { events, large } = &mut self.messages;
-            let acked = self.connection.send_streams.map(|stream| stream.acked());
-            while events.acknowledge(acked.events, large.read())
-                | large.acknowledge(acked.large, events.read())
-            {}
-            self.keyframes.acknowledge(large.read());
+            self.note_messages_read();
         }
         Ok(())
     }
 
     pub(super) fn begin_send(&mut self) {
         self.last_send = self.connection.now();
+        self.connection.set_reserved(self.shares.saved());
         self.connection.begin_send(self.arrival);
         self.chunks.forget_before(self.connection.oldest_record());
         self.budget.earn(self.last_send, self.interval);
@@ -199,12 +197,20 @@ impl Downlink {
         self.connection.set_limited(self.has_backlog || (is_link_the_limit && has_values_waiting));
     }
 
-    /// In a frame with no send, goes on with what the link's rate held back of the streams. Many
-    /// small bursts fit a short queue where one large one would not.
-    pub(super) fn send_backlog_if_due(&mut self) {
-        if self.has_backlog && self.last_send < self.connection.now() {
-            self.send_streams(0);
-        }
+    /// Whether the link's rate held back bytes of the streams, in a frame before this one.
+    pub(super) fn is_backlog_due(&self) -> bool {
+        self.has_backlog && self.last_send < self.connection.now()
+    }
+
+    /// Whether a tick's send should make a packet, even with nothing in it but the headers. The
+    /// packets between ticks do not stand in for it, as the client's clock needs the tick.
+    pub(super) fn is_tick_packet_due(&self) -> bool {
+        let is_keepalive_due = self.connection.now() - self.last_tick_packet >= KEEPALIVE;
+        (self.connection.is_packet_due() || is_keepalive_due) && self.budget.credit() > 0.0
+    }
+
+    pub(super) fn note_tick_packet(&mut self) {
+        self.last_tick_packet = self.connection.now();
     }
 
     /// Sends only bytes of the streams: as many as the rate allows, or else `at_least` so many.
@@ -212,9 +218,17 @@ impl Downlink {
         self.begin_send();
         let allowed =
             self.connection.in_whole_packets(MOST_STREAM_BYTES, self.connection.sendable_bytes());
-        let mut left = allowed.min(self.budget.credit() as usize).max(at_least);
+        let bytes = allowed.min(self.budget.credit() as usize).max(at_least);
+        let events = bytes.min(self.connection.send_streams.events.pending());
+        self.send_stream_bytes(Lanes { events, large: bytes - events });
+        self.end_send(false);
+    }
+
+    /// Makes all the packets of a send that has begun, from so many `bytes` of each stream at most.
+    pub(super) fn send_stream_bytes(&mut self, bytes: Lanes<usize>) {
         let mut part = 0;
         for lane in Lane::BOTH {
+            let mut left = bytes[lane];
             while let Some(stream) =
                 self.connection.next_range(lane, self.connection.room(part).min(left))
             {
@@ -223,7 +237,6 @@ impl Downlink {
                 part += 1;
             }
         }
-        self.end_send(false);
     }
 
     /// Sends an empty packet, whose acknowledgement shows which earlier ones were lost.
@@ -241,6 +254,22 @@ impl Downlink {
     /// For how long the client has acknowledged no packet, or nothing of the streams.
     pub(super) fn silence(&self) -> Duration {
         self.connection.now() - self.last_ack.min(self.stream_moved)
+    }
+
+    /// A message is read once it has arrived, and so has what it waits for in the other stream. So
+    /// progress in either may let the other go on.
+    fn note_messages_read(&mut self) {
+        let Lanes { events, large } = &mut self.messages;
+        let acked = self.connection.send_streams.map(|stream| stream.acked());
+        loop {
+            events.acknowledge(acked.events, large.read());
+            let large_before = large.read();
+            large.acknowledge(acked.large, events.read());
+            if large.read() == large_before {
+                break;
+            }
+        }
+        self.keyframes.acknowledge(large.read());
     }
 
     fn send_without_values(&mut self, part: usize, stream: Option<StreamRange>) {

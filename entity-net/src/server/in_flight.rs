@@ -106,12 +106,9 @@ impl MessagesInFlight {
     }
 
     /// The client has this stream up to `offset`, and has read `others` messages of the other one.
-    /// True if that is news.
-    pub(super) fn acknowledge(&mut self, offset: u64, others: u64) -> bool {
-        let before = self.read;
+    pub(super) fn acknowledge(&mut self, offset: u64, others: u64) {
         while self.unread.pop_front_if(|it| it.end <= offset && it.needs <= others).is_some() {
             self.read += 1;
         }
-        self.read > before
     }
 }

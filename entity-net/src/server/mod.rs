@@ -125,6 +125,15 @@ impl Server {
         self.open(Some(user_id))
     }
 
+    /// For a client whose packets take no time and meet no queue.
+    pub(crate) fn open_in_memory(&mut self, user_id: Option<u64>) -> ClientId {
+        let client = self.open(user_id);
+        if let Some(remote) = self.replicator.clients.get_mut(client) {
+            remote.downlink.connection.expect_instant_answers();
+        }
+        client
+    }
+
     pub(crate) fn open(&mut self, user_id: Option<u64>) -> ClientId {
         let client = self.replicator.clients.connect(user_id, &self.replicator.settings);
         self.server_side().add_client(client);

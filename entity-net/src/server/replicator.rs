@@ -9,7 +9,7 @@ use entity_core::{EntityId, Scope, World};
 use super::calls::{Calls, Service};
 use super::clients::Clients;
 use super::relevancy::Relevancy;
-use super::send::{Sender, TickState};
+use super::send::{Sender, TickState, send_backlog_if_due};
 use super::settings::Settings;
 use super::snapshot::Snapshot;
 use crate::peer::{ClientId, DisconnectReason, OwnerChanged};
@@ -119,7 +119,7 @@ impl Replicator {
             self.emit_handovers(world);
         }
         for client in self.clients.iter_mut() {
-            client.downlink.send_backlog_if_due();
+            send_backlog_if_due(&mut client.downlink);
         }
     }
 

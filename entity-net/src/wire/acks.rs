@@ -27,7 +27,8 @@ pub(crate) struct Acks {
     pub(crate) runs: Vec<Range<u64>>,
     /// From the server: the tick that was next when the newest of those packets arrived.
     pub(crate) arrival: u64,
-    /// How long ago the newest of those packets arrived. It is sent in whole milliseconds.
+    /// How long ago the newest of those packets arrived. It is sent in whole milliseconds, rounded
+    /// up, so that a link with no delay is not measured to have one.
     pub(crate) delay: Duration,
 }
 
@@ -50,7 +51,7 @@ impl Acks {
         }
         let large = Some(self.streams.large).filter(|&offset| offset > 0);
         out.option(large, BitWriter::count);
-        let delay = self.delay.min(LONGEST_DELAY).as_millis() as u32;
+        let delay = self.delay.min(LONGEST_DELAY).as_nanos().div_ceil(1_000_000) as u32;
         out.option(Some(delay).filter(|&delay| delay > 0), |out, delay| {
             out.golomb(delay, DELAY_ORDER);
         });

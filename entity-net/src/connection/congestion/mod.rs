@@ -4,6 +4,23 @@
 //! When round trips grow (`queue`), or packets are lost that chance does not explain (`overflow`),
 //! the link is full, and it sends slower until the queue has gone. A window on the bytes in flight
 //! bounds the harm while that news is on its way.
+//!
+//! It is in one of these states, which `adjust` moves between at the end of each sample:
+//!
+//! - *Starting* (`RateControl::is_starting`): no limit is known, and the rate is three times what
+//!   was delivered. A queue leads to draining, and an overflow to one of the last three states. It
+//!   starts again when the game has kept below the rate for some seconds.
+//! - *Draining* (`QueueWatch::is_draining`): round trips have grown, and the rate is well below the
+//!   bandwidth until they are back. If they stay long, the path has changed and the old rate returns.
+//! - *Measuring* (`OverflowWatch::is_measuring`): packets are lost and the link's random loss is
+//!   unknown, so a few go too slowly to fill any queue. If as many of those are lost, the old rate
+//!   returns.
+//! - *Guessing* (`RateControl::doubt_limit`): a burst overflowed the queue before the link was
+//!   measured. The rate doubles with each sample, until the link is full again.
+//! - *Steady*: the rate is a little above the bandwidth, and more the further that is past the last
+//!   limit. An overflow takes a tenth off the bandwidth.
+//!
+//! Packets from before a slowing down, or from before the end of an outage, count for nothing.
 
 mod overflow;
 mod queue;
@@ -29,8 +46,17 @@ const WINDOW_QUEUE: Duration = Duration::from_millis(80);
 /// After a long frame, no more than this much time's worth goes out at once.
 const LONGEST_BURST: Duration = Duration::from_millis(250);
 
+/// Sends are taken to be this far apart at least, for how much credit is kept.
+const SHORTEST_GAP: Duration = Duration::from_millis(20);
+
 /// A link that carries less than this share of the rate has no more to give.
 const PLATEAU_SHARE: f64 = 0.85;
+
+/// A limit that rests on fewer samples of a limited sender is a guess.
+const SAMPLES_FOR_A_LIMIT: u32 = 2;
+
+/// With a longer round trip, a bold step past a guess floods the link for too long to be worth it.
+const LONG_PATH: Duration = Duration::from_millis(300);
 
 /// What is remembered of a packet's sending.
 #[derive(Clone, Copy, Debug)]
@@ -61,6 +87,8 @@ pub(super) struct Congestion {
     credit: f64,
     last_refill: Duration,
     is_limited: bool,
+    /// How many samples in a row have shown what the link can do, with no outage since.
+    limited_samples: u32,
 }
 
 impl Congestion {
@@ -75,6 +103,7 @@ impl Congestion {
             credit: FIRST_BURST,
             last_refill: now,
             is_limited: false,
+            limited_samples: 0,
         }
     }
 
@@ -92,11 +121,14 @@ impl Congestion {
         self.last_congested.is_some_and(|then| now - then < time)
     }
 
-    /// Earns credit for the time since the last send. Sends are usually `interval` apart.
-    pub(super) fn refill(&mut self, now: Duration, interval: Duration) {
+    /// Earns credit for the time since the last send. Sends are usually `interval` apart, and
+    /// `reserved` bytes of the credit are being saved up for the next of those.
+    pub(super) fn refill(&mut self, now: Duration, interval: Duration, reserved: f64) {
         let rate = self.control.rate();
         let elapsed = now - std::mem::replace(&mut self.last_refill, now);
-        let mut most = rate * elapsed.min(LONGEST_BURST).max(interval * 2).as_secs_f64();
+        // A backlog goes out in every frame, so it needs no burst as long as the interval.
+        let gap = if self.is_limited { interval.min(elapsed.max(SHORTEST_GAP)) } else { interval };
+        let mut most = rate * elapsed.min(LONGEST_BURST).max(gap * 2).as_secs_f64() + reserved;
         if self.control.is_starting() {
             most = most.max(FIRST_BURST);
         }
@@ -181,12 +213,15 @@ impl Congestion {
     /// neither does any packet that was sent until now.
     pub(super) fn on_outage_end(&mut self, now: Duration) {
         self.heeds_from = now;
+        self.limited_samples = 0;
         self.sampler.restart();
         self.overflow.forgive();
     }
 
     /// Sets the rate from one sample.
     fn adjust(&mut self, now: Duration, sample: &Sample, jitter: Duration) {
+        self.limited_samples =
+            if sample.was_always_limited() { self.limited_samples.saturating_add(1) } else { 0 };
         let overflows = self.overflow.end_sample(sample, &self.control);
         // Then the link was given more than it could carry, all through the sample.
         let is_saturated =
@@ -232,7 +267,13 @@ impl Congestion {
 
     fn slow_down_for_loss(&mut self, now: Duration) {
         let share = self.overflow.back_off(now, &self.control);
+        let is_guess = self.control.is_starting()
+            && self.limited_samples < SAMPLES_FOR_A_LIMIT
+            && self.base_delay() < LONG_PATH;
         self.slow_down(now, share);
+        if is_guess {
+            self.control.doubt_limit();
+        }
     }
 
     fn slow_down(&mut self, now: Duration, share: f64) {

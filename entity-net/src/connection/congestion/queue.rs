@@ -107,3 +107,64 @@ impl QueueWatch {
         self.earlier_least = None;
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const NO_JITTER: Duration = Duration::ZERO;
+
+    fn ms(count: u64) -> Duration {
+        Duration::from_millis(count)
+    }
+
+    fn on_a_path_of_50_ms() -> QueueWatch {
+        let mut watch = QueueWatch::default();
+        watch.add_round_trip(ms(0), ms(50));
+        watch
+    }
+
+    fn sample(round_trip_ms: u64) -> Sample {
+        Sample::of_a_full_link(100_000.0, round_trip_ms)
+    }
+
+    #[test]
+    fn jitter_is_no_queue() {
+        let watch = on_a_path_of_50_ms();
+        assert!(watch.sees_queue(&sample(120), NO_JITTER));
+        assert!(!watch.sees_queue(&sample(120), ms(20)));
+    }
+
+    #[test]
+    fn it_drains_until_the_round_trip_is_back() {
+        let (mut watch, mut control) = (on_a_path_of_50_ms(), RateControl::new());
+        for (round_trip, share) in [(400, 0.5), (300, 0.5), (90, 0.8)] {
+            assert!(watch.must_drain(&sample(round_trip), NO_JITTER));
+            let drain = watch.drain(&mut control, &sample(round_trip), NO_JITTER, false);
+            assert_eq!(drain, Some(share));
+        }
+        assert!(!watch.must_drain(&sample(60), NO_JITTER));
+        assert_eq!(watch.base_delay(), ms(50));
+    }
+
+    #[test]
+    fn a_round_trip_that_slowing_down_does_not_shorten_is_a_longer_path() {
+        let (mut watch, mut control) = (on_a_path_of_50_ms(), RateControl::new());
+        let rate_before = control.rate();
+        for _ in 0..2 {
+            let share = watch.drain(&mut control, &sample(300), NO_JITTER, false).unwrap();
+            control.slow_down(ms(0), share);
+        }
+        assert_eq!(watch.drain(&mut control, &sample(300), NO_JITTER, false), None);
+        assert_eq!((watch.base_delay(), control.rate()), (ms(300), rate_before));
+    }
+
+    #[test]
+    fn the_least_round_trip_is_forgotten_after_two_periods() {
+        let mut watch = on_a_path_of_50_ms();
+        watch.add_round_trip(BASE_MEMORY, ms(80));
+        assert_eq!(watch.base_delay(), ms(50));
+        watch.add_round_trip(BASE_MEMORY * 2, ms(80));
+        assert_eq!(watch.base_delay(), ms(80));
+    }
+}

@@ -128,3 +128,52 @@ impl Sampler {
         sum.bytes as f64 / sum.time.as_secs_f64()
     }
 }
+
+#[cfg(test)]
+impl Sample {
+    pub(super) fn of_a_full_link(rate: f64, round_trip_ms: u64) -> Self {
+        Self {
+            delivery_rate: rate,
+            smoothed_rate: rate,
+            least_round_trip: Duration::from_millis(round_trip_ms),
+            is_stretched: false,
+            limited_share: 1.0,
+            least_rate: rate,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The first steady sample of 1,000-byte packets, which are so many milliseconds apart as they
+    /// leave and as they are acknowledged.
+    fn first_sample(sent_gap: u64, acked_gap: u64) -> Sample {
+        let (mut sampler, ms) = (Sampler::default(), Duration::from_millis);
+        let sample = (0..100).find_map(|at| {
+            sampler.count_delivery(1000, 1e6, true);
+            let times = Times { sent: ms(at * sent_gap), acked: ms(500 + at * acked_gap) };
+            sampler.add_round_trip(times, ms(5), Duration::ZERO, false)
+        });
+        sample.unwrap()
+    }
+
+    #[test]
+    fn a_link_that_keeps_up_delivers_what_is_sent() {
+        let sample = first_sample(25, 25);
+        assert_eq!((sample.delivery_rate, sample.is_stretched), (40_000.0, false));
+        assert_eq!(sample.least_round_trip, Duration::from_millis(495));
+    }
+
+    #[test]
+    fn a_growing_queue_shows_the_links_rate() {
+        let sample = first_sample(10, 25);
+        assert_eq!((sample.delivery_rate, sample.is_stretched), (40_000.0, true));
+    }
+
+    #[test]
+    fn acknowledgements_that_bunch_up_show_no_more_than_was_sent() {
+        assert_eq!(first_sample(50, 20).delivery_rate, 20_000.0);
+    }
+}

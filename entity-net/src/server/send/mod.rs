@@ -103,7 +103,7 @@ impl Sender {
         }
 
         downlink.begin_send();
-        let quota = Quota::new(downlink);
+        let quota = Quota::for_tick(downlink);
         self.value_encoder.clear();
         let mut outcome = Outcome::default();
         let mut summary = None;
@@ -119,8 +119,9 @@ impl Sender {
         let streams = quota.finish(outcome, downlink);
         let load = Load { summary, chunks: self.value_encoder.ready(), streams };
         let has_load = !load.chunks.is_empty() || streams != Lanes::default();
-        if has_load || (downlink.connection.is_packet_due() && downlink.budget.credit() > 0.0) {
+        if has_load || downlink.is_tick_packet_due() {
             self.packer.pack(state, &self.cache, load, downlink);
+            downlink.note_tick_packet();
         }
         downlink.end_send(outcome.has_leftovers);
         Ok(summary)
@@ -161,5 +162,16 @@ impl Sender {
         }
         let room = quota.room_for_values(downlink);
         self.value_encoder.encode(state, &mut self.cache, self.values.candidates(), room, downlink)
+    }
+}
+
+/// In a frame with no send, goes on with what the link's rate held back of the streams. Many small
+/// bursts fit a short queue where one large one would not.
+pub(super) fn send_backlog_if_due(downlink: &mut Downlink) {
+    if downlink.is_backlog_due() {
+        downlink.begin_send();
+        let streams = Quota::new(downlink).finish_between_ticks(downlink);
+        downlink.send_stream_bytes(streams);
+        downlink.end_send(false);
     }
 }

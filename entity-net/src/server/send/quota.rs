@@ -11,28 +11,36 @@ const NEAR_ENOUGH: u64 = 2 * MOST_STREAM_BYTES as u64;
 /// What the link's rate and the budget allow one send, with the events' part taken first.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Quota {
-    /// The bytes for everything. While some are left, one more packet may go.
+    /// The bytes for everything, apart from those saved for values. While some are left, one more
+    /// packet may go.
     credit: f64,
-    /// The most bytes of both streams together, which no packet may go past.
+    /// The most bytes of both streams together, but for what events owe to large values.
     stream_limit: usize,
     events: usize,
     /// The bytes of large values that events wait for.
     awaited_large: usize,
+    /// The bytes for values and the other large values.
+    after_events: f64,
 }
 
 impl Quota {
-    /// For a send that has begun, with its events in the stream.
-    pub(super) fn new(downlink: &mut Downlink) -> Self {
-        let budget = downlink.budget.credit();
-        let stream_limit = MOST_STREAM_BYTES.min(budget as usize);
-        downlink.connection.repeat_recent_events(stream_limit / 2);
-        let connection = &downlink.connection;
-        let credit = connection.sendable_bytes().min(budget);
+    /// For a tick's send that has begun, with its events in the stream.
+    pub(super) fn for_tick(downlink: &mut Downlink) -> Self {
+        downlink.connection.repeat_recent_events(stream_limit(downlink) / 2);
+        Self::new(downlink)
+    }
+
+    /// For any send that has begun.
+    pub(super) fn new(downlink: &Downlink) -> Self {
+        let Downlink { connection, budget, shares, .. } = downlink;
+        let stream_limit = stream_limit(downlink);
+        let credit = connection.sendable_bytes().min(budget.credit()) - shares.saved();
         let events = connection.sendable_event_bytes().min(stream_limit);
         let awaited_large = connection
             .in_whole_packets(downlink.awaited_large_bytes(), credit - events as f64)
             .min(stream_limit - events);
-        Self { credit, stream_limit, events, awaited_large }
+        let after_events = shares.after_events(credit, events + awaited_large);
+        Self { credit, stream_limit, events, awaited_large, after_events }
     }
 
     /// Whether values may have to take turns.
@@ -57,27 +65,50 @@ impl Quota {
     }
 
     pub(super) fn room_for_values(&self, downlink: &Downlink) -> Room {
-        let mut packets = 0.0;
-        if self.credit > 0.0 {
-            packets = downlink.shares.for_values(self.credit, self.events + self.awaited_large);
-        }
+        let packets = downlink.shares.saved() + downlink.shares.for_values(self.after_events);
         Room { packets, large_backlog: (self.credit as u64).clamp(1, MOST_STREAM_BYTES as u64) }
     }
 
     /// The bytes of each stream, now that the values have had their part.
     pub(super) fn finish(self, values: Outcome, downlink: &mut Downlink) -> Lanes<usize> {
+        let bytes = downlink.shares.spend_savings(values.bytes, values.has_leftovers);
+        self.give_rest_to_large(bytes, values.has_leftovers, downlink)
+    }
+
+    /// The same for a send with no values, whose part is saved for the next tick.
+    pub(super) fn finish_between_ticks(self, downlink: &mut Downlink) -> Lanes<usize> {
+        let shares = &mut downlink.shares;
+        let bytes = shares.save(shares.for_values(self.after_events));
+        self.give_rest_to_large(bytes, shares.wants_to_save(), downlink)
+    }
+
+    fn give_rest_to_large(
+        self,
+        values: f64,
+        has_values_waiting: bool,
+        downlink: &mut Downlink,
+    ) -> Lanes<usize> {
         let events = self.events + self.awaited_large;
         let waiting = downlink.connection.send_streams.large.pending() - self.awaited_large;
-        let left = self.credit - (events + values.bytes) as f64;
+        let mut most = self.stream_limit - events;
+        if self.is_limited() {
+            // Under a budget, events take all of the limit.
+            most = most.max(events / 2);
+        }
         let large =
-            downlink.connection.in_whole_packets(waiting, left).min(self.stream_limit - events);
+            downlink.connection.in_whole_packets(waiting, self.after_events - values).min(most);
+        let has_large_waiting = large < waiting;
         downlink.shares.record(Usage {
             events,
-            values: values.bytes,
+            values,
             large,
-            has_values_waiting: values.has_leftovers,
-            has_large_waiting: large < waiting,
+            has_values_waiting,
+            has_large_waiting,
         });
         Lanes { events: self.events, large: self.awaited_large + large }
     }
+}
+
+fn stream_limit(downlink: &Downlink) -> usize {
+    MOST_STREAM_BYTES.min(downlink.budget.credit() as usize)
 }

@@ -133,3 +133,49 @@ impl OverflowWatch {
         SURE_SHARE * (1.0 - self.random_loss())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn ms(count: u64) -> Duration {
+        Duration::from_millis(count)
+    }
+
+    fn control_at(bandwidth: f64) -> RateControl {
+        let mut control = RateControl::new();
+        control.add_sample(ms(0), bandwidth, ms(1000));
+        control
+    }
+
+    #[test]
+    fn a_packet_has_room_once_the_one_before_has_surely_left() {
+        let (mut watch, control) = (OverflowWatch::default(), control_at(100_000.0));
+        let sends = [(100, 1000), (100, 1000), (105, 50), (125, 1000)];
+        let had_room = sends.map(|(at, bytes)| watch.on_sent(ms(at), bytes, &control));
+        assert_eq!(had_room, [true, false, false, true]);
+    }
+
+    #[test]
+    fn it_backs_off_by_little_if_the_random_loss_is_known() {
+        let (mut watch, control) = (OverflowWatch::default(), control_at(100_000.0));
+        (0..50).for_each(|_| watch.add_fate(true, false, &control));
+        assert_eq!(watch.back_off(ms(0), &control), USUAL_SHARE);
+        assert!(!watch.is_measuring());
+    }
+
+    #[test]
+    fn the_rate_comes_back_only_if_slow_packets_are_lost_too() {
+        for is_lossy in [false, true] {
+            let (mut watch, control) = (OverflowWatch::default(), control_at(100_000.0));
+            assert_eq!(watch.back_off(ms(0), &control), SURE_SHARE);
+            let mut packet = 0;
+            while watch.is_measuring() {
+                packet += 1;
+                let had_room = watch.on_sent(LONGEST_QUEUE * packet, 1000, &control);
+                watch.add_fate(had_room, is_lossy && packet % 3 == 0, &control);
+            }
+            assert_eq!(watch.review_run().is_some(), is_lossy);
+        }
+    }
+}
