@@ -6,6 +6,7 @@ mod departures;
 mod destroying;
 mod family;
 mod far_views;
+mod in_memory;
 mod inheritance;
 mod joining;
 mod large_values;
