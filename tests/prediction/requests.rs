@@ -14,6 +14,8 @@ struct Controls {
     ask: bool,
     #[sync(press)]
     throw: bool,
+    #[sync(press)]
+    equip: Option<u8>,
 }
 
 /// It walks on, input or not, so its place tells the tick.
@@ -33,7 +35,8 @@ impl Walker {
     fn on_update(&mut self, ctx: &mut Ctx<Self>) {
         self.x += 1;
         let input = ctx.input().unwrap_or_default();
-        if input.ask && ctx.is_client() {
+        self.calls.extend(input.equip.filter(|_| ctx.is_server()));
+        if input.ask && ctx.owner(ctx.me()) == ctx.local_client() {
             let (x, reply) = (self.x, ctx.request(ctx.me(), Self::locate_rpc(0)));
             self.replayed.extend(ctx.is_replaying().then(|| reply.clone()));
             reply.then(ctx, move |me, _, seen| me.places.push((x, seen)));
@@ -85,7 +88,7 @@ fn a_request_sees_where_its_sender_stood_at_any_frame_rate() {
                 let reply = ctx.request(walker, Walker::locate_rpc(0));
                 reply.then(ctx, move |it, _, seen| it.places.push((x, seen)));
             });
-            sim.client(me).set_input(walker, Controls { ask: true, throw: false });
+            sim.client(me).set_input(walker, Controls { ask: true, ..Controls::default() });
             (0..fps / 6).for_each(|_| sim.advance(frame(fps)));
         }
         run(&mut sim, 50);
@@ -103,6 +106,31 @@ fn a_request_sees_where_its_sender_stood_at_any_frame_rate() {
             assert!(fps < 50 || exact * 10 >= count * 8, "{fps}: {places:?}");
         }
     }
+}
+
+#[test]
+fn a_request_runs_after_the_presses_that_were_set_before_it() {
+    let (mut sim, me, walker) = walking(lossless(5));
+    for item in 1..=3 {
+        sim.client(me).set_input(walker, Controls { equip: Some(item), ..Controls::default() });
+    }
+    _ = sim.client(me).request(walker, Walker::locate_rpc(4));
+    run(&mut sim, 30);
+    sim.client(me).set_input(walker, Controls { throw: true, ..Controls::default() });
+    let x = sim.client(me).get(walker).unwrap().x;
+    let mut reply = sim.client(me).request(walker, Walker::locate_rpc(5));
+    run(&mut sim, 30);
+    assert_eq!(sim.server().get(walker).unwrap().calls, [1, 2, 3, 4, 5]);
+    assert!(reply.try_take().unwrap().unwrap() > x);
+}
+
+#[test]
+fn a_predicted_hook_that_asks_where_its_input_is_set_asks_once_with_no_network_too() {
+    let mut world = World::builder().register::<Walker>().register::<Stone>().build().unwrap();
+    let walker = world.spawn::<Walker>(|_| ());
+    world.set_input(walker, Controls { ask: true, ..Controls::default() });
+    (0..3).for_each(|_| world.step());
+    assert_eq!(world.get(walker).unwrap().places, [(1, Ok(1))]);
 }
 
 #[test]
@@ -148,7 +176,7 @@ fn a_client_that_claims_a_far_tick_waits_no_longer_than_an_input_could() {
 fn a_replay_neither_asks_nor_hears_again() {
     let (mut sim, me, walker) = walking(lossy(3));
     for _ in 0..10 {
-        sim.client(me).set_input(walker, Controls { ask: true, throw: false });
+        sim.client(me).set_input(walker, Controls { ask: true, ..Controls::default() });
         sim.server().get_mut(walker).unwrap().x += 100;
         run(&mut sim, 5);
     }
@@ -168,7 +196,7 @@ fn a_replay_neither_asks_nor_hears_again() {
 #[test]
 fn a_predicted_spawn_can_be_asked_once_it_is_confirmed() {
     let (mut sim, me, walker) = walking(lossless(4));
-    sim.client(me).set_input(walker, Controls { ask: false, throw: true });
+    sim.client(me).set_input(walker, Controls { throw: true, ..Controls::default() });
     run(&mut sim, 2);
     let (stone, _) = sim.client(me).iter::<Stone>().next().unwrap();
     let early = sim.client(me).get_mut(walker).unwrap().early.as_mut().unwrap();

@@ -216,3 +216,23 @@ fn a_predicted_spawn_outlives_its_thrower_with_no_warning() {
     let [(grenade, state)] = world.iter::<Grenade>().collect::<Vec<_>>()[..] else { panic!() };
     assert!(state.flown > 40 && world.owner(grenade).is_none());
 }
+
+#[test]
+fn a_press_that_can_do_nothing_is_logged_with_its_fix() {
+    #[derive(SyncValue)]
+    struct OnFoot {
+        #[sync(press)]
+        jump: bool,
+    }
+
+    #[entity(input = Option<OnFoot>)]
+    struct Courier;
+
+    record_logs();
+    World::builder().register::<Courier>().build().unwrap();
+    let [line] = &LOGGED.take()[..] else { panic!("not one line") };
+    assert!(
+        line.contains("`jump` in the input of `Courier`") && line.contains("move it"),
+        "{line}"
+    );
+}

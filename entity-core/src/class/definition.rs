@@ -159,7 +159,16 @@ impl<T: Entity, L: Lens<T>> Definition<'_, T, L> {
 
     /// `input = I`
     pub fn input<I: SyncValue>(&mut self) {
-        self.draft.class.info.input = Some(InputInfo { schema: Schema::of::<I>() });
+        let mut describer = Describer::new();
+        I::sync_describe(&mut describer);
+        if let Some(field) = describer.ignored_press() {
+            log::warn!(
+                "`press` does nothing on `{field}` in the input of `{}`, because it is inside an \
+                 enum, an `Option` or a collection: move it to the input's own struct",
+                self.member.name
+            );
+        }
+        self.draft.class.info.input = Some(InputInfo { schema: describer.finish() });
     }
 
     /// `implements(Trait)`, where `D` is `dyn Trait`.

@@ -152,6 +152,7 @@ pub struct Describer {
     item_types: Vec<(TypeId, Option<f64>)>,
     cursor: Cursor,
     has_timer: bool,
+    ignored_press: Option<String>,
 }
 
 /// Which layout a [`Describer`] is adding to, and what the fields around it have set.
@@ -165,7 +166,13 @@ struct Cursor {
 impl Describer {
     pub(crate) fn new() -> Self {
         let schema = Schema { layouts: vec![Layout::default()], signature: String::new() };
-        Self { schema, item_types: Vec::new(), cursor: Cursor::default(), has_timer: false }
+        Self {
+            schema,
+            item_types: Vec::new(),
+            cursor: Cursor::default(),
+            has_timer: false,
+            ignored_press: None,
+        }
     }
 
     pub(crate) fn schema(&self) -> &Schema {
@@ -177,12 +184,20 @@ impl Describer {
         self.has_timer
     }
 
+    /// The first field whose `press` does nothing, since it is in a variant or a list.
+    pub(crate) fn ignored_press(&self) -> Option<&str> {
+        self.ignored_press.as_deref()
+    }
+
     pub(crate) fn finish(self) -> Schema {
         self.schema
     }
 
     /// Describes the next field. Its own options win over those of the fields around it.
     pub fn field<T: SyncValue>(&mut self, name: &str, style: Style) {
+        if style.press && (self.cursor.in_variant || self.cursor.layout != 0) {
+            self.ignored_press.get_or_insert_with(|| name.to_owned());
+        }
         let outer = self.cursor.style;
         // A step that suits the position beside an angle would ruin it.
         let coarsest_step = match style.blend {

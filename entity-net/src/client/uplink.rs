@@ -7,7 +7,7 @@ use entity_core::{Scope, World};
 use super::clock::LocalTime;
 use super::input_runs::code_inputs;
 use crate::connection::{Connection, LONGEST_FRAME, OutgoingPacket, StreamRange};
-use crate::session::Session;
+use crate::session::{MOST_PAYLOADS, Session};
 use crate::wire::{BitWriter, Decoded, InputRun, Lane, Message};
 
 /// Each input goes out in at least this many ticks' packets.
@@ -133,7 +133,9 @@ impl Uplink {
                 method: rpc.method,
                 view: rpc.view_time,
                 // The clock may have jumped back since.
-                before_tick: rpc.before_tick.map(|tick| tick.min(world.tick())),
+                before_tick: rpc
+                    .before_tick
+                    .map(|tick| tick.min(world.tick() + MOST_PAYLOADS as u64)),
                 wants_answer: rpc.wants_answer,
                 arguments: &rpc.arguments,
             };

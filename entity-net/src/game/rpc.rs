@@ -169,6 +169,8 @@ impl Call {
             return RpcOutcome::TooLarge;
         }
         let waiting_client = session.client().filter(|_| wants_answer || info.from_viewers);
+        let before_tick =
+            waiting_client.map(|it| it.next_tick() + session.inputs.ticks_of_presses());
         session.rpcs.push(OutgoingRpc {
             entity,
             method: method as u32,
@@ -176,7 +178,7 @@ impl Call {
             owner,
             journal_position,
             view_time: session.view_time(),
-            before_tick: waiting_client.map(|client| client.next_tick()),
+            before_tick,
             wants_answer,
             arguments: class.rpcs[method].encode(arguments),
         });

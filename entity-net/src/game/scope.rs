@@ -36,7 +36,7 @@ pub trait NetScope: Scope {
 
     /// The living entities whose [`owner`](Self::owner) is this client, in the order of their ids.
     /// The world can be changed while they are gone through. It searches all that have an owner.
-    fn owned_by(&self, client: ClientId) -> std::vec::IntoIter<EntityRef> {
+    fn owned_by(&self, client: ClientId) -> impl Iterator<Item = EntityRef> + use<Self> {
         let owners = Session::get(self).map(|session| &session.owners);
         let mut to_visit: Vec<_> = owners.iter().flat_map(|it| it.owned_by(client)).collect();
         let mut owned = BTreeSet::new();

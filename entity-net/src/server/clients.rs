@@ -104,7 +104,7 @@ impl Clients {
         let mut silent = Vec::new();
         for (&id, client) in &mut self.open {
             let silence = client.begin_frame(self.now);
-            if silence >= client.patience.longest_silence(self.now, timeout) {
+            if silence >= client.longest_silence(self.now, timeout) {
                 silent.push(id);
             }
         }
@@ -147,11 +147,12 @@ impl Clients {
     }
 
     pub(super) fn next_event(&mut self) -> Option<(ClientId, ClientEvent)> {
-        let next = self.events.pop_front();
-        if let Some((client, ClientEvent::Left { .. })) = &next {
-            self.last_views.remove(client);
-        }
-        next
+        self.events.pop_front()
+    }
+
+    /// Drops what a client saw last, once all of its calls have run.
+    pub(super) fn forget_last_view(&mut self, client: ClientId) {
+        self.last_views.remove(&client);
     }
 
     /// Makes `event` the next one.

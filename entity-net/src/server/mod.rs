@@ -4,6 +4,7 @@
 //! each client sees, and `send` makes its packets. What clients send goes through `clients` and
 //! `remote_client`, and waits in `client_events` for the next frame. Then `calls` runs their RPCs.
 
+mod answers;
 mod baselines;
 mod budget;
 mod calls;
@@ -289,14 +290,18 @@ impl Server {
     /// Lets the game hear from its clients. After a hook's panic, the next call goes on with the rest.
     fn serve_events(&mut self) {
         loop {
-            // First, so that what a leaver sent is served before the game hears that it left.
             self.replicator.serve_calls(&mut self.world);
             let Some((client, event)) = self.next_event() else { return };
             match event {
                 ClientEvent::Joined { user_id } => self.admit(client, user_id),
                 ClientEvent::Rpc(rpc) => self.replicator.calls.push(client, rpc),
+                // What a leaver sent is served before the game hears that it left.
+                ClientEvent::Left { .. } if self.replicator.calls.release(client) => {
+                    self.replicator.clients.push_next_event(client, event);
+                }
                 ClientEvent::Left { reason, view_centre } => {
-                    self.see_off(client, reason, view_centre)
+                    self.replicator.clients.forget_last_view(client);
+                    self.see_off(client, reason, view_centre);
                 }
                 ClientEvent::Departs => self.depart(client),
                 ClientEvent::DisposeOfBelongings => self.dispose_of_belongings(client),

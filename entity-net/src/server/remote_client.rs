@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use entity_core::{Scope, World};
 
-use super::calls::Answers;
+use super::answers::Answers;
 use super::client_events::{ClientEvent, IncomingRpc};
 use super::downlink::Downlink;
 use super::relevancy::Viewer;
@@ -71,7 +71,9 @@ pub(super) struct RemoteClient {
     demand: Demand,
     /// Why the transport could not send the latest packet, if it could not.
     pub(super) send_error: Option<String>,
-    pub(super) patience: Patience,
+    /// Kept apart, so that a client cannot keep the server's stall going with its own.
+    servers_stall: Patience,
+    clients_stall: Patience,
     pub(super) downlink: Downlink,
     pub(super) viewer: Viewer,
     pub(super) answers: Answers,
@@ -91,7 +93,8 @@ impl RemoteClient {
             is_leaving: false,
             demand: Demand::default(),
             send_error: None,
-            patience: Patience::default(),
+            servers_stall: Patience::default(),
+            clients_stall: Patience::default(),
             downlink: Downlink::new(now, settings),
             viewer: Viewer::default(),
             answers: Answers::default(),
@@ -122,7 +125,7 @@ impl RemoteClient {
 
     /// Tells it that the server may block for this long, and lets it do the same.
     pub(super) fn announce_stall(&mut self, time: Duration) {
-        self.patience.expect_stall(self.downlink.connection.now(), time);
+        self.servers_stall.expect_stall(self.downlink.connection.now(), time);
         self.downlink.connection.announce_stall(time);
     }
 
@@ -135,6 +138,12 @@ impl RemoteClient {
         let silence = self.downlink.silence();
         self.downlink.connection.begin_frame(now);
         silence
+    }
+
+    /// The silence that ends the connection at `now`.
+    pub(super) fn longest_silence(&self, now: Duration, timeout: Duration) -> Duration {
+        let for_the_server = self.servers_stall.longest_silence(now, timeout);
+        for_the_server.max(self.clients_stall.longest_silence(now, timeout))
     }
 
     /// Starts the count of its demand from the RPCs that earlier frames have left waiting.
@@ -153,7 +162,7 @@ impl RemoteClient {
             Ok(Packet::Close(goodbye)) => return Err(as_said_by_client(goodbye.reason)),
             Ok(Packet::Stall(time)) => {
                 let time = time.min(reception.settings.config.max_stall);
-                self.patience.expect_stall(self.downlink.connection.now(), time);
+                self.clients_stall.expect_stall(self.downlink.connection.now(), time);
                 Ok(())
             }
             Ok(Packet::Data(data)) if data.segment.is_some_and(|it| it.lane == Lane::Large) => {

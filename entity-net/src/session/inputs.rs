@@ -21,6 +21,8 @@ pub(crate) struct InputBuffer {
     held: Option<Records>,
     /// If `next` has been set since a tick took it, what the player saw then.
     set_at: Option<ViewTime>,
+    /// Whether `next` has a `press` that is a `bool`.
+    has_press: bool,
     /// No tick before this one gets a local input.
     first_open_tick: u64,
     /// By tick, oldest first.
@@ -65,6 +67,7 @@ impl InputBuffer {
         let mut held = value.clone();
         for (word, leaf) in held.flat_mut().words.iter_mut().zip(&layout.leaves) {
             if leaf.press {
+                self.has_press |= *word != 0;
                 *word = 0;
             }
         }
@@ -89,11 +92,17 @@ impl InputBuffer {
             && let Some(mut value) = std::mem::replace(&mut self.next, self.held.clone())
         {
             self.payloads.give_to(&mut value);
+            self.has_press = false;
             self.first_open_tick = tick + 1;
             let view = self.set_at.take().unwrap_or(view);
             self.samples.push_back(Sample { tick, view, value });
             self.samples.drain(..self.samples.len().saturating_sub(keep));
         }
+    }
+
+    /// How many more ticks it takes for every press that has been set to have had one.
+    fn ticks_of_presses(&self) -> usize {
+        self.payloads.ticks_to_give().max(usize::from(self.has_press))
     }
 
     /// The input for `tick`, if it came from `source`.
@@ -183,6 +192,11 @@ impl Inputs {
         for buffer in self.0.values_mut() {
             buffer.latch(tick, view, MOST_SAMPLES);
         }
+    }
+
+    /// How many more ticks it takes for every press that has been set here to have had one.
+    pub(crate) fn ticks_of_presses(&self) -> u64 {
+        self.0.values().map(InputBuffer::ticks_of_presses).max().unwrap_or(0) as u64
     }
 
     /// Forgets the past ticks, whose numbers are about to be used again.

@@ -55,6 +55,13 @@ impl Payloads {
         });
     }
 
+    /// How many ticks it takes to give them all out.
+    pub(super) fn ticks_to_give(&self) -> usize {
+        let of_its_option =
+            |one: &Payload| self.0.iter().filter(|it| it.words == one.words).count();
+        self.0.iter().map(of_its_option).max().unwrap_or(0)
+    }
+
     /// The inputs that hold the payloads.
     pub(super) fn inputs_mut(&mut self) -> impl Iterator<Item = &mut Records> {
         self.0.iter_mut().map(|payload| &mut payload.input)

@@ -130,6 +130,7 @@ impl UdpClient {
                 self.client.disconnect(DisconnectReason::Transport(problem));
             }
         }
+        self.give_up_if_late(elapsed);
         let frame = self.client.advance(elapsed);
         self.send();
         self.reconnect_if_lost();
@@ -217,7 +218,7 @@ impl UdpClient {
         };
         self.client.wait_for_transport();
         // The old socket closes after the new one opens, so the server sees another port.
-        if let Some(routes) = redial.advance(elapsed, self.client.timeout()) {
+        if let Some(routes) = redial.begin_attempt(self.client.timeout()) {
             self.routes = routes;
             self.routes.set_link(self.link);
         } else if redial.is_dialling() {
@@ -232,8 +233,15 @@ impl UdpClient {
                 redial.back_off(problem);
             }
         }
-        if let Some(failure) = redial.failure() {
-            self.client.disconnect(DisconnectReason::Transport(failure));
+    }
+
+    /// Counts a frame against the time to redial within, also after a handshake.
+    fn give_up_if_late(&mut self, elapsed: Duration) {
+        if let (Some(redial), Status::Reconnecting(_)) = (&mut self.redial, self.client.status()) {
+            redial.count_frame(elapsed);
+            if let Some(failure) = redial.failure() {
+                self.client.disconnect(DisconnectReason::Transport(failure));
+            }
         }
     }
 

@@ -87,9 +87,13 @@ impl Redial {
         Some(format!("redialling for {:?} did not help: {problem}", self.within))
     }
 
-    /// Runs one frame of the outage. Gives the routes of an attempt that begins in it.
-    pub(super) fn advance(&mut self, elapsed: Duration, timeout: Duration) -> Option<Routes> {
+    /// Counts a frame of the outage, which lasts until the server has let the client in.
+    pub(super) fn count_frame(&mut self, elapsed: Duration) {
         self.outage += elapsed.min(LONGEST_FRAME);
+    }
+
+    /// The routes of the next attempt, if that begins now.
+    pub(super) fn begin_attempt(&mut self, timeout: Duration) -> Option<Routes> {
         match self.next_attempt(timeout) {
             Ok(routes) => routes,
             Err(problem) => {

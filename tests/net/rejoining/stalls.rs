@@ -102,3 +102,17 @@ fn no_announcements_hold_a_slot_past_the_limit_which_is_none_by_default() {
         assert_eq!(lasted, 11 + limit);
     }
 }
+
+#[test]
+fn a_clients_announcements_do_not_keep_the_servers_long_stall_going() {
+    let mut sim = start(without_rejoining().max_stall(seconds(5)));
+    let (ann, _) = join(&mut sim, ANN);
+    sim.server().announce_stall(seconds(40));
+    for _ in 0..15 {
+        sim.client(ann).announce_stall(seconds(5));
+        wait(&mut sim, 4);
+    }
+    sim.set_link(ann, dead());
+    wait(&mut sim, 17);
+    assert_eq!(sim.server().clients().count(), 0);
+}

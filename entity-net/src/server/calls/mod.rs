@@ -1,16 +1,14 @@
 //! Runs the RPCs that clients send, each when its turn has come, and answers those that ask.
 
-mod answers;
 mod queue;
 
 use std::collections::BTreeMap;
 
-pub(super) use answers::Answers;
-use answers::CodedOutcome;
 use entity_core::extend::{self, List, Records, RpcRun, RpcTarget};
 use entity_core::{EntityId, World};
 use queue::CallQueue;
 
+use super::answers::CodedOutcome;
 use super::client_events::IncomingRpc;
 use super::clients::Clients;
 use super::settings::Settings;
@@ -60,6 +58,11 @@ impl Calls {
         self.queue.push(client, call);
     }
 
+    /// Makes a leaver's calls due. False if it has none.
+    pub(super) fn release(&mut self, client: ClientId) -> bool {
+        self.queue.release(client)
+    }
+
     /// The ticks before `next_tick` have run.
     pub(super) fn begin_frame(&mut self, next_tick: u64) {
         self.next_tick = next_tick;
@@ -79,7 +82,7 @@ impl Calls {
         }
     }
 
-    /// Runs the calls that are due, and all of those whose senders have left. After a hook's
+    /// Runs the calls that are due. After a hook's
     /// panic, the next call of this goes on with the rest.
     pub(super) fn serve(&mut self, mut service: Service<'_>) {
         if let Some(running) = &mut self.running {
@@ -88,9 +91,7 @@ impl Calls {
             running.watch(service.world, |world| extend::defer(world, entity, |_| ()));
             self.finish(&mut service);
         }
-        while let Some((client, call)) = self.queue.pop(|client, call| {
-            call.before_tick <= self.next_tick || service.clients.get(client).is_none()
-        }) {
+        while let Some((client, call)) = self.queue.pop(self.next_tick) {
             match self.start(&mut service, client, &call) {
                 Ok(()) => self.finish(&mut service),
                 Err(Refusal::Answer(error)) if call.wants_answer => {
