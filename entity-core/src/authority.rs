@@ -38,23 +38,30 @@ impl Core {
     /// The living entity, if game code may destroy it. A predicted spawn is the client's to
     /// destroy until it passes to another owner.
     #[inline(always)]
-    pub(crate) fn permit_destroy(&mut self, id: EntityId) -> Result<Place, DestroyOutcome> {
+    pub(crate) fn permit_destroy(&self, id: EntityId) -> Result<Place, DestroyOutcome> {
         let place = self.living_place(id).ok_or(DestroyOutcome::AlreadyGone)?;
         if self.entities.issued_here(place.id) || self.is_own_confirmed_spawn(place) {
             return Ok(place);
         }
-        Err(self.refuse_destroy(place.class))
+        Err(DestroyOutcome::NotServer)
     }
 
+    /// Warns of a `destroy` that was not permitted, and that the hook of `caller` made, if any.
     #[cold]
-    fn refuse_destroy(&mut self, class: ClassId) -> DestroyOutcome {
-        let class = self.class_info(class).name;
+    pub(crate) fn warn_of_refused_destroy(&mut self, id: EntityId, caller: Option<EntityId>) {
+        let Some(place) = self.living_place(id) else { return };
+        // A shot rightly destroys itself with no guard, and cannot tell when it has come from the
+        // server, as after a late input or a rejoin. The server runs the same hook.
+        let caller = caller.and_then(|caller| self.living_place(caller));
+        if self.is_predicted(place) && caller.is_some_and(|caller| self.is_predicted(caller)) {
+            return;
+        }
+        let class = self.class_info(place.class).name;
         let text = format_args!(
             "destroying a `{class}` on a client does nothing, because it is synced: destroy it \
              behind `is_server()`"
         );
         self.warnings.warn_once("destroy", class, text);
-        DestroyOutcome::NotServer
     }
 
     /// A `set_parent` or `clear_parent` from game code.

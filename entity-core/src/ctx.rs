@@ -218,6 +218,10 @@ impl<T: Entity> Ctx<'_, T> {
 impl<T: ?Sized + 'static> Sealed for Ctx<'_, T> {
     const __OUTSIDE_HOOKS: bool = false;
 
+    fn __running(&self) -> Option<EntityId> {
+        Some(self.me().id())
+    }
+
     #[inline]
     fn __world(&self) -> WorldRef<'_> {
         let neighbors: Option<&dyn AnyNeighbors> = match &self.taken {

@@ -23,6 +23,12 @@ pub trait Sealed: Sized {
     #[doc(hidden)]
     fn __world_mut(&mut self) -> WorldMut<'_>;
 
+    /// The entity whose hook this is.
+    #[doc(hidden)]
+    fn __running(&self) -> Option<EntityId> {
+        None
+    }
+
     #[doc(hidden)]
     fn __iter_source<T: Entity>(&self) -> ClassIterSource<'_, T> {
         ClassIterSource::new(self.__world())
@@ -120,17 +126,23 @@ pub trait Scope: Sealed {
     /// read until the last of them has had its `on_destroy`.
     #[inline]
     fn destroy<T: ?Sized>(&mut self, entity: EntityRef<T>) -> DestroyOutcome {
-        edit_and_settle(self, |WorldMut { core, .. }| match core.permit_destroy(entity.id()) {
-            Ok(place) if Self::__OUTSIDE_HOOKS => {
-                core.destroy_now(place, DestroyReason::Destroyed);
-                DestroyOutcome::Destroyed
-            }
-            Ok(place) => {
-                core.queue_destroy(place, DestroyReason::Destroyed);
-                DestroyOutcome::Destroyed
-            }
-            Err(refusal) => refusal,
-        })
+        let outcome =
+            edit_and_settle(self, |WorldMut { core, .. }| match core.permit_destroy(entity.id()) {
+                Ok(place) if Self::__OUTSIDE_HOOKS => {
+                    core.destroy_now(place, DestroyReason::Destroyed);
+                    DestroyOutcome::Destroyed
+                }
+                Ok(place) => {
+                    core.queue_destroy(place, DestroyReason::Destroyed);
+                    DestroyOutcome::Destroyed
+                }
+                Err(refusal) => refusal,
+            });
+        if outcome == DestroyOutcome::NotServer {
+            let caller = self.__running();
+            self.__world_mut().core.warn_of_refused_destroy(entity.id(), caller);
+        }
+        outcome
     }
 
     /// The entity, unless it is gone, is no `T`, or is the one that is running.

@@ -1,5 +1,7 @@
 //! What a server and its clients log.
 
+use std::time::Duration;
+
 use entity_core::prelude::*;
 use entity_net::prelude::*;
 
@@ -173,8 +175,11 @@ struct Grenade {
 
 #[entity]
 impl Grenade {
-    fn on_update(&mut self) {
+    fn on_update(&mut self, ctx: &mut Ctx<Self>) {
         self.flown += 1;
+        if self.flown >= 100 {
+            ctx.destroy(ctx.me());
+        }
     }
 }
 
@@ -200,7 +205,7 @@ fn a_predicted_spawn_outlives_its_thrower_with_no_warning() {
     record_logs();
     let mut sim =
         Sim::new(|| World::builder().register::<Thrower>().register::<Grenade>()).unwrap();
-    let link = Link::perfect().latency(std::time::Duration::from_millis(60));
+    let link = Link::perfect().latency(Duration::from_millis(60));
     let [thrower, other] = [(); 2].map(|()| sim.connect(link));
     let hero = sim.server().spawn_with::<Thrower>(SpawnOptions::new().owner(thrower), |_| ());
     (0..50).for_each(|_| sim.step());
@@ -235,4 +240,48 @@ fn a_press_that_can_do_nothing_is_logged_with_its_fix() {
         line.contains("`jump` in the input of `Courier`") && line.contains("move it"),
         "{line}"
     );
+}
+
+#[test]
+fn a_predicted_spawn_destroys_itself_with_no_warning_after_its_thrower_rejoins() {
+    record_logs();
+    let game = || World::builder().register::<Thrower>().register::<Grenade>();
+    let config = Config::new().rejoin_within(Duration::from_secs(60));
+    let mut sim = Sim::with_config(game, config).unwrap();
+    let link = Link::perfect().latency(Duration::from_millis(60));
+    let thrower = sim.connect_user(7, link);
+    let hero = sim.server().spawn_with::<Thrower>(SpawnOptions::new().owner(thrower), |_| ());
+    (0..50).for_each(|_| sim.step());
+    sim.client(thrower).set_input(hero.unwrap(), true);
+    (0..20).for_each(|_| sim.step());
+
+    let thrower = sim.reconnect(thrower, link);
+    (0..40).for_each(|_| sim.step());
+    let (grenade, _) = sim.client_ref(thrower).iter::<Grenade>().next().unwrap();
+    assert!(sim.client(thrower).is_mine(grenade));
+    LOGGED.take();
+    (0..100).for_each(|_| sim.step());
+    assert!(!sim.client(thrower).is_alive(grenade));
+    assert_eq!(LOGGED.take(), [""; 0]);
+}
+
+#[test]
+fn destroying_a_predicted_entity_from_elsewhere_is_still_a_mistake() {
+    for from_a_hook in [false, true] {
+        record_logs();
+        let mut sim = Sim::new(|| game().register::<Thrower>()).unwrap();
+        let client = sim.connect(Link::perfect());
+        let owned = SpawnOptions::new().owner(client);
+        let hero = sim.server().spawn_with::<Thrower>(owned, |_| ()).unwrap();
+        let barrow = sim.server().spawn::<Barrow>(|_| ());
+        (0..20).for_each(|_| sim.step());
+
+        if from_a_hook {
+            sim.client(client).with(barrow, |_, ctx| ctx.destroy(hero));
+        } else {
+            sim.client(client).destroy(hero);
+        }
+        let [line] = &LOGGED.take()[..] else { panic!("not one line") };
+        assert!(line.contains("destroying a `Thrower`"), "{line}");
+    }
 }
