@@ -11,9 +11,9 @@ const SEAT: [f32; 2] = [0.5, -1.0];
 
 #[entity(input = f32)]
 struct Cart {
-    #[sync(quantize = 0.01, interpolate)]
+    #[sync(quantize = 0.01, interpolate, rewind)]
     position: [f32; 2],
-    #[sync(quantize = 0.01, interpolate = radians)]
+    #[sync(quantize = 0.01, interpolate = radians, rewind)]
     heading: f32,
     is_hidden: bool,
 }
@@ -78,6 +78,13 @@ impl Hero {
         if input.get_off {
             self.body.cart = None;
         }
+    }
+
+    /// Where the server has this hero, and where its owner saw the seat.
+    #[rpc(server)]
+    fn locate(&mut self, ctx: &mut Ctx<Self>) -> ([f32; 2], [f32; 2]) {
+        let cart = self.body.cart.unwrap();
+        (self.body.position, ctx.rewind(|ctx| ctx.get(cart).unwrap().seat()))
     }
 }
 
@@ -176,6 +183,20 @@ fn a_passenger_that_gets_off_or_loses_its_vehicle_ends_where_the_server_has_it()
         assert_eq!(position(ride.sim.client_ref(ride.passenger)), position(ride.sim.server_ref()));
         assert!(ride.corrections() <= before + 1);
     }
+}
+
+#[test]
+fn a_passengers_request_finds_where_it_was_drawn_by_rewinding_the_vehicle() {
+    let mut ride = Ride::new(Config::new(), 5);
+    let world = ride.sim.client(ride.passenger);
+    let drawn = world.interpolated(|world| world.get(ride.hero).unwrap().body.position);
+    let mut reply = world.request(ride.hero, Hero::locate_rpc());
+    run(&mut ride.sim, 40);
+
+    let (present, rewound) = reply.try_take().unwrap().unwrap();
+    let distance = |[x, y]: [f32; 2]| (x - drawn[0]).hypot(y - drawn[1]);
+    assert!(distance(present) > 2.0, "{present:?} and {drawn:?}");
+    assert!(distance(rewound) < 0.02, "{rewound:?} and {drawn:?}");
 }
 
 fn views() -> Config {
