@@ -154,6 +154,15 @@ fn ticks_in_flight_do_not_each_keep_a_copy() {
 }
 
 #[test]
+fn scattered_insertions_take_little_working_memory() {
+    let mut game = Game::joined(&Config::new(), |it, rng| it.tiles = noise(WORDS, rng));
+    let insert: Edit = |it, rng| it.tiles.insert(anywhere(rng), 7);
+    let most = measure(|| game.play(12, false, insert)).bytes_max;
+    assert!(most < 8 * COPY_BYTES, "{most} bytes");
+    game.settle();
+}
+
+#[test]
 fn endless_edits_leave_memory_flat() {
     let mut game = Game::joined(&Config::new(), |it, rng| it.tiles = noise(1000, rng));
     let edit: Edit = |it, rng| {

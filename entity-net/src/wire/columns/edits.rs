@@ -8,6 +8,11 @@ use super::windows::{LONGEST_WINDOW, WindowIndex};
 /// A match that has held for this many items is followed piece by piece, and not item by item.
 const LONG_MATCH: usize = 8;
 
+/// In a list of at least [`LONG_LIST`] items, an insertion or a removal of up to this many is found
+/// by looking around. The index would pass over the whole list for it.
+const NEARBY: usize = 16;
+const LONG_LIST: usize = 1024;
+
 /// One stretch of a new list: some items that are sent, and then some that are copied from
 /// anywhere in the old list. Only a list's last edit may copy nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,7 +33,7 @@ pub(super) fn find(shape: Shape, old: &List, new: &List) -> Vec<Edit> {
     let mut old_at = 0;
     let mut new_at = 0;
     while new_at < new.len() {
-        if let Some(found) = matcher.find(old_at, new_at) {
+        if let Some(found) = matcher.find(old_at, new_at, sent) {
             edits.push(Edit { sent, copy_from: found.old_at, copied: found.len });
             sent = 0;
             old_at = found.old_at + found.len;
@@ -71,12 +76,27 @@ impl<'a> Matcher<'a> {
     }
 
     /// A match worth copying for the new items from `new_at` on: at `old_at` if the old list goes on
-    /// alike there, and otherwise wherever their hash says.
-    fn find(&mut self, old_at: usize, new_at: usize) -> Option<Match> {
+    /// alike there, or else nearby, or else wherever their hash says. The last match ended `sent`
+    /// items ago.
+    fn find(&mut self, old_at: usize, new_at: usize, sent: usize) -> Option<Match> {
         let items_left = self.new.len() - new_at;
         let in_place = self.match_at(old_at, new_at);
         if in_place.len >= self.window.min(items_left) {
             return Some(in_place);
+        }
+        if sent <= NEARBY && self.old.len() >= LONG_LIST {
+            let left_off = old_at - sent;
+            // After a removal, the old list goes on a little later.
+            if let Some(found) =
+                (0..=NEARBY).find_map(|gone| self.long_match(left_off + gone, new_at))
+            {
+                return Some(found);
+            }
+            // After an insertion, the new one does.
+            if (1..=NEARBY - sent).any(|added| self.long_match(left_off, new_at + added).is_some())
+            {
+                return None;
+            }
         }
         let window_fits = self.window <= items_left && self.window <= self.old.len();
         if !window_fits || self.is_lone_change(old_at, new_at) {
@@ -96,6 +116,10 @@ impl<'a> Matcher<'a> {
             len += self.old.list().matching_len(old_at + len, self.new.list(), new_at + len);
         }
         Match { old_at, len }
+    }
+
+    fn long_match(&mut self, old_at: usize, new_at: usize) -> Option<Match> {
+        Some(self.match_at(old_at, new_at)).filter(|found| found.len >= LONG_MATCH)
     }
 
     /// Whether the items after these two are equal, which suggests that nothing has moved.
@@ -137,6 +161,13 @@ mod tests {
     #[test]
     fn a_queue_that_moves_on_sends_only_its_new_item() {
         assert_eq!(edits(&[1, 2, 3, 4, 5], &[2, 3, 4, 5, 6]), [edit(0, 1, 4), edit(1, 6, 0)]);
+    }
+
+    #[test]
+    fn insertions_and_removals_in_a_long_list_send_only_the_new_items() {
+        let old: Vec<u32> = (0..2_000).collect();
+        let new = [&old[..500], &[9_000, 9_001, 9_002], &old[500..900], &old[905..]].concat();
+        assert_eq!(edits(&old, &new), [edit(0, 0, 500), edit(3, 500, 400), edit(0, 905, 1_095)]);
     }
 
     #[test]
