@@ -177,6 +177,36 @@ impl Walker {
 }
 
 #[test]
+fn a_pause_that_begins_again_after_a_loss_drops_nobody_while_another_client_lags() {
+    let (mut sim, client, [a, b]) = sim_with(["A", "B"]);
+    let laggard = sim.connect(slow());
+    sim.set_link(client, slow());
+    frames(&mut sim, 25);
+    // For its sake the server keeps ticks that the other client has let go of.
+    sim.set_link(laggard, dead_link());
+    for health in 0..60 {
+        sim.server().at(b).health = health;
+        frames(&mut sim, 1);
+    }
+    frames(&mut sim, 15);
+
+    sim.set_links(client, dead_link(), slow());
+    sim.server().at(a).items = noise(150);
+    sim.server().send_rpc(a, Probe::shout_rpc(0));
+    frames(&mut sim, 1);
+    sim.server().set_time_scale(0.0).unwrap();
+    sim.server().at(a).health = 70;
+    frames(&mut sim, 6);
+    sim.server().set_time_scale(1.0).unwrap();
+    frames(&mut sim, 1);
+    sim.server().set_time_scale(0.0).unwrap();
+    frames(&mut sim, 1);
+    sim.set_link(client, slow());
+    frames(&mut sim, 100);
+    assert_eq!(sim.client(client).at(a).health, 70);
+}
+
+#[test]
 fn a_predicted_entity_that_is_moved_in_a_pause_is_corrected_once_and_in_the_pause() {
     let mut sim = Sim::new(|| game().register::<Walker>()).unwrap();
     let client = sim.connect(slow());

@@ -77,8 +77,9 @@ impl ChosenValues {
                 };
                 self.floor = self.floor.min(match baseline.since {
                     Since::Changed { baseline, .. } => baseline,
-                    // A late acknowledgement may yet give it a baseline.
-                    _ => block.oldest_baseline().unwrap_or(state.tick()),
+                    // A late acknowledgement may yet give it a baseline, but only a later one. The
+                    // block may keep older ticks for others, which this client has let go of.
+                    _ => block.oldest_baseline().unwrap_or(state.tick()).max(baseline.tick),
                 });
                 if !baseline.needs.is_met_by(reach) {
                     self.omits_predicted |= is_predicted;
