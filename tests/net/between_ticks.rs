@@ -269,6 +269,31 @@ fn a_kick_and_a_shutdown_come_after_all_that_the_server_had_done() {
 }
 
 #[test]
+fn the_last_events_arrive_though_other_values_cannot_in_time() {
+    type Backlog = fn(&mut Sim);
+    let backlogs: [Backlog; 2] = [
+        |sim| sim.server().iter_mut::<Mote>().for_each(|(_, it)| it.dust = noise(200)),
+        |sim| sim.server().iter_mut::<Mote>().take(1).for_each(|(_, it)| it.dust = noise(60_000)),
+    ];
+    for (backlog, time_scale) in backlogs.into_iter().flat_map(|it| [(it, 0.0), (it, 1.0)]) {
+        let link = slow().bandwidth(16_000).queue(Duration::from_millis(100));
+        let (mut sim, client, a) = paused_motes(Config::new().send_every(3), link, 300);
+        sim.server().set_time_scale(time_scale).unwrap();
+        backlog(&mut sim);
+        frames(&mut sim, 100);
+        sim.client(client).show(|it, _| it.items.len().to_string());
+        // More than a packet, so that the call needs both streams.
+        sim.server().at(a).items = noise(500);
+        sim.server().send_rpc(a, Probe::shout_rpc(1));
+        sim.shut_down();
+        frames(&mut sim, 150);
+        sim.client(client).expect(&["A.shout(1) 500"]);
+        frames(&mut sim, 200);
+        assert_eq!(sim.ending(client), DisconnectReason::ShutDown);
+    }
+}
+
+#[test]
 fn a_parting_burst_that_overflows_a_short_queue_is_made_good_in_time() {
     let link = slow().bandwidth(16_000).queue(Duration::from_millis(40));
     for config in [Config::new(), Config::new().byte_budget(12_000)] {

@@ -7,6 +7,7 @@ use entity_net::prelude::*;
 use fastrand::Rng;
 
 use crate::probe::{Playing, bad_link, dead_link};
+use crate::wire::TICK;
 
 #[entity]
 struct Atlas {
@@ -99,6 +100,33 @@ fn a_spawn_or_a_call_with_a_few_packets_of_values_passes_a_large_value_too() {
     at(sim.server(), spawned).pages[5] = 0;
     sim.steps(300);
     assert!([large, small, spawned].iter().all(|&atlas| is_current(&sim, client, atlas)));
+}
+
+#[test]
+fn in_a_pause_calls_and_small_values_pass_large_ones_that_take_turns() {
+    let (mut sim, client, [first, second, small]) = start(Config::new(), narrow());
+    let rng = &mut Rng::with_seed(1);
+    let run = |sim: &mut Sim, tenths| (0..tenths * 5).for_each(|_| sim.advance(TICK));
+    sim.server().set_time_scale(0.0).unwrap();
+    for edition in 1..=20 {
+        for large in [first, second] {
+            at(sim.server(), large).pages = noise(rng, 60_000);
+            at(sim.server(), large).edition = edition;
+        }
+        at(sim.server(), small).edition = edition;
+        if edition % 2 == 0 {
+            sim.server().send_rpc(small, Atlas::announce_rpc(edition));
+        }
+        run(&mut sim, 5);
+        // The first seconds go on finding the rate.
+        if edition > 4 {
+            assert!(is_current(&sim, client, small), "edition {edition}");
+            assert_eq!(at(sim.client(client), small).announced.len() as u32, edition / 2);
+        }
+    }
+    assert!([first, second].iter().all(|&large| at(sim.client(client), large).edition > 5));
+    run(&mut sim, 60);
+    assert!([first, second].iter().all(|&large| is_current(&sim, client, large)));
 }
 
 #[test]

@@ -326,6 +326,11 @@ impl Client {
         }
         if let Some(ending) = &mut self.ending {
             ending.advance(elapsed.min(LONGEST_FRAME));
+            if let Some(tick) = self.follower.inbox.last_event_tick()
+                && self.check_tick(tick).is_ok()
+            {
+                self.follower.inbox.note_parting_events(tick);
+            }
         }
         let is_over = self.is_over();
         let count_correction = || self.uplink.connection.count_correction();

@@ -75,9 +75,11 @@ impl Clients {
     }
 
     /// Notes that a client's next event message is its last. Its streams are then delivered when it
-    /// [ends](Self::end). False if there is no such client.
-    pub(super) fn mark_leaving(&mut self, client: ClientId) -> bool {
-        self.open.get_mut(&client).map(RemoteClient::mark_leaving).is_some()
+    /// [ends](Self::end).
+    pub(super) fn mark_leaving(&mut self, client: ClientId) {
+        if let Some(remote) = self.open.get_mut(&client) {
+            remote.mark_leaving();
+        }
     }
 
     /// Ends a connection now. The game hears of it after what the client sent before.

@@ -6,7 +6,7 @@ use super::baselines::Baselines;
 use super::budget::Budget;
 use super::in_flight::{ChunksInFlight, MessagesInFlight, PacketRecord};
 use super::keyframes::{Keyframe, Keyframes, SeatKey};
-use super::owed::OwedValues;
+use super::owed::Owed;
 use super::settings::Settings;
 use super::shares::Shares;
 use crate::MAX_PACKET_BYTES;
@@ -42,7 +42,7 @@ pub(super) enum LargeBase {
 pub(super) struct Downlink {
     pub(super) connection: Connection<PacketRecord>,
     pub(super) baselines: Baselines,
-    pub(super) owed: OwedValues,
+    pub(super) owed: Owed,
     pub(super) chunks: ChunksInFlight,
     pub(super) budget: Budget,
     pub(super) shares: Shares,
@@ -52,6 +52,8 @@ pub(super) struct Downlink {
     messages: Lanes<MessagesInFlight>,
     /// The last large message that any event message waits for.
     awaited_large: u64,
+    /// Where in each stream a leaver's last events end, with what they wait for.
+    last_events_end: Lanes<u64>,
     interval: Duration,
     /// When the last send was, and whether the link's rate left bytes of the streams waiting.
     last_send: Duration,
@@ -72,7 +74,7 @@ impl Downlink {
         Self {
             connection: Connection::new(now, settings.config.max_packet_bytes, interval),
             baselines: Baselines::default(),
-            owed: OwedValues::default(),
+            owed: Owed::default(),
             chunks: ChunksInFlight::default(),
             budget: Budget::new(settings.config.byte_budget),
             shares: Shares::default(),
@@ -80,6 +82,7 @@ impl Downlink {
             keyframes: Keyframes::default(),
             messages: Lanes::default(),
             awaited_large: 0,
+            last_events_end: Lanes::default(),
             interval,
             last_send: now,
             has_backlog: false,
@@ -213,14 +216,30 @@ impl Downlink {
         self.last_tick_packet = self.connection.now();
     }
 
+    /// Has the events so far go out before the values that are queued after them.
+    pub(super) fn note_last_events(&mut self) {
+        self.last_events_end = Lanes {
+            events: self.connection.send_streams.events.end(),
+            large: self.messages.large.end_of(self.awaited_large),
+        };
+    }
+
     /// Sends only bytes of the streams: as many as the rate allows, or else `at_least` so many.
     pub(super) fn send_streams(&mut self, at_least: usize) {
         self.begin_send();
         let allowed =
             self.connection.in_whole_packets(MOST_STREAM_BYTES, self.connection.sendable_bytes());
-        let bytes = allowed.min(self.budget.credit() as usize).max(at_least);
-        let events = bytes.min(self.connection.send_streams.events.pending());
-        self.send_stream_bytes(Lanes { events, large: bytes - events });
+        let mut left = allowed.min(self.budget.credit() as usize).max(at_least);
+        let mut bytes = Lanes::<usize>::default();
+        for ends in [self.last_events_end, Lanes { events: u64::MAX, large: u64::MAX }] {
+            for lane in Lane::BOTH {
+                let pending = self.connection.send_streams[lane].pending_before(ends[lane]);
+                let more = left.min(pending - bytes[lane]);
+                bytes[lane] += more;
+                left -= more;
+            }
+        }
+        self.send_stream_bytes(bytes);
         self.end_send(false);
     }
 

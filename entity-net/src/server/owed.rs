@@ -4,13 +4,37 @@
 //! whole, in the event stream. That stream drops nothing. To keep it short while a paused world goes
 //! on changing, the seats wait here and take turns, each turn with the newest values. Those that
 //! are left when a new tick comes lose their baselines, and go in packets like any others.
+//!
+//! Large values go in their own stream, and take turns of their own, so that nothing waits for them.
 
 use std::collections::BTreeMap;
 
 /// One turn is for at most so many neighbouring seats, since each may hold a packet's worth.
 const SEATS_PER_TURN: u32 = 8;
 
-/// One client's amended seats, by block.
+/// One client's amended seats.
+#[derive(Debug, Default)]
+pub(super) struct Owed {
+    /// Those that have a keyframe, and so are sent as a difference from it.
+    pub(super) large: OwedValues,
+    pub(super) others: OwedValues,
+}
+
+impl Owed {
+    /// Takes out those of a block's `seats` that are owed.
+    #[inline]
+    pub(super) fn take(&mut self, block: u32, seats: u64) -> u64 {
+        self.large.take(block, seats) | self.others.take(block, seats)
+    }
+
+    /// Takes out some of any block's seats.
+    #[inline]
+    pub(super) fn pop(&mut self) -> Option<(u32, u64)> {
+        self.large.pop().or_else(|| self.others.pop())
+    }
+}
+
+/// Seats that take turns, by block.
 #[derive(Debug, Default)]
 pub(super) struct OwedValues {
     seats: BTreeMap<u32, u64>,
@@ -25,7 +49,7 @@ impl OwedValues {
 
     /// Takes out those of a block's `seats` that are owed.
     #[inline]
-    pub(super) fn take(&mut self, block: u32, seats: u64) -> u64 {
+    fn take(&mut self, block: u32, seats: u64) -> u64 {
         let Some(owed) = self.seats.get_mut(&block) else { return 0 };
         let taken = *owed & seats;
         *owed &= !seats;
@@ -53,7 +77,7 @@ impl OwedValues {
 
     /// Takes out any block, with all of its seats.
     #[inline]
-    pub(super) fn pop(&mut self) -> Option<(u32, u64)> {
+    fn pop(&mut self) -> Option<(u32, u64)> {
         self.seats.pop_first()
     }
 }

@@ -121,6 +121,7 @@ impl RemoteClient {
 
     pub(super) fn mark_leaving(&mut self) {
         self.is_leaving = true;
+        self.downlink.note_last_events();
     }
 
     /// Tells it that the server may block for this long, and lets it do the same.

@@ -129,12 +129,13 @@ impl Replicator {
         world: &mut World,
         leavers: Vec<(ClientId, DisconnectReason)>,
     ) {
-        let mut is_any_open = false;
-        for &(client, _) in &leavers {
-            is_any_open |= self.clients.mark_leaving(client);
-        }
-        if is_any_open {
+        if leavers.iter().any(|&(client, _)| self.clients.get(client).is_some()) {
             self.amend_last_tick(world);
+            // The last events have a message of their own, as the values may take too long.
+            self.replicate(world, false);
+            for &(client, _) in &leavers {
+                self.clients.mark_leaving(client);
+            }
             self.replicate(world, false);
         }
         for (client, reason) in leavers {

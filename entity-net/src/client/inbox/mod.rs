@@ -99,6 +99,11 @@ impl Inbox {
         self.ticks.note_end(tick);
     }
 
+    /// Lets the events up to `tick` be applied, though the rest of the streams may never come.
+    pub(super) fn note_parting_events(&mut self, tick: u64) {
+        self.ticks.note_parting_events(tick);
+    }
+
     pub(super) fn next_events(&self) -> Option<&TickEvents> {
         self.events.front()
     }

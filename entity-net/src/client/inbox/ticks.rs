@@ -78,6 +78,13 @@ impl Ticks {
         self.complete = Some(CompleteTick { tick, ..self.complete.unwrap_or_default() });
     }
 
+    /// Events for `tick` have been read from a server that sends no more headers to say so.
+    pub(super) fn note_parting_events(&mut self, tick: u64) {
+        self.newest = self.newest.max(Some(tick));
+        let complete = self.complete.get_or_insert_default();
+        complete.tick = complete.tick.max(tick);
+    }
+
     /// The newest tick up to which every event has been `read`.
     pub(super) fn complete(&mut self, read: MessageCounts) -> Option<CompleteTick> {
         let mut newest_first = self.progress.iter().rev();

@@ -139,8 +139,11 @@ impl Sender {
         encoder.begin(&client.downlink);
         encoder.add_values(state, cache, required, &mut client.downlink)?;
         let room = RequiredValues::room_for_owed(state, &client.downlink);
+        // A large value is begun only when the last has gone, so that none goes stale in the stream.
+        let large = &client.downlink.connection.send_streams.large;
+        let with_large = large.sent() == large.end();
         while (encoder.value_bytes(&client.downlink) as f64) < room
-            && required.choose_owed(state, client)
+            && required.choose_owed(state, client, with_large)
         {
             encoder.add_values(state, cache, required, &mut client.downlink)?;
         }

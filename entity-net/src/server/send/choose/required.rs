@@ -23,6 +23,8 @@ pub(crate) struct RequiredValues {
     pub(in crate::server::send) keys: Vec<ChunkKey>,
     /// How many large messages it takes to have those that are on their way already.
     pub(crate) needs_large: u64,
+    /// Whether the message waits for the large ones among them, as it must if its events need them.
+    pub(crate) are_awaited: bool,
 }
 
 impl RequiredValues {
@@ -35,6 +37,7 @@ impl RequiredValues {
     ) {
         self.keys.clear();
         self.needs_large = 0;
+        self.are_awaited = true;
         let (id, downlink) = (client.id(), &mut client.downlink);
         if state.version.amendment == 0 {
             while let Some((block, seats)) = downlink.owed.pop() {
@@ -42,8 +45,13 @@ impl RequiredValues {
             }
         }
         for &seat in state.snapshot.changes().amended() {
-            if downlink.baselines.visibility_at(seat).is_some() {
-                downlink.owed.add(seat.block, seat.mask());
+            if downlink.baselines.visibility_at(seat).is_none() {
+                continue;
+            }
+            if downlink.keyframes().among(seat.block, seat.mask()) != 0 {
+                downlink.owed.large.add(seat.block, seat.mask());
+            } else {
+                downlink.owed.others.add(seat.block, seat.mask());
             }
         }
         for (block, mut marks) in events.marks() {
@@ -52,14 +60,19 @@ impl RequiredValues {
         }
     }
 
-    /// Lists, in place of what it held, the amended values whose turn it is. False if none are owed.
+    /// Lists, in place of what it held, the amended values whose turn it is, if need be without
+    /// the large ones. False if none are owed.
     pub(in crate::server) fn choose_owed(
         &mut self,
         state: &TickState<'_>,
         client: &mut RemoteClient,
+        with_large: bool,
     ) -> bool {
         self.keys.clear();
-        let Some((block, whole)) = client.downlink.owed.take_turn() else { return false };
+        self.are_awaited = false;
+        let owed = &mut client.downlink.owed;
+        let large = if with_large { owed.large.take_turn() } else { None };
+        let Some((block, whole)) = large.or_else(|| owed.others.take_turn()) else { return false };
         let marks = Marks { whole, ..Marks::default() };
         self.add_block(state, client.id(), &client.downlink, block, marks);
         true

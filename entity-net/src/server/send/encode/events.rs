@@ -53,7 +53,9 @@ impl EventEncoder {
         downlink: &mut Downlink,
     ) -> Result<(), DisconnectReason> {
         self.has_values |= !required.keys.is_empty();
-        self.needs_large = required.needs_large.max(self.needs_large);
+        if required.are_awaited {
+            self.needs_large = required.needs_large.max(self.needs_large);
+        }
         self.large.clear();
         let earlier_messages = downlink.messages().events.count();
         let needs = MessageCounts { events: earlier_messages + 1, large: 0 };
@@ -80,7 +82,9 @@ impl EventEncoder {
 
         for large in &self.large {
             let baseline = large.send(state, cache, earlier_messages, downlink)?;
-            self.needs_large = baseline.needs.large;
+            if required.are_awaited {
+                self.needs_large = baseline.needs.large;
+            }
             // Later values must also wait for the events, which may be what brings the entity.
             downlink.baselines.insert(large.key.block, baseline.also_needing(needs));
         }
