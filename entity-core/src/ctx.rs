@@ -218,6 +218,7 @@ impl<T: Entity> Ctx<'_, T> {
 impl<T: ?Sized + 'static> Sealed for Ctx<'_, T> {
     const __OUTSIDE_HOOKS: bool = false;
 
+    #[inline]
     fn __running(&self) -> Option<EntityId> {
         Some(self.me().id())
     }
