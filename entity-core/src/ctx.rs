@@ -32,6 +32,17 @@ enum RunningEntity {
     },
 }
 
+impl RunningEntity {
+    // Even on a cold path, a call would make a step loop store each entity's `Ctx` in memory.
+    #[inline(always)]
+    fn id(self, core: &Core) -> EntityId {
+        match self {
+            Self::Id(id) => id,
+            Self::InCell { class, cell } => core.entities.table(class).id_at(cell),
+        }
+    }
+}
+
 /// The cells that a step loop has taken out of the world.
 enum TakenCells<'a, T: ?Sized> {
     /// That loop is running this entity.
@@ -85,10 +96,7 @@ impl<'a, T: ?Sized> Ctx<'a, T> {
     /// The entity whose hook this is. In a part's hook, it is the entity that holds the part.
     #[inline]
     pub fn me(&self) -> EntityRef<T> {
-        EntityRef::from_id(match self.running {
-            RunningEntity::Id(id) => id,
-            RunningEntity::InCell { class, cell } => self.core.entities.table(class).id_at(cell),
-        })
+        EntityRef::from_id(self.running.id(self.core))
     }
 
     /// In seconds, the fixed length of this hook's runner's step, or in a frame hook the frame's.
@@ -218,9 +226,9 @@ impl<T: Entity> Ctx<'_, T> {
 impl<T: ?Sized + 'static> Sealed for Ctx<'_, T> {
     const __OUTSIDE_HOOKS: bool = false;
 
-    #[inline]
+    #[inline(always)]
     fn __running(&self) -> Option<EntityId> {
-        Some(self.me().id())
+        Some(self.running.id(self.core))
     }
 
     #[inline]
