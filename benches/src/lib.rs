@@ -21,9 +21,9 @@ use std::error::Error;
 use measure::Figures;
 pub use ours::memory::print_memory;
 
-const NAMES: [&str; 15] = [
-    "W0", "W1", "W2", "W3", "W4", "W5", "W6", "W7", "W8", "W9", "W10", "W11", "fork", "memory",
-    "build",
+const NAMES: [&str; 16] = [
+    "W0", "W1", "W2", "W3", "W4", "W5", "W6", "W7", "W8", "W9", "W10", "W11", "fork", "save",
+    "memory", "build",
 ];
 
 /// Runs the workloads that the command line names.
@@ -47,6 +47,9 @@ pub fn run() -> Result<(), Box<dyn Error>> {
     workloads::run_local(figures, wanted);
     if wanted("fork") {
         ours::fork::run(figures);
+    }
+    if wanted("save") {
+        ours::save::run(figures);
     }
     workloads::run_networked(figures, wanted);
     if wanted("memory") {

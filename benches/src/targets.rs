@@ -42,7 +42,7 @@ const AGAINST_PEERS: [(&str, [&str; 2], &str, f64); 13] = [
 
 /// A label, our figure, what the other is called and its figure, and the most for the ratio.
 #[rustfmt::skip]
-const OTHER_RATIOS: [(&str, Key, &str, Key, Option<f64>); 14] = [
+const OTHER_RATIOS: [(&str, Key, &str, Key, Option<f64>); 18] = [
     ("W6: update, ns",           ["W6", OURS, "ns"],          "plain Vec",  ["W6", PLAIN, "ns"],       Some(1.4)),
     ("W6: update with Ctx, ns",  ["W6", OURS_WITH_CTX, "ns"], "plain Vec",  ["W6", PLAIN, "ns"],       Some(2.0)),
     ("W6: update, ns",           ["W6", OURS, "ns"],          "hecs",       ["W6", "hecs", "ns"],      Some(1.0)),
@@ -56,6 +56,10 @@ const OTHER_RATIOS: [(&str, Key, &str, Key, Option<f64>); 14] = [
     ("W9: server µs/tick",       ["W9", OURS, "server µs"],   "bevy_replicon in W1", ["W1 c64", REPLICON, "server µs"], Some(0.12)),
     ("fork, each copy dropped: µs", ["fork", OURS, "µs"],     "plain Vec",  ["fork", PLAIN, "µs"],     Some(5.0)),
     ("fork, all copies kept: µs", ["fork", OURS, "kept µs"],  "plain Vec",  ["fork", PLAIN, "kept µs"], Some(5.0)),
+    ("save 100,000: ms", ["save", OURS, "save ms"], "plain Vec", ["save", PLAIN, "save ms"], Some(2.0)),
+    ("load 100,000: ms", ["save", OURS, "load ms"], "plain Vec, and spawns", ["save", PLAIN, "load ms"], Some(2.0)),
+    ("save 1,000,000: ms", ["save x10", OURS, "save ms"], "plain Vec", ["save x10", PLAIN, "save ms"], Some(2.0)),
+    ("load 1,000,000: ms", ["save x10", OURS, "load ms"], "plain Vec, and spawns", ["save x10", PLAIN, "load ms"], Some(2.0)),
     ("W10: server µs/tick",      ["W10", OURS, "server µs"],  "a tenth of it", ["W10 tenth", OURS, "server µs"], Some(12.0)),
 ];
 

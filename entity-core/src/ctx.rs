@@ -132,6 +132,13 @@ impl<'a, T: ?Sized> Ctx<'a, T> {
         self.core.entities.slots().get(self.me().id())?.destroy_reason()
     }
 
+    /// Whether this entity came from a save. If so, what its hooks once spawned has come with it,
+    /// as far as that is saved too, and its saved fields need no setting up.
+    pub fn was_loaded(&self) -> bool {
+        let serial = self.core.place(self.me().id()).map(|me| self.core.entities.serial(me.id));
+        serial.is_some_and(|serial| self.core.lifecycle.loaded.contains(&serial))
+    }
+
     /// Makes this step the frame's last. [`World::advance`](crate::World::advance) drops the rest
     /// of its time.
     pub fn end_frame(&mut self) {

@@ -98,7 +98,7 @@ impl fmt::Debug for EntityId {
 impl fmt::Display for EntityId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
-            Self::NOBODY => f.write_str("nobody"),
+            id if id.index == Self::NOBODY.index => f.write_str("nobody"),
             id if id.made_by_client() => {
                 write!(f, "local {}v{}", id.index ^ CLIENT_BIT, id.version())
             }

@@ -49,6 +49,7 @@
 //! |---|---|
 //! | `glam027`, `glam032`, `glam033`, `glam034` | `SyncValue` for the vectors and `Quat` of glam 0.27, 0.32, 0.33 or 0.34 |
 //! | `mint` | `SyncValue` for mint's vectors, points and quaternion |
+//! | `serde` | `#[entity(save)]`, and serde for every `SyncValue` here; `entity-save` turns it on |
 //! | `tracing` | a span for each phase, and inside it one for each class's hook |
 
 // Generated code names this crate, also in its own tests.
@@ -75,6 +76,8 @@ mod overlay;
 mod prediction;
 mod resources;
 mod riding;
+#[cfg(feature = "serde")]
+mod saving;
 mod schedule;
 mod scope;
 mod state;

@@ -10,11 +10,14 @@ mod hooks;
 mod parts;
 #[path = "private/probe.rs"]
 mod probe;
+#[cfg(feature = "serde")]
+#[path = "private/saving.rs"]
+pub mod saving;
 #[path = "private/variants.rs"]
 mod variants;
 
 pub use checks::*;
-pub use entity_macros::Entity;
+pub use entity_macros::{Entity, SavedEntity};
 pub use groups::*;
 pub use hooks::*;
 pub use parts::*;
@@ -22,6 +25,7 @@ pub use probe::*;
 pub use variants::*;
 
 pub use crate::__if_found as if_found;
+pub use crate::__if_serde as if_serde;
 pub use crate::__refuse_stray_hooks as refuse_stray_hooks;
 pub use crate::changes::Follows;
 pub use crate::class::{

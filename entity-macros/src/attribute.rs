@@ -66,10 +66,14 @@ fn dispatch(options: TokenStream, item: Item, errors: &mut Errors) -> syn::Resul
             // An attribute sees the fields that `#[cfg]` is about to remove. A derive does not.
             let parsed = class::OPTIONS.parse(options.clone(), &mut Errors::default());
             let krate = parsed.crate_path();
-            let derive = quote!(#[derive(#krate::__private::Entity)] #[__entity(#options)]);
+            // Only a saved struct gives up the name `save`, which may be an attribute of the user's.
+            let is_saved = parsed.has("save");
+            let derive = if is_saved { quote!(SavedEntity) } else { quote!(Entity) };
+            let derive = quote!(#[derive(#krate::__private::#derive)] #[__entity(#options)]);
             // It comes after the user's attribute macros, and before any attribute that it declares.
             let (ours, theirs): (Vec<_>, Vec<_>) = attrs.iter().partition(|attribute| {
                 FOR_THE_DERIVE.iter().any(|it| attribute.path().is_ident(it))
+                    || is_saved && attribute.path().is_ident("save")
             });
             let rest = class::refuse_elided(rest, &krate);
             let item = quote!(#(#theirs)* #derive #(#ours)* #rest);

@@ -51,6 +51,7 @@ use proc_macro::TokenStream;
 /// | `update_on_client` | its step hooks run on clients too |
 /// | `predicted` | its owner's client steps it ahead of the server |
 /// | `input = Type` | a player drives it with this `SyncValue`; implies `predicted` unless `local` |
+/// | `save` | its synced and `#[save]` fields go into saves and scenes; needs `entity-save` |
 /// | `crate = path` | where `entity_core` is, if it is renamed or re-exported |
 ///
 /// | on a field | meaning |
@@ -59,10 +60,14 @@ use proc_macro::TokenStream;
 /// | `#[init(with = f)]` | its first value is `f(identity)` |
 /// | `#[part]` | holds an `#[entity(part)]`, whose fields and hooks become the class's |
 /// | `#[rollback]` | not synced, but restored when a predicted entity rolls back |
+/// | `#[save]`, `#[save(..)]` | saved, if the struct is marked `save` |
 /// | `#[sync]`, `#[sync(..)]` | replicated from the server to its clients |
 ///
 /// `#[sync]` takes `quantize = step`, `interpolate`, `interpolate = radians` or `degrees`,
 /// `owner_only`, `others_only`, `group = "name"`, `predict = false`, `rewind` and `as = Type`.
+///
+/// `#[save]` takes `was = "old_name"`, `as = Type` and `skip`. On the struct itself it takes
+/// `name = "Name"`, `was = "OldName"` and `removed = "field"`. Several old names go in brackets.
 ///
 /// # On the struct's `impl`
 ///
@@ -146,5 +151,15 @@ pub fn derive_sync_value(item: TokenStream) -> TokenStream {
     attributes(__entity, init, sync, rollback, part, on_change, on_timer, on_event, on_ride)
 )]
 pub fn derive_entity(item: TokenStream) -> TokenStream {
+    class::expand(item.into()).into()
+}
+
+/// The second half of `#[entity(save)]` on a struct.
+#[doc(hidden)]
+#[proc_macro_derive(
+    SavedEntity,
+    attributes(__entity, init, sync, rollback, part, save, on_change, on_timer, on_event, on_ride)
+)]
+pub fn derive_saved_entity(item: TokenStream) -> TokenStream {
     class::expand(item.into()).into()
 }

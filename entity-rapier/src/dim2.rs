@@ -16,6 +16,7 @@ const PLUGIN_NAME: &str = "entity_rapier::dim2::Physics";
 
 /// Where a body is in the world, as a field that can be synced and interpolated.
 #[derive(Clone, Copy, Debug, Default, PartialEq, SyncValue)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default))]
 pub struct Transform {
     /// Its position.
     #[sync(interpolate)]
@@ -23,6 +24,16 @@ pub struct Transform {
     /// Its angle in radians, anticlockwise. The simulation gives angles from -π to π.
     #[sync(interpolate = radians)]
     pub rotation: f32,
+}
+
+/// How fast a body moves, as a field that can be saved; see [`Attach::keep_velocity`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, SyncValue)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default))]
+pub struct Velocity {
+    /// In units a second.
+    pub linear: Vector,
+    /// In radians a second, anticlockwise.
+    pub angular: f32,
 }
 
 impl From<Pose> for Transform {

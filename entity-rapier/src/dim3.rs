@@ -16,6 +16,7 @@ const PLUGIN_NAME: &str = "entity_rapier::dim3::Physics";
 
 /// Where a body is in the world, as a field that can be synced and interpolated.
 #[derive(Clone, Copy, Debug, Default, PartialEq, SyncValue)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default))]
 pub struct Transform {
     /// Its position.
     #[sync(interpolate)]
@@ -23,6 +24,16 @@ pub struct Transform {
     /// Its orientation.
     #[sync(interpolate)]
     pub rotation: Rotation,
+}
+
+/// How fast a body moves, as a field that can be saved; see [`Attach::keep_velocity`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, SyncValue)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default))]
+pub struct Velocity {
+    /// In units a second.
+    pub linear: Vector,
+    /// The axis that it turns around, as long as its radians a second.
+    pub angular: Vector,
 }
 
 impl From<Pose> for Transform {

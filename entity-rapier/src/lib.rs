@@ -50,7 +50,8 @@
 //!
 //! # Features
 //!
-//! Neither is on by default. The two modules have the same items.
+//! None is on by default. The two modules have the same items. With `serde`, their `Transform` and
+//! `Velocity` can be in saves and scenes.
 //!
 //! | Feature and module | Engine | Collision events |
 //! |---|---|---|

@@ -4,6 +4,8 @@
 mod damage;
 #[path = "../../tests/hostile/game.rs"]
 mod game;
+#[path = "../../entity-save/tests/save/game.rs"]
+pub mod saved_game;
 #[path = "../../tests/hostile/session.rs"]
 mod session;
 

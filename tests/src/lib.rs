@@ -13,8 +13,8 @@ macro_rules! pages {
         fn every_page_is_compiled() {
             let docs = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs")).unwrap();
             let pages = docs.map(|page| format!("docs/{}", page.unwrap().file_name().display()));
-            // The physics page needs Rapier, so that crate compiles it.
-            let listed = ["docs/physics.md", $($path),*];
+            // These need `entity-rapier` or `entity-save`, so that crate compiles them.
+            let listed = ["docs/physics.md", "docs/saves.md", "docs/scenes.md", "docs/formats.md", $($path),*];
             let missing: Vec<_> = pages.filter(|page| page.ends_with(".md") && !listed.contains(&&**page)).collect();
             assert!(missing.is_empty(), "add {missing:?} to the list of pages");
         }

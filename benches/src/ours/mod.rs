@@ -6,4 +6,5 @@ pub mod interest;
 pub mod local;
 pub mod memory;
 pub mod network;
+pub mod save;
 mod session;

@@ -1,10 +1,14 @@
 //! `#[on_change]` hooks, found by comparing rows.
 
+#[cfg(feature = "serde")]
+mod staged;
 mod watched;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+#[cfg(feature = "serde")]
+pub(crate) use staged::ConstructedRows;
 use watched::WatchedValues;
 
 use crate::class::Registry;

@@ -16,6 +16,10 @@ struct Round {
     initial: bool,
 }
 
+impl Round {
+    const FIRST: Self = Self { next_hook: 0, initial: true };
+}
+
 /// For each cell, the values that some hooks last heard of, and the ones that they are to hear of next.
 #[derive(Clone)]
 pub(super) struct Comparison {
@@ -33,6 +37,11 @@ impl Comparison {
         let fields: FieldMask = (0..class.info().fields.len()).map(has_hook).collect();
         let rows = Records::new(class.shape(), 0);
         (!fields.selects_none()).then(|| Self { fields, reported: rows.clone(), latest: rows })
+    }
+
+    fn push(&mut self, constructed: Row<'_>) {
+        self.reported.push(constructed);
+        self.latest.push(constructed);
     }
 
     pub(super) fn reported(&self, cell: usize) -> Row<'_> {
@@ -56,11 +65,15 @@ pub(super) struct WatchedValues {
     rounds: Vec<Round>,
 }
 
+pub(super) fn fields_with_hooks(class: &RegisteredClass) -> FieldMask {
+    let has_hook = |field| class.change_hooks().iter().any(|hook| hook.field == field);
+    (0..class.info().fields.len()).map(has_hook).collect()
+}
+
 impl WatchedValues {
     pub(super) fn new(class: &RegisteredClass) -> Self {
-        let has_hook = |field| class.change_hooks().iter().any(|hook| hook.field == field);
         Self {
-            fields: (0..class.info().fields.len()).map(has_hook).collect(),
+            fields: fields_with_hooks(class),
             constructed: Records::new(class.shape(), 1),
             comparisons: [Follows::Server, Follows::Prediction]
                 .map(|it| Comparison::new(class, it)),
@@ -75,11 +88,15 @@ impl WatchedValues {
     }
 
     pub(super) fn add_cell(&mut self) {
-        for comparison in self.comparisons.iter_mut().flatten() {
-            comparison.reported.push(self.constructed.row(0));
-            comparison.latest.push(self.constructed.row(0));
-        }
-        self.rounds.push(Round { next_hook: 0, initial: true });
+        self.comparisons.iter_mut().flatten().for_each(|it| it.push(self.constructed.row(0)));
+        self.rounds.push(Round::FIRST);
+    }
+
+    /// [`add_cell`](Self::add_cell), for an entity whose constructor's values were noted elsewhere.
+    #[cfg(feature = "serde")]
+    pub(super) fn add_cell_with(&mut self, constructed: Row<'_>) {
+        self.comparisons.iter_mut().flatten().for_each(|it| it.push(constructed));
+        self.rounds.push(Round::FIRST);
     }
 
     pub(super) fn retain(&mut self, keep: impl Fn(usize) -> bool + Copy) {

@@ -81,6 +81,11 @@ impl Casts {
         }
     }
 
+    #[cfg(feature = "serde")]
+    pub(super) fn has(&self, target: TypeId) -> bool {
+        self.by_target.contains_key(&target)
+    }
+
     pub(super) fn get<D: ?Sized + 'static>(&self) -> Option<&Arc<Cast<D>>> {
         self.by_target.get(&TypeId::of::<D>())?.downcast_ref()
     }

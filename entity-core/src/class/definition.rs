@@ -63,6 +63,8 @@ pub(crate) fn define<T: Entity>() -> RegisteredClass {
             storage::lend(world, place, |entity: &mut T, world| borrower(entity, world));
         },
         create: |core, class, id| core.create::<T>(class, id, |_| ()),
+        #[cfg(feature = "serde")]
+        saved: None,
     };
     let mut draft = Draft { class, describer: Describer::new(), readers: Vec::new() };
     let whole = Whole::<T>(PhantomData);
@@ -134,6 +136,17 @@ impl<T: Entity, L: Lens<T>> Definition<'_, T, L> {
     {
         if !self.member.is_part() {
             self.draft.class.clone_table = Some(ClassTable::cloned::<T>);
+        }
+    }
+
+    /// `save`. Of a part that says nothing, since what holds it leads to it.
+    #[cfg(feature = "serde")]
+    pub fn saved(&mut self)
+    where
+        T: crate::saving::Saved,
+    {
+        if !self.member.is_part() {
+            self.draft.class.saved = Some(crate::saving::SavedClass::of::<T>());
         }
     }
 

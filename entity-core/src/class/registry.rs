@@ -10,6 +10,8 @@ use super::{AnyEntity, ClassId, ClassInfo, Entity, is_part};
 use crate::changes::ChangeHook;
 use crate::events::DeclaredHandler;
 use crate::riding::RideHook;
+#[cfg(feature = "serde")]
+use crate::saving::SavedClass;
 use crate::state::Core;
 use crate::storage::{AnyColumn, ClassTable, Place, WorldMut};
 use crate::timer::TimerHook;
@@ -34,6 +36,8 @@ pub(crate) struct Observers {
     pub(crate) teleport: Vec<EntityObserver>,
     pub(crate) reset: Vec<WorldObserver>,
     pub(crate) turn_end: Vec<TurnObserver>,
+    /// Each tells whether another world follows this one.
+    pub(crate) followed: Vec<fn(&World) -> bool>,
 }
 
 /// [`storage::lend`](crate::storage::lend), for a caller that does not know the class.
@@ -67,6 +71,9 @@ pub(crate) struct RegisteredClass {
     pub(super) clone_table: Option<fn(&ClassTable) -> ClassTable>,
     pub(super) lend: LendFn,
     pub(super) create: CreateFn,
+    /// `None` if the class is not marked `save`.
+    #[cfg(feature = "serde")]
+    pub(super) saved: Option<SavedClass>,
 }
 
 impl RegisteredClass {
@@ -154,6 +161,18 @@ impl RegisteredClass {
             Some(clone_table) => Ok(clone_table(table)),
             None => table.cloned_if_empty().ok_or(ForkError::Class { class: self.info.name }),
         }
+    }
+
+    #[cfg(feature = "serde")]
+    #[inline]
+    pub(crate) fn saved(&self) -> Option<&SavedClass> {
+        self.saved.as_ref()
+    }
+
+    /// Whether it is `kind`, or has that as a part or a trait.
+    #[cfg(feature = "serde")]
+    pub(crate) fn is_a(&self, kind: TypeId) -> bool {
+        self.type_id == kind || self.casts.has(kind)
     }
 
     pub(crate) fn create_fn(&self) -> CreateFn {

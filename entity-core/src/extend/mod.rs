@@ -4,7 +4,7 @@
 //! |---|---|
 //! | run code at a runner and phase, or as entities die or jump | [`set_system`], [`add_system`], [`on_dying`], [`on_teleport`] |
 //! | learn which runner has written a value | [`on_turn_end`] |
-//! | start over, and be copied | [`on_reset`], [`copy_on_fork`] |
+//! | start over, be copied, and forbid a load | [`on_reset`], [`copy_on_fork`], [`followed_if`] |
 //! | act on what game code asks for | [`before_constructed`], [`defer`], [`destroy`], [`run_rpc`] |
 //! | take a part wherever a class is named | [`classes_of`], [`visit_class`], [`rpc_index`] |
 //! | run code around each tick | [`Driver`], [`step`], [`advance`] |
@@ -39,3 +39,10 @@ pub use crate::schedule::Driver;
 pub use crate::value::{
     Blend, Layout, Leaf, LeafKind, List, ListBuilder, Records, Row, RowMut, Schema, Shape,
 };
+
+/// For `entity-save` alone, which is released with this crate. None of it is a promise.
+#[cfg(feature = "serde")]
+#[doc(hidden)]
+pub mod saving {
+    pub use crate::saving::*;
+}

@@ -84,6 +84,13 @@ pub fn on_turn_end(
     builder
 }
 
+/// Has the world count as followed by others while `is_followed` says so, as a server is by its
+/// clients. No save can be loaded into it then.
+pub fn followed_if(mut builder: WorldBuilder, is_followed: fn(&World) -> bool) -> WorldBuilder {
+    builder.observers_mut().followed.push(is_followed);
+    builder
+}
+
 /// [`WorldBuilder::clone_on_fork`] for a world that is already built: a fork gets `copy` of its `R`.
 pub fn copy_on_fork<R: Any + Send>(scope: &mut impl Scope, copy: fn(&R) -> R) {
     scope.__world_mut().core.resources.copy_on_fork(copy);

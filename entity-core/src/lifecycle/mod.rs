@@ -18,9 +18,14 @@ mod removal;
 mod spawn;
 mod tasks;
 
+use std::ops::Range;
+
 pub(crate) use family_hooks::FamilyHooks;
 pub use spawn::SpawnOptions;
 pub(crate) use tasks::{Task, TaskQueue};
+
+use crate::EntityId;
+use crate::storage::Serial;
 
 /// The entities that are between two steps of their life.
 #[derive(Clone, Default)]
@@ -29,6 +34,16 @@ pub(crate) struct Lifecycle {
     family_hooks: family_hooks::OwedFamilyHooks,
     clearing: destroy::Clearing,
     removals: removal::Removals,
+    /// The serials of the entities that came from a save.
+    pub(crate) loaded: Range<Serial>,
+}
+
+impl Lifecycle {
+    /// Has a new entity wait for its `on_late_constructed`.
+    #[inline]
+    pub(crate) fn join_batch(&mut self, id: EntityId) {
+        self.batch.add(id);
+    }
 }
 
 /// How far an entity has come. States only go forward, each as its hook begins.

@@ -75,22 +75,19 @@ impl Core {
         let id = self.allocate_for_spawn(class, parent)?;
         self.create(class, id, init);
         match options {
-            None => {
-                self.record(id, || EntryKind::Spawned { class, parent: None, tag: None });
-                self.queue_on_constructed(id, class);
-            }
+            None => self.finish_plain_spawn(id, class),
             Some(options) => self.finish_spawn(id, class, options, FamilyHooks::Run),
         }
         Ok(id)
     }
 
-    /// An id for a new entity, unless something speaks against the spawn.
+    /// What speaks against a spawn on either side, apart from the lack of an id.
     #[inline(always)]
-    fn allocate_for_spawn(
-        &mut self,
+    pub(crate) fn check_spawn(
+        &self,
         class: ClassId,
         parent: Option<EntityId>,
-    ) -> Result<EntityId, SpawnError> {
+    ) -> Result<(), SpawnError> {
         let info = self.registry.class(class).info();
         if self.lifecycle.clearing.reason().is_some() {
             return Err(SpawnError::Clearing { class: info.name });
@@ -101,10 +98,21 @@ impl Core {
         if parent.is_some_and(|parent| self.living_place(parent).is_none()) {
             return Err(SpawnError::DeadParent { class: info.name });
         }
+        Ok(())
+    }
+
+    /// An id for a new entity, unless something speaks against the spawn.
+    #[inline(always)]
+    fn allocate_for_spawn(
+        &mut self,
+        class: ClassId,
+        parent: Option<EntityId>,
+    ) -> Result<EntityId, SpawnError> {
+        self.check_spawn(class, parent)?;
         match self.entities.allocate_id() {
             Some(id) => Ok(id),
             None => Err(SpawnError::WorldFull {
-                class: info.name,
+                class: self.class_info(class).name,
                 limit: self.entities.slots().limit(),
             }),
         }
@@ -129,7 +137,14 @@ impl Core {
         let core = ScopeGuard::into_inner(core);
         core.entities.finish_insert(class, id);
         core.changes.add_cell(class);
-        core.lifecycle.batch.add(id);
+        core.lifecycle.join_batch(id);
+    }
+
+    /// [`finish_spawn`](Self::finish_spawn) with no options.
+    #[inline(always)]
+    pub(crate) fn finish_plain_spawn(&mut self, id: EntityId, class: ClassId) {
+        self.record(id, || EntryKind::Spawned { class, parent: None, tag: None });
+        self.queue_on_constructed(id, class);
     }
 
     /// Records the spawn of an entity that was just created, queues `on_constructed`, and applies

@@ -19,6 +19,22 @@ macro_rules! __if_found {
     ($($items:tt)*) => { $($items)* };
 }
 
+/// Gives back the first block's contents with the feature `serde`, and the second's without.
+#[cfg(feature = "serde")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __if_serde {
+    ({ $($with:tt)* } else { $($without:tt)* }) => { $($with)* };
+}
+
+/// Gives back the first block's contents with the feature `serde`, and the second's without.
+#[cfg(not(feature = "serde"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __if_serde {
+    ({ $($with:tt)* } else { $($without:tt)* }) => { $($without)* };
+}
+
 /// See [`Checked`].
 pub trait After<const CHECK: bool> {
     /// `Self`

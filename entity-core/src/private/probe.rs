@@ -17,6 +17,8 @@ impl<T: Entity> Probe<T> {
 impl<T: Part> Probe<T> {
     /// Whether `T` is a part.
     pub const IS_PART: bool = true;
+    /// Whether it has synced fields or RPCs, at any depth.
+    pub const PART_REPLICATES: bool = T::REPLICATES;
 }
 
 impl<S: Kind + ?Sized> Probe<S> {
@@ -73,6 +75,8 @@ pub trait Fallback {
     const IS_CLASS: bool = false;
     /// It is not.
     const IS_PART: bool = false;
+    /// It is no part.
+    const PART_REPLICATES: bool = false;
     /// It has not.
     const HAS_RPCS: bool = false;
     /// None.

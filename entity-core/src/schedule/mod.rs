@@ -6,6 +6,8 @@ mod job;
 mod order;
 mod pacing;
 mod runner;
+#[cfg(feature = "serde")]
+mod saved;
 mod stepper;
 mod stepping;
 mod system;
@@ -18,6 +20,8 @@ pub use execution_order::ExecutionOrder;
 use order::JobList;
 use pacing::Pacing;
 pub(crate) use runner::{Runner, RunnerSet};
+#[cfg(feature = "serde")]
+pub use saved::{SavedClock, SavedRunner};
 pub(crate) use system::{System, SystemFn};
 
 use crate::class::Member;

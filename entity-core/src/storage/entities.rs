@@ -79,6 +79,12 @@ impl Entities {
         self.slots.allocate()
     }
 
+    /// What the next `count` calls of [`allocate_id`](Self::allocate_id) would give.
+    #[cfg(feature = "serde")]
+    pub(crate) fn upcoming_ids(&mut self, count: usize) -> Vec<EntityId> {
+        self.slots.upcoming_ids(count)
+    }
+
     /// Makes room for one of the server's ids on a client. False if it is out of range or taken.
     pub(crate) fn admit_id(&mut self, id: EntityId) -> bool {
         self.slots.admit(id)

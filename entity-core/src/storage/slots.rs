@@ -360,6 +360,39 @@ impl Slots {
     }
 }
 
+/// Foretelling what [`allocate`](Slots::allocate) gives.
+#[cfg(feature = "serde")]
+impl Slots {
+    /// The serial of the next entity.
+    pub(crate) fn next_serial(&self) -> Serial {
+        self.next_serial
+    }
+
+    /// The next `count` ids, or as many as there are. Nothing changes.
+    pub(super) fn upcoming_ids(&mut self, count: usize) -> Vec<EntityId> {
+        let freed: Vec<_> = std::iter::from_fn(|| self.pool.take_lowest()).take(count).collect();
+        freed.iter().for_each(|&index| self.pool.put(index));
+        self.ids_after(freed.into_iter()).take(count).collect()
+    }
+
+    /// The ids that come once every one in use has been freed.
+    pub(crate) fn ids_once_empty(&self) -> impl Iterator<Item = EntityId> {
+        self.ids_after(0..self.own_slots().len())
+    }
+
+    /// The next ids of these indices, unless they are retired, and then fresh ones.
+    fn ids_after(&self, freed: impl Iterator<Item = usize>) -> impl Iterator<Item = EntityId> {
+        let slots = self.own_slots();
+        let reused = freed.map(|index| (index as u32, slots[index].version + 1));
+        let fresh = (slots.len() as u32..self.limit).map(|index| (index, 0));
+        reused.chain(fresh).filter_map(|(at, version)| EntityId::new(at | self.issuer_bit, version))
+    }
+
+    fn own_slots(&self) -> &[Slot] {
+        &self.spaces[usize::from(self.issuer_bit != 0)].slots
+    }
+}
+
 /// The slot at an id's index, for ids that are known to be in the table.
 impl Index<EntityId> for Slots {
     type Output = Slot;

@@ -3,6 +3,8 @@
 mod firing;
 mod hook;
 mod runs;
+#[cfg(feature = "serde")]
+mod saved;
 mod sync;
 
 use std::fmt;

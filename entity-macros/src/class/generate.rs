@@ -177,6 +177,9 @@ fn define_options(class: &Class, checks: &mut Checks) -> TokenStream {
     if class.is_predicted() {
         define.extend(glue!(class.predicted();));
     }
+    if class.options.has("save") {
+        define.extend(glue!(#private::if_serde!({ class.saved(); } else {});));
+    }
     if class.options.has("input") {
         define.extend(glue!(#private::define_input(class);));
     }

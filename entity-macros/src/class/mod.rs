@@ -5,6 +5,7 @@ mod generate;
 mod init;
 mod model;
 mod parts;
+mod save;
 mod send;
 mod validate;
 
@@ -39,7 +40,8 @@ pub(crate) fn expand(item: TokenStream) -> TokenStream {
                 validate::options(&class, &mut errors);
             }
             let (allow, generated) = (allow_deprecated(&input), generate::class(&class));
-            quote!(#allow #generated)
+            let saved = save::expand(&class, &input.attrs, allow.as_ref(), &mut errors);
+            quote!(#allow #generated #saved)
         }
         None => generate::stand_in(&class, &input.generics),
     };

@@ -8,7 +8,7 @@ use crate::syntax::{Errors, Grammar, Opt, Options, Shape, member_name, single, t
 
 /// The options that only a struct takes.
 pub(crate) const CLASS_ONLY: &[&str] =
-    &["part", "singleton", "local", "implements", "input", "predicted", "update_on_client"];
+    &["part", "singleton", "local", "implements", "input", "predicted", "update_on_client", "save"];
 
 pub(crate) const OPTIONS: Grammar = Grammar {
     attribute: "`#[entity]`",
@@ -20,6 +20,7 @@ pub(crate) const OPTIONS: Grammar = Grammar {
         ("input = Type", Shape::Type),
         ("predicted", Shape::Flag),
         ("update_on_client", Shape::Flag),
+        ("save", Shape::Flag),
         ("crate = path::to::entity_core", Shape::Path),
     ],
     misplaced: &[
@@ -28,6 +29,7 @@ pub(crate) const OPTIONS: Grammar = Grammar {
             &["base", "extends", "parts"],
             "mark what is shared `#[entity(part)]`, and hold it in a field with `#[part]`",
         ),
+        (&["was", "removed"], "write `#[entity(save)]`, and under it `#[save(..)]` with this"),
         (&["phase", "runner", "priority"], "put `#[phase(..)]` on a method"),
     ],
 };
@@ -71,6 +73,7 @@ pub(super) struct Field<'a> {
     pub(super) sync: Option<Sync<'a>>,
     pub(super) rollback: Option<&'a syn::Attribute>,
     pub(super) part: Option<&'a syn::Attribute>,
+    pub(super) attrs: &'a [syn::Attribute],
 }
 
 /// A field's `#[sync(..)]`.
@@ -187,7 +190,7 @@ impl<'a> Field<'a> {
                            `event: &EventType`";
             errors.at(attribute, message);
         }
-        Self { member, ty, init, sync, rollback, part }
+        Self { member, ty, init, sync, rollback, part, attrs: &field.attrs }
     }
 }
 

@@ -93,6 +93,9 @@ impl Server {
     /// Builds the server's world.
     pub fn new(game: WorldBuilder, config: Config) -> Result<Self, ConfigError> {
         config.check()?;
+        let game = extend::followed_if(game, |world| {
+            Session::get(world).and_then(Session::server).is_some_and(ServerSide::has_clients)
+        });
         let mut world = Relevancy::install(game, &config).build()?;
         let relevancy = Relevancy::new(&mut world, &config)?;
         let settings = Settings::new(&world, config)?;

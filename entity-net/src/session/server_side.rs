@@ -35,6 +35,11 @@ impl ServerSide {
         self.present.insert(client);
     }
 
+    /// Whether any client is connected, or is away and may come back.
+    pub(crate) fn has_clients(&self) -> bool {
+        !self.present.is_empty() || self.users.is_any_away()
+    }
+
     pub(crate) fn mark_joined(&mut self, client: ClientId) {
         self.joined.insert(client);
     }

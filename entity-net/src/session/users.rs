@@ -63,6 +63,10 @@ impl Users {
         self.members.get(&client).is_some_and(|it| matches!(it.standing, Standing::Away(_)))
     }
 
+    pub(crate) fn is_any_away(&self) -> bool {
+        !self.deadlines.is_empty()
+    }
+
     /// Makes a client that has left away until `deadline`. False if nothing is to wait for it.
     pub(crate) fn begin_absence(&mut self, client: ClientId, deadline: Duration) -> bool {
         let Some(member) = self.members.get(&client) else { return false };

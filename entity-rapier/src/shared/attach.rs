@@ -9,7 +9,8 @@ use super::mounts::Mount;
 use super::rapier::prelude::{Collider, ColliderHandle, GenericJoint, ImpulseJointHandle};
 use super::rapier::prelude::{MultibodyJointHandle, Pose, RigidBody, RigidBodyHandle};
 use super::simulation::Simulation;
-use super::{Transform, lifecycle};
+use super::velocities::VelocityField;
+use super::{Transform, Velocity, lifecycle};
 
 mod sealed {
     /// Keeps other crates from implementing [`Attach`](super::Attach), so that it can gain methods.
@@ -50,6 +51,19 @@ pub trait Attach<T>: sealed::Sealed {
         body: impl Into<RigidBody>,
         find: impl Fn(&mut T) -> Option<&mut Transform> + Send + Sync + 'static,
     ) -> RigidBodyHandle;
+
+    /// Ties a body's velocity to a field of the running entity, given as `me`, so that a save keeps
+    /// it and a scene can give it.
+    ///
+    /// The body takes the field's velocity now, whatever it was built with. From then on, whichever
+    /// of the two has changed sets the other, around each step of physics and after each runner's
+    /// hooks; if both have, the field counts. On a client, a synced entity's field is left alone.
+    fn keep_velocity(
+        &mut self,
+        me: &mut T,
+        body: RigidBodyHandle,
+        field: fn(&mut T) -> &mut Velocity,
+    );
 
     /// Says that a position-based kinematic body's target is written `hz` times a second, and not
     /// in each step of the runner that writes it. Each move is then spread over that period, so the
@@ -145,6 +159,19 @@ impl<T: Entity> Attach<T> for Ctx<'_, T> {
         }
         let field = TransformField::new(self.me(), find);
         Simulation::of_mut(self).attach_body(member, NewBody { body, field, transform })
+    }
+
+    #[track_caller]
+    fn keep_velocity(
+        &mut self,
+        me: &mut T,
+        body: RigidBodyHandle,
+        field: fn(&mut T) -> &mut Velocity,
+    ) {
+        let member = lifecycle::join(self);
+        let (velocity, field) =
+            (*field(me), VelocityField::new(self.me(), move |me| Some(field(me))));
+        Simulation::of_mut(self).keep_velocity(member, body, field, velocity);
     }
 
     #[track_caller]

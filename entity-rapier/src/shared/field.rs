@@ -1,4 +1,4 @@
-//! The way from the simulation to a transform in an entity.
+//! The way from the simulation to a transform or a velocity in an entity.
 
 use std::fmt;
 use std::sync::Arc;
@@ -7,14 +7,16 @@ use entity_core::{Entity, EntityRef, Scope, World, extend};
 
 use super::Transform;
 
-/// Finds one transform of one entity, while both exist.
+pub(super) type TransformField = Field<Transform>;
+
+/// Finds one value of one entity, while both exist.
 #[derive(Clone)]
-pub(super) struct TransformField {
+pub(super) struct Field<V> {
     entity: EntityRef,
-    find: Arc<FindField>,
+    find: Arc<FindField<V>>,
 }
 
-type FindField = dyn Fn(&mut World, Access) -> Option<&mut Transform> + Send + Sync;
+type FindField<V> = dyn Fn(&mut World, Access) -> Option<&mut V> + Send + Sync;
 
 /// What a field is wanted for. An entity that is written to has its synced fields compared, which
 /// must not happen to every sleeping body in every tick.
@@ -24,12 +26,12 @@ enum Access {
     Write,
 }
 
-impl TransformField {
+impl<V: Copy + 'static> Field<V> {
     pub(super) fn new<T: Entity>(
         entity: EntityRef<T>,
-        field: impl Fn(&mut T) -> Option<&mut Transform> + Send + Sync + 'static,
+        field: impl Fn(&mut T) -> Option<&mut V> + Send + Sync + 'static,
     ) -> Self {
-        let find: Arc<FindField> = Arc::new(move |world, access| match access {
+        let find: Arc<FindField<V>> = Arc::new(move |world, access| match access {
             Access::Read => field(extend::peek_mut(world, entity)?),
             Access::Write => field(world.get_mut(entity)?),
         });
@@ -41,13 +43,13 @@ impl TransformField {
         self.entity
     }
 
-    pub(super) fn read(&self, world: &mut World) -> Option<Transform> {
+    pub(super) fn read(&self, world: &mut World) -> Option<V> {
         (self.find)(world, Access::Read).copied()
     }
 
     /// False if the field is not there.
-    pub(super) fn write(&self, world: &mut World, transform: Transform) -> bool {
-        (self.find)(world, Access::Write).map(|field| *field = transform).is_some()
+    pub(super) fn write(&self, world: &mut World, value: V) -> bool {
+        (self.find)(world, Access::Write).map(|field| *field = value).is_some()
     }
 }
 

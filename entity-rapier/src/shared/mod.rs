@@ -7,7 +7,7 @@
 //! | the public API | `plugin`, `attach`, `scope`, `transform` |
 //! | what runs in step with the world's hooks | `lifecycle`, and below it `events` |
 //! | the world's resource, and the order of a step | `simulation` |
-//! | one kind of state each | `bodies`, `colliders`, `joints`, `mounts`, `contacts`, `engine` |
+//! | one kind of state each | `bodies`, `colliders`, `joints`, `mounts`, `velocities`, `contacts`, `engine` |
 //! | who owns that state, and where its poses go | `members`, `field` |
 
 mod attach;
@@ -26,13 +26,14 @@ mod prune;
 mod scope;
 mod simulation;
 mod transform;
+mod velocities;
 
 pub use attach::Attach;
 pub use joints::Strength;
 pub use plugin::Physics;
 pub use scope::PhysicsScope;
 
-use super::{CollisionBegin, CollisionEnd, PLUGIN_NAME, Transform, rapier, space};
+use super::{CollisionBegin, CollisionEnd, PLUGIN_NAME, Transform, Velocity, rapier, space};
 
 /// A fixed target, so that users' log filters do not depend on how modules are arranged.
 const LOG_TARGET: &str = "entity_rapier";

@@ -65,9 +65,11 @@ impl Plugin for Physics {
     }
 }
 
-/// Finds the kinematic bodies whose targets a runner of this rate has just moved.
+/// Finds the kinematic bodies whose targets a runner of this rate has just moved, and the velocities
+/// that it has changed.
 fn note_writes(world: &mut World, runner_hz: Option<f64>) {
-    if Simulation::of(world).has_targets() {
+    let simulation = Simulation::of(world);
+    if simulation.has_targets() || simulation.keeps_velocities() {
         world.with_resource(|simulation: &mut Simulation, world| {
             simulation.note_writes(world, runner_hz);
         });

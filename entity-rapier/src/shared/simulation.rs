@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use entity_core::contact::JointBreak;
 use entity_core::{EntityRef, Scope, Tag, World};
 
+use super::Velocity;
 use super::bodies::{Bodies, NewBody, Rates};
 use super::colliders::Colliders;
 use super::contacts::{ColliderPair, ContactChange, ContactCounts, OpenContacts, Recorder};
@@ -16,6 +17,7 @@ use super::rapier::prelude::{Collider, ColliderHandle, CollisionEvent, GenericJo
 use super::rapier::prelude::{
     ImpulseJointHandle, MultibodyJointHandle, PhysicsWorld, RigidBodyHandle, RigidBodyType,
 };
+use super::velocities::{Velocities, VelocityField};
 use super::{LOG_TARGET, PLUGIN_NAME, engine};
 
 /// Something that a step found, and that entities have yet to hear of.
@@ -38,6 +40,7 @@ pub(super) struct Simulation {
     joints: Joints,
     multibody_joints: MultibodyJoints,
     mounts: Mounts,
+    velocities: Velocities,
     recorder: Recorder,
     contact_counts: ContactCounts,
     open_contacts: OpenContacts,
@@ -55,6 +58,7 @@ impl Clone for Simulation {
             joints: self.joints.clone(),
             multibody_joints: self.multibody_joints.clone(),
             mounts: self.mounts.clone(),
+            velocities: self.velocities.clone(),
             // Each step empties it.
             recorder: Recorder::default(),
             contact_counts: self.contact_counts.clone(),
@@ -75,6 +79,7 @@ impl Simulation {
             joints: Joints::default(),
             multibody_joints: MultibodyJoints::default(),
             mounts: Mounts::default(),
+            velocities: Velocities::default(),
             recorder: Recorder::default(),
             contact_counts: ContactCounts::default(),
             open_contacts: OpenContacts::default(),
@@ -99,6 +104,10 @@ impl Simulation {
     pub(super) fn of_mut(scope: &mut impl Scope) -> &mut Self {
         let Some(simulation) = scope.resource_mut() else { not_installed() };
         simulation
+    }
+
+    pub(super) fn keeps_velocities(&self) -> bool {
+        !self.velocities.is_empty()
     }
 
     pub(super) fn rapier(&self) -> &PhysicsWorld {
@@ -142,6 +151,19 @@ impl Simulation {
     pub(super) fn attach_body(&mut self, owner: MemberId, body: NewBody) -> RigidBodyHandle {
         let is_remote = self.members.is_remote(owner);
         self.bodies.attach(&mut self.rapier, owner, is_remote, body)
+    }
+
+    /// Nothing happens if a server simulates `owner`.
+    pub(super) fn keep_velocity(
+        &mut self,
+        owner: MemberId,
+        body: RigidBodyHandle,
+        field: VelocityField,
+        velocity: Velocity,
+    ) {
+        if !self.members.is_remote(owner) {
+            self.velocities.keep(&mut self.rapier, body, field, velocity);
+        }
     }
 
     pub(super) fn attach_collider(
@@ -222,12 +244,14 @@ impl Simulation {
     /// Puts the targets that have moved since the last call down to a runner of this rate.
     pub(super) fn note_writes(&mut self, world: &mut World, runner_hz: Option<f64>) {
         self.bodies.note_writes(&self.rapier, world, runner_hz);
+        self.velocities.reconcile(&mut self.rapier, world);
     }
 
     /// Runs one step of `ts` seconds. No game code runs in it: its events are left pending.
     pub(super) fn step(&mut self, world: &mut World, ts: f32) {
         self.rapier.integration_parameters.dt = ts;
         let rates = Rates::new(world, &self.rapier.integration_parameters);
+        self.velocities.reconcile(&mut self.rapier, world);
         let teleported = self.bodies.before_step(&mut self.rapier, world, rates);
         if !teleported.is_empty() {
             self.queue_riders_teleports(world, &teleported);
@@ -239,6 +263,7 @@ impl Simulation {
         self.queue_contact_changes();
         self.report_disabled_colliders(world);
         self.bodies.after_step(&mut self.rapier, world);
+        self.velocities.reconcile(&mut self.rapier, world);
         self.mounts.write_fields(&self.rapier, world);
         for joint in self.joints.break_overloaded(&mut self.rapier) {
             self.queue_joint_break(world, &joint);

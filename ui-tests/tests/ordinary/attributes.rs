@@ -87,3 +87,19 @@ fn a_hook_keeps_its_own_attributes() {
     let (world, clock) = stepped::<Clock>(3);
     assert_eq!(world.get(clock).unwrap().steps, 3);
 }
+
+#[test]
+fn an_attribute_of_the_users_may_be_named_save() {
+    use core::prelude::v1::derive as save;
+
+    #[entity]
+    #[save(Clone)]
+    struct Copied {
+        #[sync]
+        size: u8,
+    }
+
+    let mut world = World::builder().register::<Copied>().build().unwrap();
+    world.spawn::<Copied>(|_| ());
+    assert!(world.fork().is_ok());
+}

@@ -1,0 +1,196 @@
+//! A world to a save.
+
+use std::collections::HashMap;
+
+use entity_core::extend::saving::{self, FieldKind, Reference, SavedClasses, SavedFields};
+use entity_core::extend::saving::{SavedStruct, TimerBase, Translator};
+use entity_core::{AnyEntity, ClassId, EntityId, EntityRef, Scope, World, extend};
+use serde::Serialize;
+
+use super::cbor::{self, Writer};
+use super::head::{Head, LATEST_TIME};
+use super::roster::{Entry, MOST_ENTITIES};
+use super::{SaveError, Saves, envelope};
+use crate::catalog::Catalog;
+use crate::fields::named;
+
+pub(super) fn world(world: &World) -> Result<Vec<u8>, SaveError> {
+    if world.is_client() {
+        return Err(SaveError::Client);
+    }
+    if saving::is_busy(world) {
+        return Err(SaveError::Busy);
+    }
+    Catalog::of(world).map_err(|reason| SaveError::Ambiguous { reason })?;
+    let (settings, clock) = (Saves::of(world), saving::clock(world));
+    let entities = saving::saved_entities(world);
+    if entities.len() > MOST_ENTITIES {
+        return Err(too_large(format!("the limit is {MOST_ENTITIES} entities")));
+    }
+    if clock.time > LATEST_TIME {
+        return Err(too_large("its clock is past 146 years"));
+    }
+    let numbers = Numbers::new(&entities, clock.time);
+    let classes = Classes::new(world, &entities);
+    let head = Head {
+        game: settings.game.clone(),
+        version: settings.version,
+        clock: clock.into(),
+        classes: classes.present.iter().map(|class| class.name.to_owned()).collect(),
+    };
+
+    let mut writer = Writer::new(envelope::begin());
+    writer.array(4);
+    head.serialize(&mut writer).map_err(|error| refused("head", error))?;
+    writer.array(entities.len());
+    for &(id, class) in &entities {
+        let entity = EntityRef::<dyn AnyEntity>::from_id(id);
+        let entry = Entry {
+            number: numbers.of(id).expect("each saved entity has one"),
+            class: classes.places[class.index()],
+            parent: world.parent(entity).and_then(|parent| numbers.of(parent.id())),
+            tag: world.tag(entity),
+        };
+        entry.write(&mut writer).map_err(|error| refused("roster", error))?;
+    }
+    let (_, written) = saving::translating(numbers, || {
+        write_resources(world, &settings, &mut writer)?;
+        write_entities(world, &entities, &classes, &mut writer)
+    });
+    written?;
+    check_size(&writer)?;
+    Ok(envelope::seal(writer.finish()))
+}
+
+fn write_resources(world: &World, settings: &Saves, writer: &mut Writer) -> Result<(), SaveError> {
+    writer.map(settings.resources.len());
+    for resource in &settings.resources {
+        writer.text(resource.name);
+        (resource.write)(world, writer).map_err(|error| refused(resource.name, error))?;
+    }
+    Ok(())
+}
+
+fn write_entities(
+    world: &World,
+    entities: &[(EntityId, ClassId)],
+    classes: &Classes,
+    writer: &mut Writer,
+) -> Result<(), SaveError> {
+    writer.array(entities.len());
+    for &(id, class) in entities {
+        let names = classes.present[classes.places[class.index()] as usize];
+        let entity = saving::saved_fields(world, id).ok_or(SaveError::Busy)?;
+        write_fields(names, entity, writer)
+            .map_err(|(path, error)| refused(format!("{}{path}", names.name), error))?;
+        check_size(writer)?;
+    }
+    Ok(())
+}
+
+/// The error comes with the path of its field, such as `.body.position`.
+fn write_fields(
+    names: &SavedStruct,
+    entity: &dyn SavedFields,
+    writer: &mut Writer,
+) -> Result<(), (String, cbor::Error)> {
+    // A reader counts this map as a level of nesting too.
+    writer.descend().map_err(|error| (String::new(), error))?;
+    writer.map(named(names).count());
+    for (index, field) in named(names) {
+        writer.text(field.name);
+        let mut written = Ok(());
+        if let FieldKind::Part(names) = field.kind {
+            let part = entity.saved_part(index).expect("its kind says that it is one");
+            written = write_fields(names, part, writer);
+        } else {
+            entity.write_saved(index, &mut |value| {
+                if let Err(error) = value.serialize(&mut *writer) {
+                    written = Err((String::new(), error));
+                }
+            });
+        }
+        written.map_err(|(path, error)| (format!(".{}{path}", field.name), error))?;
+    }
+    writer.ascend();
+    Ok(())
+}
+
+fn check_size(writer: &Writer) -> Result<(), SaveError> {
+    if envelope::fits(writer.bytes()) { Ok(()) } else { Err(too_large("the limit is 1 GiB")) }
+}
+
+fn too_large(reason: impl Into<String>) -> SaveError {
+    SaveError::TooLarge { reason: reason.into() }
+}
+
+fn refused(path: impl Into<String>, error: cbor::Error) -> SaveError {
+    SaveError::Value { path: path.into(), reason: error.to_string() }
+}
+
+/// The classes that have entities, as those first appear, so that their registration leaves no trace.
+struct Classes {
+    present: Vec<&'static SavedStruct>,
+    /// Where each is in `present`, by its id.
+    places: Vec<u32>,
+}
+
+impl Classes {
+    const ABSENT: u32 = u32::MAX;
+
+    fn new(world: &World, entities: &[(EntityId, ClassId)]) -> Self {
+        let classes = SavedClasses::of(world);
+        let (mut present, mut places) =
+            (Vec::new(), vec![Self::ABSENT; extend::classes(world).len()]);
+        for &(_, class) in entities {
+            if places[class.index()] == Self::ABSENT {
+                places[class.index()] = present.len() as u32;
+                present.extend(classes.names(class));
+            }
+        }
+        Self { present, places }
+    }
+}
+
+/// What the save calls each entity.
+struct Numbers {
+    /// The version and the number of the saved entity at each index.
+    by_index: Vec<Option<(u32, u32)>>,
+    /// Those that are dead or not saved. Each has its own, or a map with two as keys would lose one.
+    absent: HashMap<EntityId, i64>,
+    now: u64,
+}
+
+impl Numbers {
+    /// Numbers the entities by their ids, so that a sorted collection of references keeps its order.
+    fn new(entities: &[(EntityId, ClassId)], now: u64) -> Self {
+        let end = entities.iter().map(|(id, _)| id.index() as usize + 1).max().unwrap_or(0);
+        let mut by_index = vec![None; end];
+        for (id, _) in entities {
+            by_index[id.index() as usize] = Some((id.version(), 0));
+        }
+        for (rank, (_, number)) in (0..).zip(by_index.iter_mut().flatten()) {
+            *number = rank;
+        }
+        let dangling = EntityRef::<dyn AnyEntity>::dangling().id();
+        Self { by_index, absent: HashMap::from([(dangling, -1)]), now }
+    }
+
+    #[inline]
+    fn of(&self, id: EntityId) -> Option<u32> {
+        let (version, number) = (*self.by_index.get(id.index() as usize)?)?;
+        (version == id.version()).then_some(number)
+    }
+}
+
+impl Translator for Numbers {
+    fn timers(&self) -> TimerBase {
+        TimerBase::Nanoseconds { now: self.now }
+    }
+
+    fn write(&mut self, id: EntityId) -> Result<Reference<'_>, String> {
+        let next = -1 - self.absent.len() as i64;
+        let number = self.of(id).map(i64::from);
+        Ok(Reference::Number(number.unwrap_or_else(|| *self.absent.entry(id).or_insert(next))))
+    }
+}
