@@ -159,6 +159,9 @@ impl<'de> DeserializeSeed<'de> for Value<'_> {
                 self.entity.saved_part_mut(self.index).expect("its kind says that it is one");
             return self.reader.read(names, part, from);
         }
+        if let Some(number) = self.entity.saved_number_mut(self.index) {
+            return number.read(from);
+        }
         let mut from = <dyn erased_serde::Deserializer>::erase(from);
         self.entity.read_saved(self.index, &mut from).map_err(de::Error::custom)
     }

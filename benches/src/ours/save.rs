@@ -30,6 +30,7 @@ struct Mover {
     #[sync]
     health: u16,
     #[serde(skip)]
+    #[expect(dead_code, reason = "it gives the entity W1's size")]
     velocity: [f32; 3],
 }
 

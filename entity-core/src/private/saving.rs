@@ -11,7 +11,9 @@ pub use erased_serde::{
     Deserializer as AnyDeserializer, Result as AnyResult, Serialize as AnyValue,
 };
 
-pub use crate::saving::{FieldKind, Saved, SavedField, SavedFields, SavedStruct};
+pub use crate::saving::{
+    FieldKind, Number, NumberMut, Saved, SavedField, SavedFields, SavedStruct,
+};
 
 /// `Serialize` and `Deserialize`
 #[diagnostic::on_unimplemented(

@@ -1,5 +1,6 @@
 //! What `#[entity(save)]` tells of a struct.
 
+use super::{Number, NumberMut};
 use crate::Entity;
 
 /// The names in a struct that is marked `save`.
@@ -54,6 +55,12 @@ pub trait SavedFields {
         index: usize,
         from: &mut dyn erased_serde::Deserializer<'_>,
     ) -> erased_serde::Result<()>;
+
+    /// A value, if it is a number.
+    fn saved_number(&self, index: usize) -> Option<Number>;
+
+    /// A value that is a number, for writing.
+    fn saved_number_mut(&mut self, index: usize) -> Option<NumberMut<'_>>;
 
     /// A part.
     fn saved_part(&self, index: usize) -> Option<&dyn SavedFields>;

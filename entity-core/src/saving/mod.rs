@@ -2,18 +2,20 @@
 //!
 //! | To | See |
 //! |---|---|
-//! | reach the saved fields of a class | `fields.rs`, `classes.rs` |
+//! | reach the saved fields of a class | `fields.rs`, `number.rs`, `classes.rs` |
 //! | give references and timers a meaning outside their world | `translator.rs` |
 //! | make entities aside, and add all of them or none | `staging.rs` |
 
 mod classes;
 mod fields;
+mod number;
 mod staging;
 mod translator;
 
 pub(crate) use classes::SavedClass;
 pub use classes::{SavedClasses, saved_entities, saved_fields};
 pub use fields::{FieldKind, Saved, SavedField, SavedFields, SavedStruct};
+pub use number::{Number, NumberMut};
 pub use staging::{Refused, Staging};
 pub(crate) use translator::with_translator;
 pub use translator::{Reference, Target, TimerBase, Translator, nobody, translating};

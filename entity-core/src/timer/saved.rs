@@ -28,6 +28,12 @@ impl Serialize for Timer {
                 self.deadline_from(first_unchecked).map(|end| end.saturating_sub(now).into())
             }
         };
+        if let (None, TimerBase::Seconds { .. }) = (left, base) {
+            // Not as `()`, which within a tagged or untagged enum serde would take for a unit.
+            let mut fields = serializer.serialize_struct("Timer", 1)?;
+            fields.serialize_field("left", &None::<f64>)?;
+            return fields.end();
+        }
         let period = left.and(self.period).map(|period| period.get().into());
         let spans = [left, period];
         let mut fields = serializer.serialize_struct("Timer", spans.iter().flatten().count())?;
@@ -70,7 +76,7 @@ impl<'de> de::Visitor<'de> for Fields {
                 return Err(de::Error::duplicate_field(FIELDS[index]));
             }
         }
-        let [left, period] = spans;
+        let [left, period] = spans.map(Option::flatten);
         let Some(left) = left.or(period) else { return Ok(Timer::default()) };
         let (now, earliest) = match self.0 {
             TimerBase::Nanoseconds { now } => (now, 0),
@@ -81,30 +87,25 @@ impl<'de> de::Visitor<'de> for Fields {
         let deadline = clamp(i128::from(now) + left, earliest);
         Ok(Timer { period, ..Timer::default() }.with_deadline(deadline))
     }
-
-    /// Where serde has had to guess what `()` is, as in an untagged enum.
-    fn visit_unit<E>(self) -> Result<Timer, E> {
-        Ok(Timer::default())
-    }
 }
 
 /// Reads a length of time, as nanoseconds.
 struct Span(TimerBase);
 
 impl<'de> de::DeserializeSeed<'de> for Span {
-    type Value = i128;
+    type Value = Option<i128>;
 
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<i128, D::Error> {
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Self::Value, D::Error> {
         if let TimerBase::Nanoseconds { .. } = self.0 {
             // Not as an `i128`, which serde cannot take within a tagged or untagged enum.
-            return deserializer.deserialize_any(self);
+            return deserializer.deserialize_any(self).map(Some);
         }
-        let seconds = f64::deserialize(deserializer)?;
+        let Some(seconds) = Option::<f64>::deserialize(deserializer)? else { return Ok(None) };
         if seconds.is_nan() || seconds < 0.0 {
             let unexpected = de::Unexpected::Float(seconds);
             return Err(de::Error::invalid_value(unexpected, &"zero or more seconds"));
         }
-        Ok(Duration::try_from_secs_f64(seconds).map_or(u64::MAX, nanos).into())
+        Ok(Some(Duration::try_from_secs_f64(seconds).map_or(u64::MAX, nanos).into()))
     }
 }
 

@@ -53,7 +53,9 @@ pub(super) fn read<'a>(
         }
         entries.push(Entry { number, class, parent, tag });
     }
-    if has_cycle(count, |number| parents[number].flatten()) {
+    if entries.iter().any(|entry| entry.parent.is_some())
+        && has_cycle(count, |number| parents[number].flatten())
+    {
         return Err(LoadError::damaged("an entity is its own ancestor"));
     }
     Ok(entries)

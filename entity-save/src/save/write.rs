@@ -103,6 +103,8 @@ fn write_fields(
         if let FieldKind::Part(names) = field.kind {
             let part = entity.saved_part(index).expect("its kind says that it is one");
             written = write_fields(names, part, writer);
+        } else if let Some(number) = entity.saved_number(index) {
+            written = number.serialize(&mut *writer).map_err(|error| (String::new(), error));
         } else {
             entity.write_saved(index, &mut |value| {
                 if let Err(error) = value.serialize(&mut *writer) {

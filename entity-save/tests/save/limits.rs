@@ -18,7 +18,9 @@ fn pebbles(limit: u32) -> World {
 fn a_full_world_loads_into_itself_and_not_into_a_smaller_one() {
     const COUNT: u32 = 100_000;
     let mut world = pebbles(COUNT);
-    (0..COUNT).for_each(|number| drop(world.spawn::<Pebble>(|pebble| pebble.0 = number)));
+    for number in 0..COUNT {
+        world.spawn::<Pebble>(|pebble| pebble.0 = number);
+    }
     let bytes = save(&world).unwrap();
     load(&mut world, &bytes).unwrap();
     assert!(world.iter::<Pebble>().map(|(_, pebble)| pebble.0).eq(0..COUNT));

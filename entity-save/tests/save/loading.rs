@@ -29,7 +29,9 @@ fn no_awkward_value_is_lost() {
 fn references_to_the_dead_and_the_unsaved_stay_dead_and_apart() {
     let mut world = reloaded(&sample(game()));
     let grudges = first::<Wolf>(&world).1.grudges.clone();
-    (0..20).for_each(|_| drop(world.spawn::<Spark>(|_| ())));
+    for _ in 0..20 {
+        world.spawn::<Spark>(|_| ());
+    }
     let mut alive: Vec<_> = grudges.iter().map(|(&it, &size)| (size, world.is_alive(it))).collect();
     alive.sort_unstable();
     assert_eq!(alive, [(1, true), (2, false), (3, false)]);

@@ -69,7 +69,9 @@ fn a_step_hook_spawns_a_scene_of_its_own_class_as_one_batch() {
     let mut world = World::builder().register::<Nest>().resource(twins).build().unwrap();
     let gone = [(); 3].map(|()| world.spawn::<Nest>(|_| ()));
     world.spawn::<Nest>(|_| ());
-    gone.into_iter().for_each(|nest| drop(world.destroy(nest)));
+    for nest in gone {
+        world.destroy(nest);
+    }
     (0..2).for_each(|_| world.step());
     assert_eq!((count(&world), world.iter::<Nest>().filter(|(_, it)| it.saw_twin).count()), (9, 8));
 }

@@ -14,6 +14,7 @@ pub(super) fn saved(class: &Class, saved: &SavedStruct) -> TokenStream {
     let saving = glue!(#krate::__private::saving);
     let (mut names, mut writes, mut reads) = (Vec::new(), Vec::new(), Vec::new());
     let (mut parts, mut parts_mut) = (Vec::new(), Vec::new());
+    let (mut numbers, mut numbers_mut) = (Vec::new(), Vec::new());
     for (index, saved) in saved.fields.iter().enumerate() {
         let (member, ty, was) = (&saved.field.member, saved.field.ty, &saved.was);
         let kind = if saved.field.part.is_some() {
@@ -26,6 +27,10 @@ pub(super) fn saved(class: &Class, saved: &SavedStruct) -> TokenStream {
             let codec = codec(ty, saved.stand_in.as_ref(), &mut checks);
             writes.push(glue!(#index => #saving::write::<#codec, _>(&self.#member, to),));
             reads.push(glue!(#index => #saving::read::<#codec, _>(&mut self.#member, from),));
+            if saved.stand_in.is_none() {
+                numbers.push(glue!(#index => #saving::Number::of(&self.#member),));
+                numbers_mut.push(glue!(#index => #saving::NumberMut::of(&mut self.#member),));
+            }
             glue!(#saving::FieldKind::Value)
         };
         let name = member_name(member);
@@ -59,6 +64,18 @@ pub(super) fn saved(class: &Class, saved: &SavedStruct) -> TokenStream {
                     from: &mut dyn #saving::AnyDeserializer<'_>,
                 ) -> #saving::AnyResult<()> {
                     match index { #(#reads)* _ => ::core::result::Result::Ok(()) }
+                }
+                fn saved_number(
+                    &self,
+                    index: ::core::primitive::usize,
+                ) -> #option<#saving::Number> {
+                    match index { #(#numbers)* _ => #option::None }
+                }
+                fn saved_number_mut(
+                    &mut self,
+                    index: ::core::primitive::usize,
+                ) -> #option<#saving::NumberMut<'_>> {
+                    match index { #(#numbers_mut)* _ => #option::None }
                 }
                 fn saved_part(&self, index: ::core::primitive::usize) -> #option<&#fields> {
                     match index { #(#parts)* _ => #option::None }

@@ -7,6 +7,7 @@ use serde::ser::{self, Serialize, Serializer};
 
 use super::{Depth, Error, Result, SOME};
 
+const TEXT: u8 = 0x60;
 const NULL: u8 = 0xf6;
 /// [`SOME`] as it is written.
 const SOME_BYTES: &[u8; 5] = b"\xdaSome";
@@ -46,7 +47,15 @@ impl Writer {
 
     #[inline]
     pub(crate) fn text(&mut self, text: &str) {
-        self.put(|to| to.str(text));
+        match u8::try_from(text.len()) {
+            // Most of a save is the names of fields, whose length fits in their first byte.
+            Ok(length @ ..24) => {
+                let bytes = self.encoder.writer_mut();
+                bytes.push(TEXT | length);
+                bytes.extend_from_slice(text.as_bytes());
+            }
+            _ => self.put(|to| to.str(text)),
+        }
     }
 
     /// Counts a level of nesting, until [`ascend`](Self::ascend).
