@@ -50,6 +50,13 @@ struct Written<'a> {
 
 impl Outline {
     pub(super) fn parse(text: String) -> Result<Self, SceneError> {
+        if text.trim().is_empty() {
+            return Err(SceneError::at(
+                &text,
+                0,
+                "the file is empty; a scene with no entities is `[]`",
+            ));
+        }
         let mut cursor = Cursor::new(&text, 0, Extensions::empty())?;
         let roots = Vec::<Written>::deserialize(Strict::new(&mut cursor.ron))
             .and_then(|roots| cursor.ron.end().map(|()| roots))

@@ -33,7 +33,7 @@ pub(super) fn decode(bytes: &[u8]) -> Result<String, SceneError> {
         return Err(SceneError::at(&text, offset, message));
     }
     // Also within a string of several lines, which must not depend on who saved the file last.
-    Ok(text.replace("\r\n", "\n"))
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 /// A reader of a scene's text from some byte on, which places its errors in the whole.

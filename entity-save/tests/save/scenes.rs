@@ -128,6 +128,7 @@ fn a_file_as_editors_save_it_reads_like_a_clean_one() {
     let texts = [
         format!("\u{feff}{DEN}"),
         DEN.replace('\n', "\r\n"),
+        format!("// a den\n{DEN}").replace('\n', "\r"),
         format!("// a den\n{DEN}// the end"),
         DEN.replace(": ", " /* a */ : // b\n\t").replace("Wolf(", "Wolf /* c */ ("),
         DEN.replace("4.0)", "4.0,),").replace(",),)", ",),)").replace("\"den\"))", "\"den\"),)"),
@@ -139,6 +140,7 @@ fn a_file_as_editors_save_it_reads_like_a_clean_one() {
     for bytes in texts.map(String::into_bytes).into_iter().chain([utf16]) {
         assert_eq!(written(&bytes), clean, "{}", String::from_utf8_lossy(&bytes));
     }
+    assert!(Scene::from_bytes(b"\n").unwrap_err().to_string().contains("the file is empty"));
     let error = Scene::from_bytes(b"[\n(tag: \"caf\xe9\")]").unwrap_err();
     assert_eq!(error.to_string(), "2:11: this is not UTF-8: save the file as UTF-8");
 }
