@@ -1,6 +1,7 @@
 //! A save to a world. All of it is read and checked before the world is touched.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 use std::time::Duration;
 
 use entity_core::extend::saving::{self, Reference, Refused, SavedClock, Staging, Target};
@@ -39,7 +40,7 @@ pub(super) fn world(world: &mut World, bytes: &[u8]) -> Result<Report, LoadError
     };
     let now = clock.as_ref().map_or_else(|| saving::clock(world).time, |clock| clock.time);
 
-    let (_, resources) = saving::translating(Ids { by_number: ids.clone(), now }, || {
+    let (_, resources) = saving::translating(Ids { by_number: Rc::clone(&ids), now }, || {
         let resources = read_resources(&mut reader, &settings, &mut dropped)?;
         read_entities(&mut reader, &entries, &classes, &ids, &mut staging)?;
         Ok(resources)
@@ -128,7 +129,7 @@ fn ids_by_number(
     ids: &[EntityId],
     classes: &[Option<Class>],
     entries: &[Entry],
-) -> Vec<Option<EntityId>> {
+) -> Rc<[Option<EntityId>]> {
     let mut is_kept = vec![false; entries.len()];
     for entry in entries {
         is_kept[entry.number as usize] = classes[entry.class as usize].is_some();
@@ -189,7 +190,7 @@ fn mismatch(reader: &Reader<'_>, error: &cbor::Error) -> LoadError {
 
 /// What the world will call each of the save's entities.
 struct Ids {
-    by_number: Vec<Option<EntityId>>,
+    by_number: Rc<[Option<EntityId>]>,
     now: u64,
 }
 

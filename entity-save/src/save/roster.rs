@@ -1,7 +1,5 @@
 //! The list of a save's entities. It comes before their values, so that a reference can point ahead.
 
-use serde::Deserialize;
-
 use super::LoadError;
 use super::cbor::{self, Reader, Writer};
 
@@ -19,10 +17,17 @@ pub(super) struct Entry<'a> {
     pub(super) tag: Option<&'a str>,
 }
 
-impl Entry<'_> {
+/// There is one for each entity, so these take no detour through serde.
+impl<'a> Entry<'a> {
     #[inline]
-    pub(super) fn write(self, writer: &mut Writer) -> cbor::Result<()> {
-        serde::Serialize::serialize(&(self.number, self.class, self.parent, self.tag), writer)
+    pub(super) fn write(self, writer: &mut Writer) {
+        writer.item((self.number, self.class, self.parent, self.tag));
+    }
+
+    #[inline]
+    fn read(reader: &mut Reader<'a>) -> cbor::Result<Self> {
+        let (number, class, parent, tag) = reader.item()?;
+        Ok(Self { number, class, parent, tag })
     }
 }
 
@@ -44,14 +49,14 @@ pub(super) fn read<'a>(
     // By number. `None` until that number has been met.
     let mut parents = vec![None; count];
     for _ in 0..count {
-        let (number, class, parent, tag): (u32, u32, Option<u32>, _) =
-            Deserialize::deserialize(&mut *reader).map_err(LoadError::damaged)?;
+        let entry = Entry::read(reader).map_err(LoadError::damaged)?;
+        let Entry { number, class, parent, .. } = entry;
         let is_new =
             parents.get_mut(number as usize).is_some_and(|it| it.replace(parent).is_none());
         if !is_new || class as usize >= classes || parent.is_some_and(|it| it as usize >= count) {
             return Err(LoadError::damaged(format_args!("the entry of entity {number} is wrong")));
         }
-        entries.push(Entry { number, class, parent, tag });
+        entries.push(entry);
     }
     if entries.iter().any(|entry| entry.parent.is_some())
         && has_cycle(count, |number| parents[number].flatten())

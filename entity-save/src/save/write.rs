@@ -7,12 +7,15 @@ use entity_core::extend::saving::{SavedStruct, TimerBase, Translator};
 use entity_core::{AnyEntity, ClassId, EntityId, EntityRef, Scope, World, extend};
 use serde::Serialize;
 
-use super::cbor::{self, Writer};
+use super::cbor::{self, Key, Writer};
 use super::head::{Head, LATEST_TIME};
 use super::roster::{Entry, MOST_ENTITIES};
 use super::{SaveError, Saves, envelope};
 use crate::catalog::Catalog;
 use crate::fields::named;
+
+/// What a small entity takes. Room for that spares the buffer most of its growing.
+const TYPICAL_BYTES: usize = 64;
 
 pub(super) fn world(world: &World) -> Result<Vec<u8>, SaveError> {
     if world.is_client() {
@@ -40,6 +43,7 @@ pub(super) fn world(world: &World) -> Result<Vec<u8>, SaveError> {
     };
 
     let mut writer = Writer::new(envelope::begin());
+    writer.reserve((entities.len() * TYPICAL_BYTES).min(envelope::MOST_BYTES));
     writer.array(4);
     head.serialize(&mut writer).map_err(|error| refused("head", error))?;
     writer.array(entities.len());
@@ -51,7 +55,7 @@ pub(super) fn world(world: &World) -> Result<Vec<u8>, SaveError> {
             parent: world.parent(entity).and_then(|parent| numbers.of(parent.id())),
             tag: world.tag(entity),
         };
-        entry.write(&mut writer).map_err(|error| refused("roster", error))?;
+        entry.write(&mut writer);
     }
     let (_, written) = saving::translating(numbers, || {
         write_resources(world, &settings, &mut writer)?;
@@ -79,43 +83,71 @@ fn write_entities(
 ) -> Result<(), SaveError> {
     writer.array(entities.len());
     for &(id, class) in entities {
-        let names = classes.present[classes.places[class.index()] as usize];
+        let plan = &classes.present[classes.places[class.index()] as usize];
         let entity = saving::saved_fields(world, id).ok_or(SaveError::Busy)?;
-        write_fields(names, entity, writer)
-            .map_err(|(path, error)| refused(format!("{}{path}", names.name), error))?;
+        let mut trail = Vec::new();
+        if let Err(error) = plan.write(entity, writer, &mut trail) {
+            trail.push(plan.name);
+            trail.reverse();
+            return Err(refused(trail.join("."), error));
+        }
         check_size(writer)?;
     }
     Ok(())
 }
 
-/// The error comes with the path of its field, such as `.body.position`.
-fn write_fields(
-    names: &SavedStruct,
-    entity: &dyn SavedFields,
-    writer: &mut Writer,
-) -> Result<(), (String, cbor::Error)> {
-    // A reader counts this map as a level of nesting too.
-    writer.descend().map_err(|error| (String::new(), error))?;
-    writer.map(named(names).count());
-    for (index, field) in named(names) {
-        writer.text(field.name);
-        let mut written = Ok(());
-        if let FieldKind::Part(names) = field.kind {
-            let part = entity.saved_part(index).expect("its kind says that it is one");
-            written = write_fields(names, part, writer);
-        } else if let Some(number) = entity.saved_number(index) {
-            written = number.serialize(&mut *writer).map_err(|error| (String::new(), error));
-        } else {
-            entity.write_saved(index, &mut |value| {
-                if let Err(error) = value.serialize(&mut *writer) {
-                    written = Err((String::new(), error));
-                }
-            });
-        }
-        written.map_err(|(path, error)| (format!(".{}{path}", field.name), error))?;
+/// How to write a class or a part, worked out once for all its entities.
+struct Plan {
+    name: &'static str,
+    fields: Vec<PlannedField>,
+}
+
+struct PlannedField {
+    name: &'static str,
+    key: Key,
+    index: usize,
+    part: Option<Plan>,
+}
+
+impl Plan {
+    fn new(names: &SavedStruct) -> Self {
+        let fields = named(names).map(|(index, field)| {
+            let part = match field.kind {
+                FieldKind::Part(names) => Some(Self::new(names)),
+                _ => None,
+            };
+            PlannedField { name: field.name, key: Key::new(field.name), index, part }
+        });
+        Self { name: names.name, fields: fields.collect() }
     }
-    writer.ascend();
-    Ok(())
+
+    /// After an error, `trail` has the fields that it was in, the innermost first.
+    fn write(
+        &self,
+        entity: &dyn SavedFields,
+        writer: &mut Writer,
+        trail: &mut Vec<&'static str>,
+    ) -> cbor::Result<()> {
+        // A reader counts this map as a level of nesting too.
+        writer.descend()?;
+        writer.map(self.fields.len());
+        for PlannedField { name, key, index, part } in &self.fields {
+            writer.key(key);
+            let written = if let Some(plan) = part {
+                let part = entity.saved_part(*index).expect("its kind says that it is one");
+                plan.write(part, writer, trail)
+            } else if let Some(number) = entity.saved_number(*index) {
+                number.serialize(&mut *writer)
+            } else {
+                let mut written = Ok(());
+                entity.write_saved(*index, &mut |value| written = value.serialize(&mut *writer));
+                written
+            };
+            written.inspect_err(|_| trail.push(name))?;
+        }
+        writer.ascend();
+        Ok(())
+    }
 }
 
 fn check_size(writer: &Writer) -> Result<(), SaveError> {
@@ -132,7 +164,7 @@ fn refused(path: impl Into<String>, error: cbor::Error) -> SaveError {
 
 /// The classes that have entities, as those first appear, so that their registration leaves no trace.
 struct Classes {
-    present: Vec<&'static SavedStruct>,
+    present: Vec<Plan>,
     /// Where each is in `present`, by its id.
     places: Vec<u32>,
 }
@@ -147,7 +179,7 @@ impl Classes {
         for &(_, class) in entities {
             if places[class.index()] == Self::ABSENT {
                 places[class.index()] = present.len() as u32;
-                present.extend(classes.names(class));
+                present.extend(classes.names(class).map(Plan::new));
             }
         }
         Self { present, places }

@@ -10,7 +10,7 @@ mod writer;
 use std::fmt;
 
 pub(super) use reader::Reader;
-pub(super) use writer::Writer;
+pub(super) use writer::{Key, Writer};
 
 /// Marks a `Some` whose content would otherwise read as `None`. It spells "Some".
 const SOME: minicbor::data::Tag = minicbor::data::Tag::new(0x536f_6d65);

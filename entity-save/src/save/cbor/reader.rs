@@ -63,6 +63,12 @@ impl<'de> Reader<'de> {
         Ok(self.decoder.str()?)
     }
 
+    /// Reads something of the format's own, as `minicbor` has its type.
+    #[inline]
+    pub(crate) fn item<T: minicbor::Decode<'de, ()>>(&mut self) -> Result<T> {
+        Ok(self.decoder.decode()?)
+    }
+
     /// Passes over a value of any depth, and leaves it to the caller to report that.
     pub(crate) fn skip(&mut self) -> Result<()> {
         Ok(self.decoder.skip()?)

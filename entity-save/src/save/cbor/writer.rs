@@ -7,12 +7,28 @@ use serde::ser::{self, Serialize, Serializer};
 
 use super::{Depth, Error, Result, SOME};
 
-const TEXT: u8 = 0x60;
 const NULL: u8 = 0xf6;
 /// [`SOME`] as it is written.
 const SOME_BYTES: &[u8; 5] = b"\xdaSome";
 
 type Bytes = Encoder<Vec<u8>>;
+
+/// Text that is encoded already. It is padded to blocks, since copying a fixed length takes no call.
+pub(crate) struct Key {
+    blocks: Vec<[u8; 16]>,
+    length: usize,
+}
+
+impl Key {
+    pub(crate) fn new(text: &str) -> Self {
+        let mut writer = Writer::new(Vec::new());
+        writer.text(text);
+        let mut bytes = writer.finish();
+        let length = bytes.len();
+        bytes.resize(length.next_multiple_of(16), 0);
+        Self { blocks: bytes.as_chunks().0.to_vec(), length }
+    }
+}
 
 /// Adds values to a buffer.
 pub(crate) struct Writer {
@@ -47,15 +63,26 @@ impl Writer {
 
     #[inline]
     pub(crate) fn text(&mut self, text: &str) {
-        match u8::try_from(text.len()) {
-            // Most of a save is the names of fields, whose length fits in their first byte.
-            Ok(length @ ..24) => {
-                let bytes = self.encoder.writer_mut();
-                bytes.push(TEXT | length);
-                bytes.extend_from_slice(text.as_bytes());
-            }
-            _ => self.put(|to| to.str(text)),
-        }
+        self.put(|to| to.str(text));
+    }
+
+    /// Adds something of the format's own, as `minicbor` has its type.
+    #[inline]
+    pub(crate) fn item(&mut self, item: impl minicbor::Encode<()>) {
+        self.put(|to| to.encode(item));
+    }
+
+    /// [`text`](Self::text), for one that is written many times.
+    #[inline]
+    pub(crate) fn key(&mut self, key: &Key) {
+        let bytes = self.encoder.writer_mut();
+        let end = bytes.len() + key.length;
+        key.blocks.iter().for_each(|block| bytes.extend_from_slice(block));
+        bytes.truncate(end);
+    }
+
+    pub(crate) fn reserve(&mut self, more: usize) {
+        self.encoder.writer_mut().reserve(more);
     }
 
     /// Counts a level of nesting, until [`ascend`](Self::ascend).
