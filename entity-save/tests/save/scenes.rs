@@ -131,7 +131,7 @@ fn a_file_as_editors_save_it_reads_like_a_clean_one() {
         format!("// a den\n{DEN}").replace('\n', "\r"),
         format!("// a den\n{DEN}// the end"),
         DEN.replace(": ", " /* a */ : // b\n\t").replace("Wolf(", "Wolf /* c */ ("),
-        DEN.replace("4.0)", "4.0,),").replace(",),)", ",),)").replace("\"den\"))", "\"den\"),)"),
+        DEN.replace("4.0)", "4.0,),").replace("\"den\"))", "\"den\"),)"),
         DEN.replace(".0", ""),
         DEN.replace("Some(\"den\")", "\"den\"")
             .replace("Den()", "Den")
