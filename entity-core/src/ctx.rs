@@ -4,6 +4,7 @@ use std::any::{Any, TypeId};
 use std::fmt;
 
 use crate::events::Handler;
+use crate::inspect::Inspection;
 use crate::scope::Sealed;
 use crate::state::Core;
 use crate::storage::{AnyNeighbors, ClassIterMutSource, ClassIterSource, SameType, TypedNeighbors};
@@ -196,6 +197,13 @@ impl<T: Entity> Ctx<'_, T> {
     {
         let () = T::IS_HELD;
         self.seen_as()
+    }
+
+    /// [`Scope::inspect`](crate::Scope::inspect) for the running entity, given as `me`. In a part's
+    /// hook, the fields outside that part stay out of reach.
+    pub fn inspect_self(&self, me: &T) -> Inspection {
+        Inspection::new(self.__world(), self.me().id(), Some(me))
+            .expect("an entity can be read while it runs")
     }
 
     /// [`Scope::interpolated`](crate::Scope::interpolated) for the running entity, given as `me`.

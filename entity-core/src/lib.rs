@@ -41,6 +41,7 @@
 //! | runners, phases and time | [`WorldBuilder`], [`World`] |
 //! | deadlines and cooldowns | [`Timer`] |
 //! | what can be synced | [`SyncValue`](trait@SyncValue) |
+//! | seeing what is in a world | [`Scope::inspect`], [`inspect`] |
 //! | adding a network layer or a physics engine | [`extend`] |
 //!
 //! # Features
@@ -68,6 +69,7 @@ pub mod extend;
 mod family;
 mod fork_error;
 mod id;
+pub mod inspect;
 mod interpolation;
 mod journal;
 mod lifecycle;

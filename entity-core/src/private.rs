@@ -13,6 +13,8 @@ mod probe;
 #[cfg(feature = "serde")]
 #[path = "private/saving.rs"]
 pub mod saving;
+#[path = "private/showing.rs"]
+mod showing;
 #[path = "private/variants.rs"]
 mod variants;
 
@@ -22,6 +24,7 @@ pub use groups::*;
 pub use hooks::*;
 pub use parts::*;
 pub use probe::*;
+pub use showing::*;
 pub use variants::*;
 
 pub use crate::__if_found as if_found;
@@ -32,4 +35,5 @@ pub use crate::class::{
     ClassForm, Definition, FieldOptions, Holds, Lens, PartForm, RpcTarget, Supertraits, rpc,
 };
 pub use crate::events::Sources;
+pub use crate::inspect::Role;
 pub use crate::value::{Blend, Describer, Reader, Shape, Style, Writer};

@@ -3,6 +3,8 @@
 use std::any::Any;
 use std::time::Duration;
 
+use crate::class::AnyEntity;
+use crate::inspect::{Inspection, Tree};
 use crate::overlay::{Sampled, overlay};
 use crate::riding::with_riders_seated;
 use crate::state::Core;
@@ -194,6 +196,26 @@ pub trait Scope: Sealed {
     /// The name of the entity's class, while it can be read.
     fn class_name<T: ?Sized>(&self, entity: EntityRef<T>) -> Option<&'static str> {
         Some(core(self).class_info(core(self).place(entity.id())?.class).name)
+    }
+
+    /// The entity's class, state, tag, parent and every field, to print or to walk. A field shows by
+    /// its `Debug` if it has one. `None` once the entity can no longer be read.
+    ///
+    /// The fields of the running entity are out of reach here; see [`Ctx::inspect_self`].
+    fn inspect<T: ?Sized>(&self, entity: EntityRef<T>) -> Option<Inspection> {
+        Inspection::new(self.__world(), entity.id(), None)
+    }
+
+    /// Every living entity under its parent, to print or to walk.
+    #[doc(alias = "hierarchy", alias = "dump")]
+    fn inspect_tree(&self) -> Tree<'_> {
+        self.inspect_tree_of::<dyn AnyEntity>()
+    }
+
+    /// [`inspect_tree`](Self::inspect_tree) with only the entities of a class, part or trait, each
+    /// under its nearest ancestor among them.
+    fn inspect_tree_of<T: Kind + ?Sized>(&self) -> Tree<'_> {
+        Tree::new(self.__world(), T::kind_includes)
     }
 
     /// How far the entity has come in its life.

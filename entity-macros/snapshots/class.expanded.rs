@@ -49,6 +49,33 @@ const _: () = {
             reader.field::<__Checked0>(&mut entity.yaw)?;
             Option::Some(())
         }
+        const FIELDS: &'static [private::DeclaredField] = &[
+            ("yaw", "f32", private::Role::Synced),
+            ("shells", "u8", private::Role::Plain),
+        ];
+        fn show_field(
+            entity: &Self,
+            index: ::core::primitive::usize,
+            f: &mut ::core::fmt::Formatter<'_>,
+        ) -> ::core::fmt::Result {
+            struct __FieldAt<'a>(&'a Turret, ::core::primitive::usize);
+            #[automatically_derived]
+            impl ::core::fmt::Debug for __FieldAt<'_> {
+                fn fmt(
+                    &self,
+                    f: &mut ::core::fmt::Formatter<'_>,
+                ) -> ::core::fmt::Result {
+                    use private::NoDebug as _;
+                    let field: &dyn ::core::fmt::Debug = match self.1 {
+                        0 => private::Shown(&self.0.yaw).__as_debug(),
+                        1 => private::Shown(&self.0.shells).__as_debug(),
+                        _ => &private::Opaque,
+                    };
+                    ::core::fmt::Debug::fmt(field, f)
+                }
+            }
+            ::core::fmt::Debug::fmt(&__FieldAt(entity, index), f)
+        }
     }
     impl Singleton for Turret {}
     impl private::Class for Turret {

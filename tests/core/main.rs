@@ -10,6 +10,7 @@ mod family;
 mod forks;
 mod handlers;
 mod ids;
+mod inspecting;
 mod lookup;
 mod model;
 mod ordering;

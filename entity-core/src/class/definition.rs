@@ -13,6 +13,7 @@ use super::{AnyEntity, Audience, ClassId, ClassInfo, Entity, FieldInfo, FieldOpt
 use super::{Kind, LifeHook, RegisteredClass, RpcInfo, RpcRun, RpcTarget, StepHook, StepLoop};
 use crate::changes::{Change, ChangeHook, Follows, ReadField};
 use crate::events::{DeclaredHandler, Sources};
+use crate::inspect::Outline;
 use crate::riding::RideHook;
 use crate::schedule::{Binding, Moment};
 use crate::storage::{self, ClassTable, Column, WorldMut};
@@ -56,6 +57,8 @@ pub(crate) fn define<T: Entity>() -> RegisteredClass {
         change_hooks: Vec::new(),
         rpcs: Vec::new(),
         rollback_fields: Vec::new(),
+        // Replaced below by one that has the parts.
+        outline: Outline::of::<T>(Member::new::<T>("")),
         casts: Casts::default(),
         new_column: || Box::new(Column::<T>::default()),
         clone_table: None,
@@ -74,10 +77,11 @@ pub(crate) fn define<T: Entity>() -> RegisteredClass {
         |entity| entity,
         |entity| entity,
     );
-    let name = draft.add_member(whole, "").name;
+    let (Member { name, .. }, outline) = draft.add_member(whole, "");
 
     let Draft { mut class, describer, .. } = draft;
     class.info.name = name;
+    class.outline = outline;
     class.syncs_timers = describer.has_timer();
     class.info.schema = describer.finish();
     class.life_hooks[LifeHook::Destroy as usize].reverse();
@@ -86,22 +90,27 @@ pub(crate) fn define<T: Entity>() -> RegisteredClass {
 
 impl Draft {
     /// Runs the generated code of the class itself, or of the part at `path`.
-    fn add_member<T: Entity>(&mut self, lens: impl Lens<T>, path: &'static str) -> Member {
+    fn add_member<T: Entity>(
+        &mut self,
+        lens: impl Lens<T>,
+        path: &'static str,
+    ) -> (Member, Outline) {
         let first_field = self.class.info.fields.len();
         let member = Member::new::<T>(path);
         let mut definition = Definition {
             draft: self,
             lens,
             member,
+            outline: Outline::of::<T>(member),
             rollback_names: Vec::new(),
             target: PhantomData,
         };
         T::define_class(&mut definition);
 
-        let member = definition.member;
+        let Definition { member, outline, .. } = definition;
         let fields = first_field..self.class.info.fields.len();
         self.class.members.push(MemberFields { member, fields });
-        member
+        (member, outline)
     }
 }
 
@@ -112,6 +121,7 @@ pub struct Definition<'a, T, L> {
     /// Leads from the class to `T`.
     lens: L,
     member: Member,
+    outline: Outline,
     /// The names of `T`'s `#[rollback]` fields.
     rollback_names: Vec<&'static str>,
     target: PhantomData<fn() -> T>,
@@ -201,7 +211,8 @@ impl<T: Entity, L: Lens<T>> Definition<'_, T, L> {
         let lens = Field::<T, L> { outer: self.lens, holder: PhantomData };
         let path = self.member.qualify(name);
         self.draft.class.casts.add::<P, P>(lens, Member::new::<P>(path), |part| part, |part| part);
-        self.draft.add_member(lens, path);
+        let (_, outline) = self.draft.add_member(lens, path);
+        self.outline.add_part::<T, P>(outline);
     }
 
     /// The next synced field.

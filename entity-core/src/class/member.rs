@@ -31,7 +31,7 @@ impl Member {
     }
 
     /// What the class calls this struct's field or method `name`.
-    pub(super) fn qualify(&self, name: &'static str) -> &'static str {
+    pub(crate) fn qualify(&self, name: &'static str) -> &'static str {
         if self.is_part() { intern(format!("{}.{name}", self.path)) } else { name }
     }
 

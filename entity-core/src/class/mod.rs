@@ -14,6 +14,7 @@ mod registry;
 mod rpc;
 
 use std::any::Any;
+use std::fmt;
 
 pub(crate) use by_cast::peek_mut;
 pub use cast::Supertraits;
@@ -31,6 +32,7 @@ pub(crate) use member::Member;
 pub(crate) use registry::{Named, Observers, RegisteredClass, Registry, short_name};
 pub use rpc::{Rpc, RpcRun, rpc};
 
+use crate::__private::DeclaredField;
 use crate::EntityId;
 use crate::value::{Reader, SyncValue, Writer};
 
@@ -58,6 +60,13 @@ pub trait Entity: Sized + Send + 'static {
     fn write_fields(entity: &Self, writer: &mut Writer<'_>);
     #[doc(hidden)]
     fn read_fields(entity: &mut Self, reader: &mut Reader<'_>) -> Option<()>;
+    #[doc(hidden)]
+    const FIELDS: &'static [DeclaredField] = &[];
+    /// Writes the field at an index of `FIELDS` by its `Debug`, and fails if it has none.
+    #[doc(hidden)]
+    fn show_field(_: &Self, _: usize, _: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Err(fmt::Error)
+    }
 }
 
 /// An entity of any class: what a plain [`EntityRef`](crate::EntityRef) resolves to.

@@ -9,6 +9,8 @@ use super::member::{Member, MemberFields};
 use super::{AnyEntity, ClassId, ClassInfo, Entity, is_part};
 use crate::changes::ChangeHook;
 use crate::events::DeclaredHandler;
+use crate::extend::ReadOnlyWorld;
+use crate::inspect::{Fact, Outline};
 use crate::riding::RideHook;
 #[cfg(feature = "serde")]
 use crate::saving::SavedClass;
@@ -28,6 +30,9 @@ type WorldObserver = Box<dyn Fn(&mut World) + Send + Sync>;
 /// The same, with the rate of a runner.
 type TurnObserver = Box<dyn Fn(&mut World, Option<f64>) + Send + Sync>;
 
+/// An extension's code, which says what it knows of an entity.
+type InspectObserver = Box<dyn Fn(&ReadOnlyWorld<'_>, EntityId, &mut Vec<Fact>) + Send + Sync>;
+
 /// What extensions have asked to hear of.
 #[derive(Default)]
 pub(crate) struct Observers {
@@ -36,6 +41,7 @@ pub(crate) struct Observers {
     pub(crate) teleport: Vec<EntityObserver>,
     pub(crate) reset: Vec<WorldObserver>,
     pub(crate) turn_end: Vec<TurnObserver>,
+    pub(crate) inspect: Vec<InspectObserver>,
     /// Each tells whether another world follows this one.
     pub(crate) followed: Vec<fn(&World) -> bool>,
 }
@@ -65,6 +71,7 @@ pub(crate) struct RegisteredClass {
     /// In the order of [`ClassInfo::rpcs`].
     pub(super) rpcs: Vec<RpcFn>,
     pub(super) rollback_fields: Vec<Box<dyn RollbackField>>,
+    pub(super) outline: Outline,
     pub(super) casts: Casts,
     pub(super) new_column: fn() -> Box<dyn AnyColumn>,
     /// `None` if the class is not `Clone`.
@@ -149,6 +156,10 @@ impl RegisteredClass {
 
     pub(crate) fn rollback_fields(&self) -> &[Box<dyn RollbackField>] {
         &self.rollback_fields
+    }
+
+    pub(crate) fn outline(&self) -> &Outline {
+        &self.outline
     }
 
     pub(crate) fn new_column(&self) -> Box<dyn AnyColumn> {

@@ -11,6 +11,7 @@
 //! | learn what happened, in order, and hold ids back | [`keep_journal`], [`take_journal`], [`changed`], [`changed_by`], [`release`] |
 //! | follow another world | [`build_client`], [`Batch`], [`apply`], [`follow_tick`], [`tick_of_fields`] |
 //! | decide what is drawn | [`set_sampler`], [`set_adjuster`], [`drawn`] |
+//! | add facts to an inspection | [`on_inspect`] |
 //! | learn who rides what | [`rides`], [`seat`] |
 //! | copy fields out and back in | [`capture`], [`restore`], [`peek_mut`], [`save_rollback`], [`overlay`], [`rewind`] |
 //! | step a subset ahead, and again | [`set_predicted`], [`spawn_predicted`], [`replay`], [`set_tick`] |
@@ -21,6 +22,7 @@
 mod authority;
 mod drawing;
 mod fields;
+mod inspecting;
 mod replica;
 mod riding;
 mod systems;
@@ -28,6 +30,7 @@ mod systems;
 pub use authority::*;
 pub use drawing::*;
 pub use fields::*;
+pub use inspecting::*;
 pub use replica::*;
 pub use riding::*;
 pub use systems::*;

@@ -7,8 +7,8 @@ use syn::{Expr, Generics, Path, Type};
 
 use super::init::Init;
 use super::model::{Class, Field, Sync};
-use super::parts;
 use super::send::{self, SendCheck};
+use super::{inspect, parts};
 use crate::checks::{Checks, assertion, assume_storable, respan};
 use crate::syntax::{Opt, member_name, name_of, types};
 
@@ -34,6 +34,7 @@ pub(super) fn class(class: &Class) -> TokenStream {
     let (part_facts, part_impls) =
         (parts::facts(class, &mut checks), parts::impls(class, &bound, &mut checks));
     let (private, form) = (&checks.private, form(class));
+    let inspected = inspect::items(class, private);
     let markers = markers(class, &Generics::default());
     let synced = class.fields.iter().filter(|field| field.sync.is_some());
     let synced = synced.map(|field| member_name(&field.member));
@@ -69,6 +70,7 @@ pub(super) fn class(class: &Class) -> TokenStream {
                     #read
                     ::core::option::Option::Some(())
                 }
+                #inspected
             }
             #markers
             #facts

@@ -3,6 +3,7 @@
 mod borrows;
 mod generate;
 mod init;
+mod inspect;
 mod model;
 mod parts;
 mod save;

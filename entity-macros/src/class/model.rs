@@ -63,6 +63,8 @@ pub(super) struct Class<'a> {
     pub(super) options: Options,
     /// Whether an option could not be read. It may have been `part`.
     pub(super) has_bad_option: bool,
+    /// Whether it is `#[repr(packed)]`, so that its fields may not be borrowed.
+    pub(super) is_packed: bool,
     pub(super) fields: Vec<Field<'a>>,
 }
 
@@ -112,7 +114,10 @@ impl<'a> Class<'a> {
             _ => &Fields::Unit,
         };
         let names: Vec<_> = fields.members().map(|member| member_name(&member)).collect();
-        let mut class = Self { ident: &input.ident, options, has_bad_option, fields: Vec::new() };
+        let mut reprs = input.attrs.iter().filter(|attribute| attribute.path().is_ident("repr"));
+        let is_packed = reprs.any(|repr| types::mentions(repr, &["packed"]));
+        let mut class =
+            Self { ident: &input.ident, options, has_bad_option, is_packed, fields: Vec::new() };
         for (field, member) in fields.iter().zip(fields.members()) {
             let mut field = Field::parse(field, member, &names, errors);
             let is_twin = |other: &&Field| types::spell(other.ty) == types::spell(field.ty);
