@@ -1,8 +1,7 @@
 //! Parents and children.
 
-use std::collections::BTreeMap;
-
 use crate::class::LifeHook;
+use crate::grouped::Grouped;
 use crate::journal::EntryKind;
 use crate::lifecycle::FamilyHooks;
 use crate::state::Core;
@@ -14,7 +13,7 @@ use crate::{EntityId, ParentError};
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Family {
     /// By the parent's serial and the child's, so that siblings are in creation order.
-    children: BTreeMap<(Serial, Serial), EntityId>,
+    children: Grouped<Serial, Serial, EntityId>,
     /// How often an entity that has had children has been moved, other than by its removal.
     subtree_moves: u64,
 }
@@ -39,37 +38,38 @@ impl Core {
         from: Serial,
     ) -> impl Iterator<Item = (Serial, Place)> {
         let parent = self.place(parent).filter(|place| self.entities[place.id].has(Flag::Parent));
-        let links = parent.map(|parent| {
-            let serial = self.entities.serial(parent.id);
-            self.family.children.range((serial, from)..(serial, Serial::MAX))
-        });
+        let links = parent
+            .map(|parent| self.family.children.entries_from(self.entities.serial(parent.id), from));
         let links = links.into_iter().flatten();
-        links.filter_map(|(&(_, serial), &child)| Some((serial, self.place(child)?)))
+        links.filter_map(|(serial, child)| Some((serial, self.place(child)?)))
     }
 
     /// Those of `ids` that can be read, in the order in which cascades from the oldest root to the
     /// youngest would reach them.
     pub(crate) fn in_family_order(&self, ids: &[EntityId]) -> Vec<EntityId> {
-        // The entities and their ancestors, by the parent's serial and their own, and whether each
-        // was asked for.
-        let mut links = BTreeMap::new();
-        let key =
-            |id| (self.parent(id).map(|it| self.entities.serial(it)), self.entities.serial(id));
+        let mut asked_for = Grouped::<(), Serial, ()>::default();
+        // Those and their ancestors, by the parent's serial and their own.
+        let mut links = Grouped::<Option<Serial>, Serial, EntityId>::default();
         for place in ids.iter().filter_map(|&id| self.place(id)) {
-            let mut is_new = links.insert(key(place.id), (place.id, true)).is_none();
-            let mut id = place.id;
-            while is_new && let Some(parent) = self.parent(id) {
-                id = parent;
-                is_new = !links.contains_key(&key(id));
-                links.entry(key(id)).or_insert((id, false));
+            asked_for.insert((), self.entities.serial(place.id), ());
+            let mut next = Some(place.id);
+            while let Some(id) = next {
+                let parent = self.parent(id);
+                let group = parent.map(|parent| self.entities.serial(parent));
+                let is_new = links.insert(group, self.entities.serial(id), id);
+                next = parent.filter(|_| is_new);
             }
         }
-        let below = |parent| links.range((parent, Serial::MIN)..(parent, Serial::MAX)).rev();
-        let mut stack: Vec<_> = below(None).collect();
+        // A parent, and the serial that its unvisited children begin at.
+        let mut to_resume = vec![(None, Serial::MIN)];
         let mut ordered = Vec::new();
-        while let Some((&(_, serial), &(id, is_asked_for))) = stack.pop() {
-            ordered.extend(is_asked_for.then_some(id));
-            stack.extend(below(Some(serial)));
+        while let Some((parent, from)) = to_resume.pop() {
+            let Some((serial, id)) = links.first_from(parent, from) else { continue };
+            if asked_for.get((), serial).is_some() {
+                ordered.push(id);
+            }
+            to_resume.push((parent, serial.next()));
+            to_resume.push((Some(serial), Serial::MIN));
         }
         ordered
     }
@@ -137,7 +137,7 @@ impl Core {
         let serial = self.entities.serial(id);
         let old_parent = self.parent(id);
         if let Some(old_parent) = old_parent {
-            self.family.children.remove(&(self.entities.serial(old_parent), serial));
+            self.family.children.remove(self.entities.serial(old_parent), serial);
         }
         let slot = &self.entities[id];
         if old_parent != parent && slot.has(Flag::Parent) && !slot.state().is_destroyed() {
@@ -145,7 +145,7 @@ impl Core {
         }
         self.entities.set_parent(id, parent);
         if let Some(parent) = parent {
-            self.family.children.insert((self.entities.serial(parent), serial), id);
+            self.family.children.insert(self.entities.serial(parent), serial, id);
             self.entities.set_flag(parent, Flag::Parent);
             self.entities.set_flag(id, Flag::Child);
         } else {

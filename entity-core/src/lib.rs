@@ -68,6 +68,7 @@ mod events;
 pub mod extend;
 mod family;
 mod fork_error;
+mod grouped;
 mod id;
 pub mod inspect;
 mod interpolation;

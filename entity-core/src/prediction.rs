@@ -5,8 +5,7 @@
 //! *confirms* it, it has the server's id, and the first id is forwarded to that for as long as the
 //! entity lasts.
 
-use std::collections::BTreeMap;
-
+use crate::grouped::Grouped;
 use crate::state::Core;
 use crate::storage::{DirtyReader, Flag, Place, Serial};
 use crate::timer::PredictedRuns;
@@ -16,11 +15,11 @@ use crate::{ClassId, EntityId, Side};
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Prediction {
     /// In the order that they are stepped. An id here may be a first id.
-    predicted: BTreeMap<(ClassId, Serial), EntityId>,
+    predicted: Grouped<ClassId, Serial, EntityId>,
     /// The first id of each confirmed spawn.
-    first_ids: BTreeMap<Serial, EntityId>,
+    first_ids: Grouped<(), Serial, EntityId>,
     /// The server's id of each confirmed spawn, by its first id.
-    server_ids: BTreeMap<EntityId, EntityId>,
+    server_ids: Grouped<(), EntityId, EntityId>,
     /// The newest of the server's ticks that has been applied, where the other entities are.
     applied_tick: u64,
     pub(crate) timer_runs: PredictedRuns,
@@ -51,19 +50,17 @@ impl Prediction {
     #[cold]
     #[inline(never)]
     fn look_up_server_id(&self, first_id: EntityId) -> Option<EntityId> {
-        self.server_ids.get(&first_id).copied()
+        self.server_ids.get((), first_id)
     }
 
     /// The oldest predicted entity of a class whose serial is at least `from`.
     pub(crate) fn next_of_class(&self, class: ClassId, from: Serial) -> Option<(Serial, EntityId)> {
-        let (&(_, serial), &id) =
-            self.predicted.range((class, from)..(class, Serial::MAX)).next()?;
-        Some((serial, id))
+        self.predicted.first_from(class, from)
     }
 
     /// Every predicted entity, doomed ones too.
     pub(crate) fn ids(&self) -> impl Iterator<Item = EntityId> {
-        self.predicted.values().copied()
+        self.predicted.values()
     }
 }
 
@@ -96,15 +93,15 @@ impl Core {
 
     pub(crate) fn set_predicted(&mut self, id: EntityId, predicted: bool) {
         let Some(place) = self.living_place(id) else { return };
-        let key = (place.class, self.entities.serial(place.id));
+        let serial = self.entities.serial(place.id);
         // Its fields are about to be of another tick.
         self.entities.table_mut(place.class).mark_dirty_for(DirtyReader::ChangeHooks, place.cell);
         if predicted {
             self.entities.set_flag(place.id, Flag::Predicted);
-            self.prediction.predicted.insert(key, place.id);
+            self.prediction.predicted.insert(place.class, serial, place.id);
         } else {
             self.entities.clear_flag(place.id, Flag::Predicted);
-            self.prediction.predicted.remove(&key);
+            self.prediction.predicted.remove(place.class, serial);
         }
     }
 
@@ -119,17 +116,17 @@ impl Core {
         }
         self.entities.change_id(place, server_id);
         self.entities.set_flag(server_id, Flag::Confirmed);
-        self.prediction.first_ids.insert(self.entities.serial(server_id), first_id);
-        self.prediction.server_ids.insert(first_id, server_id);
+        self.prediction.first_ids.insert((), self.entities.serial(server_id), first_id);
+        self.prediction.server_ids.insert((), first_id, server_id);
         true
     }
 
     /// Forgets an entity that is being removed, and frees its first id if it had one.
     pub(crate) fn leave_prediction(&mut self, place: Place) {
         let serial = self.entities.serial(place.id);
-        self.prediction.predicted.remove(&(place.class, serial));
-        if let Some(first_id) = self.prediction.first_ids.remove(&serial) {
-            self.prediction.server_ids.remove(&first_id);
+        self.prediction.predicted.remove(place.class, serial);
+        if let Some(first_id) = self.prediction.first_ids.remove((), serial) {
+            self.prediction.server_ids.remove((), first_id);
             self.entities.free_id(first_id);
         }
     }

@@ -63,8 +63,11 @@ impl Resources {
 
     pub(crate) fn fork(&self) -> Result<Self, ForkError> {
         // By name, so that neither the error nor the order of the clones depends on a hash.
-        let mut by_name: Vec<_> = self.entries.iter().collect();
-        by_name.sort_by_key(|(_, entry)| entry.type_name);
+        let mut by_name: Vec<(&TypeId, &Entry)> = Vec::new();
+        for (type_id, entry) in &self.entries {
+            let index = by_name.partition_point(|(_, other)| other.type_name < entry.type_name);
+            by_name.insert(index, (type_id, entry));
+        }
         let mut entries = TypeMap::default();
         for (&type_id, &Entry { ref value, type_name }) in by_name {
             let Some(value) = self.copiers.get(&type_id).and_then(|copy| copy(&**value)) else {

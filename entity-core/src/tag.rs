@@ -1,12 +1,13 @@
 //! Names that entities can be found by.
 
 use std::borrow::Borrow;
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::fmt;
 use std::ops::Deref;
 use std::sync::Arc;
 
 use crate::EntityId;
+use crate::grouped::Grouped;
 use crate::journal::EntryKind;
 use crate::state::Core;
 use crate::storage::{Flag, Place, Serial};
@@ -56,13 +57,13 @@ impl fmt::Display for Tag {
 /// The tag of each entity, and the entities of each tag in creation order.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Tags {
-    by_entity: BTreeMap<Serial, Tag>,
-    holders: BTreeMap<Tag, BTreeMap<Serial, EntityId>>,
+    by_entity: HashMap<Serial, Tag>,
+    holders: HashMap<Tag, Grouped<(), Serial, EntityId>>,
 }
 
 impl Tags {
     fn insert(&mut self, serial: Serial, id: EntityId, tag: Tag) {
-        self.holders.entry(tag.clone()).or_default().insert(serial, id);
+        self.holders.entry(tag.clone()).or_default().insert((), serial, id);
         self.by_entity.insert(serial, tag);
     }
 
@@ -70,7 +71,7 @@ impl Tags {
         if let Some(tag) = self.by_entity.remove(&serial)
             && let Some(holders) = self.holders.get_mut(&tag)
         {
-            holders.remove(&serial);
+            holders.remove((), serial);
             if holders.is_empty() {
                 self.holders.remove(&tag);
             }
@@ -80,13 +81,14 @@ impl Tags {
 
 impl Core {
     pub(crate) fn tag(&self, id: EntityId) -> Option<&Tag> {
-        self.tags.by_entity.get(&self.entities.serial(self.place(id)?.id))
+        let id = self.place(id).filter(|place| self.entities[place.id].has(Flag::Tagged))?.id;
+        self.tags.by_entity.get(&self.entities.serial(id))
     }
 
     /// The living entities with this tag, in creation order.
     pub(crate) fn tagged(&self, tag: &str) -> impl Iterator<Item = Place> + use<'_> {
-        let ids = self.tags.holders.get(tag).into_iter().flat_map(BTreeMap::values);
-        ids.filter_map(|&id| self.living_place(id))
+        let ids = self.tags.holders.get(tag).into_iter().flat_map(Grouped::values);
+        ids.filter_map(|id| self.living_place(id))
     }
 
     /// Gives an entity a tag, or none, and records that in the journal if it is a change.

@@ -1,7 +1,6 @@
 //! Where a part sits in a class.
 
 use std::any::TypeId;
-use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
@@ -51,12 +50,11 @@ pub(crate) struct MemberFields {
 
 /// Keeps each name once for the life of the process, however many worlds are built.
 fn intern(name: String) -> &'static str {
-    static NAMES: Mutex<BTreeSet<&'static str>> = Mutex::new(BTreeSet::new());
-    let mut names = NAMES.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some(known) = names.get(name.as_str()) {
-        return known;
+    static SORTED_NAMES: Mutex<Vec<&'static str>> = Mutex::new(Vec::new());
+    let mut names = SORTED_NAMES.lock().unwrap_or_else(PoisonError::into_inner);
+    let index = names.partition_point(|&known| known < name.as_str());
+    if names.get(index) != Some(&name.as_str()) {
+        names.insert(index, name.leak());
     }
-    let name = name.leak();
-    names.insert(name);
-    name
+    names[index]
 }

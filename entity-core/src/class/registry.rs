@@ -207,7 +207,8 @@ impl Registry {
         mut classes: Vec<RegisteredClass>,
         observers: Observers,
     ) -> Result<Self, SetupError> {
-        classes.sort_by_key(|class| class.info.local);
+        let mut local: Vec<_> = classes.extract_if(.., |class| class.info.local).collect();
+        classes.append(&mut local);
         let mut ids = TypeMap::default();
         for (number, class) in classes.iter_mut().enumerate() {
             if number >= usize::from(u16::MAX) {

@@ -13,8 +13,6 @@ use crate::{Destroyed, EntityRef};
 pub(super) struct ChannelId(usize);
 
 impl ChannelId {
-    /// No channel's id is lower.
-    pub(super) const MIN: Self = Self(0);
     /// The channel of [`Destroyed`], which is fixed because every destroy asks about it.
     pub(super) const DESTROYED: Self = Self(0);
 

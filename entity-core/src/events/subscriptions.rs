@@ -1,6 +1,5 @@
 //! Which entity has subscribed to what, and in which order.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 use slotmap::{DefaultKey, Key, SecondaryMap, SlotMap};
@@ -8,6 +7,7 @@ use slotmap::{DefaultKey, Key, SecondaryMap, SlotMap};
 use super::channel::ChannelId;
 use super::handler::Handler;
 use crate::EntityId;
+use crate::grouped::Grouped;
 use crate::storage::Serial;
 
 /// Names a subscription, for [`Scope::unsubscribe`](crate::Scope::unsubscribe). Dropping it changes nothing.
@@ -28,7 +28,7 @@ impl Subscription {
 pub(super) type Sequence = u64;
 
 /// The events that a subscription is to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Topic {
     /// `None` for every entity's events, and broadcasts.
     pub(super) source: Option<Serial>,
@@ -50,16 +50,22 @@ struct Record {
     sequence: Sequence,
 }
 
+/// The subscriptions to one type of event.
+#[derive(Clone, Default)]
+struct ChannelIndex {
+    by_source: Grouped<Option<Serial>, Sequence, DefaultKey>,
+    /// How many of them are to all sources.
+    to_all_sources: usize,
+}
+
 /// Every subscription, with two ordered indices.
 #[derive(Default)]
 pub(super) struct Subscriptions {
     records: SlotMap<DefaultKey, Record>,
     /// Apart from the records, since they cannot all be cloned. One that is running is not here.
     handlers: SecondaryMap<DefaultKey, Handler>,
-    by_topic: BTreeMap<(Topic, Sequence), Subscription>,
-    by_subscriber: BTreeMap<(Serial, Sequence), Subscription>,
-    /// For each channel, how many subscriptions are to all sources.
-    to_all_sources: Vec<usize>,
+    by_channel: Vec<ChannelIndex>,
+    by_subscriber: Grouped<Serial, Sequence, DefaultKey>,
     next_sequence: Sequence,
 }
 
@@ -75,47 +81,44 @@ impl Subscriptions {
         let record = Record { subscriber, topic, sequence };
         let subscription = Subscription { key: self.records.insert(record) };
         self.handlers.insert(subscription.key, handler);
-        self.by_topic.insert((topic, sequence), subscription);
-        self.by_subscriber.insert((subscriber.serial, sequence), subscription);
-        if topic.source.is_none() {
-            let channel = topic.channel.index();
-            if self.to_all_sources.len() <= channel {
-                self.to_all_sources.resize(channel + 1, 0);
-            }
-            self.to_all_sources[channel] += 1;
+        self.by_subscriber.insert(subscriber.serial, sequence, subscription.key);
+        if self.by_channel.len() <= topic.channel.index() {
+            self.by_channel.resize_with(topic.channel.index() + 1, ChannelIndex::default);
         }
+        let channel = &mut self.by_channel[topic.channel.index()];
+        channel.by_source.insert(topic.source, sequence, subscription.key);
+        channel.to_all_sources += usize::from(topic.source.is_none());
         subscription
     }
 
     /// Does nothing if the subscription has ended.
     pub(super) fn remove(&mut self, subscription: Subscription) {
         let Some(record) = self.records.remove(subscription.key) else { return };
-        self.by_topic.remove(&(record.topic, record.sequence));
-        self.by_subscriber.remove(&(record.subscriber.serial, record.sequence));
-        if record.topic.source.is_none() {
-            self.to_all_sources[record.topic.channel.index()] -= 1;
-        }
+        self.by_subscriber.remove(record.subscriber.serial, record.sequence);
+        let channel = &mut self.by_channel[record.topic.channel.index()];
+        channel.by_source.remove(record.topic.source, record.sequence);
+        channel.to_all_sources -= usize::from(record.topic.source.is_none());
         self.handlers.remove(subscription.key);
     }
 
     pub(super) fn remove_all_of(&mut self, subscriber: Serial) {
-        let keys = (subscriber, 0)..(subscriber.next(), 0);
-        while let Some((_, &subscription)) = self.by_subscriber.range(keys.clone()).next() {
-            self.remove(subscription);
+        while let Some((_, key)) = self.by_subscriber.first_from(subscriber, 0) {
+            self.remove(Subscription { key });
         }
     }
 
     pub(super) fn remove_all_to(&mut self, source: Serial) {
-        let first_key = |source| (Topic { source: Some(source), channel: ChannelId::MIN }, 0);
-        let keys = first_key(source)..first_key(source.next());
-        while let Some((_, &subscription)) = self.by_topic.range(keys.clone()).next() {
-            self.remove(subscription);
+        for index in 0..self.by_channel.len() {
+            while let Some((_, key)) = self.by_channel[index].by_source.first_from(Some(source), 0)
+            {
+                self.remove(Subscription { key });
+            }
         }
     }
 
     #[inline]
     pub(super) fn any_to_all_sources(&self, channel: ChannelId) -> bool {
-        self.to_all_sources.get(channel.index()).is_some_and(|&count| count > 0)
+        self.by_channel.get(channel.index()).is_some_and(|channel| channel.to_all_sources > 0)
     }
 
     /// What the next subscription will get. All that exist have lower ones.
@@ -130,12 +133,13 @@ impl Subscriptions {
         topic: Topic,
         among: &Range<Sequence>,
     ) -> Option<(Sequence, Subscription)> {
-        let oldest = |topic| {
-            let mut found = self.by_topic.range((topic, among.start)..(topic, among.end));
-            found.next().map(|(&(_, sequence), &subscription)| (sequence, subscription))
+        let by_source = &self.by_channel.get(topic.channel.index())?.by_source;
+        let oldest = |source| by_source.first_from(source, among.start);
+        let (sequence, key) = match (oldest(topic.source), oldest(None)) {
+            (Some(to_source), Some(to_all)) => to_source.min(to_all),
+            (to_source, to_all) => to_source.or(to_all)?,
         };
-        let candidates = [oldest(topic), oldest(Topic { source: None, ..topic })];
-        candidates.into_iter().flatten().min_by_key(|&(sequence, _)| sequence)
+        (sequence < among.end).then_some((sequence, Subscription { key }))
     }
 
     pub(super) fn subscriber(&self, subscription: Subscription) -> Option<EntityId> {
@@ -164,9 +168,8 @@ impl Subscriptions {
         Ok(Self {
             records: self.records.clone(),
             handlers,
-            by_topic: self.by_topic.clone(),
+            by_channel: self.by_channel.clone(),
             by_subscriber: self.by_subscriber.clone(),
-            to_all_sources: self.to_all_sources.clone(),
             next_sequence: self.next_sequence,
         })
     }

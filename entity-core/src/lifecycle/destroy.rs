@@ -65,8 +65,9 @@ impl Core {
         let mut core = scopeguard::guard(self, |core| core.lifecycle.clearing = Clearing(None));
         let mut ids = core.creation_order::<dyn AnyEntity>();
         ids.retain(|&id| selected(&core, id));
-        ids.sort_by_key(|&id| core.entities[id].has(Flag::Child));
-        for id in ids {
+        let (children, roots): (Vec<_>, Vec<_>) =
+            ids.into_iter().partition(|&id| core.entities[id].has(Flag::Child));
+        for id in roots.into_iter().chain(children) {
             if let Some(place) = core.living_place(id) {
                 core.destroy_now(place, reason);
             }

@@ -3,11 +3,12 @@
 //! They wait here, and the task queue holds only a ticket for each. So an entity that is destroyed
 //! before its turn comes can find its own, and run them ahead of its `on_destroy`.
 
-use std::collections::BTreeMap;
+use slotmap::{DefaultKey, SlotMap};
 
 use super::Task;
 use crate::EntityId;
 use crate::class::LifeHook;
+use crate::grouped::Grouped;
 use crate::state::Core;
 use crate::storage::{Flag, Serial};
 
@@ -38,7 +39,9 @@ struct FamilyHookCall {
 /// The calls that have not run, by the entity that is owed them.
 #[derive(Clone, Default)]
 pub(super) struct OwedFamilyHooks {
-    calls: BTreeMap<(Serial, FamilyHookTicket), FamilyHookCall>,
+    calls: SlotMap<DefaultKey, FamilyHookCall>,
+    /// By entity and ticket.
+    keys: Grouped<Serial, u64, DefaultKey>,
     next_ticket: FamilyHookTicket,
 }
 
@@ -46,17 +49,16 @@ impl OwedFamilyHooks {
     fn add(&mut self, entity: Serial, call: FamilyHookCall) -> FamilyHookTicket {
         let ticket = self.next_ticket;
         self.next_ticket.0 += 1;
-        self.calls.insert((entity, ticket), call);
+        self.keys.insert(entity, ticket.0, self.calls.insert(call));
         ticket
     }
 
     fn oldest(&self, entity: Serial) -> Option<FamilyHookTicket> {
-        let tickets = (entity, FamilyHookTicket(0))..(entity.next(), FamilyHookTicket(0));
-        self.calls.range(tickets).next().map(|(&(_, ticket), _)| ticket)
+        self.keys.first_from(entity, 0).map(|(ticket, _)| FamilyHookTicket(ticket))
     }
 
     fn take(&mut self, entity: Serial, ticket: FamilyHookTicket) -> Option<FamilyHookCall> {
-        self.calls.remove(&(entity, ticket))
+        self.calls.remove(self.keys.remove(entity, ticket.0)?)
     }
 }
 

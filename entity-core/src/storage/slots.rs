@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex};
 
 use super::flags::{Flag, Flags};
 use super::id_pool::IdPool;
+use crate::grouped::Word;
 use crate::id::{CLIENT_BIT, DOOMED_BIT};
 use crate::{ClassId, CreationState, DestroyReason, EntityId, Side};
 
@@ -23,18 +24,40 @@ pub struct Place {
 
 /// An entity's number in its world's creation order. It is never used again, and stays when the
 /// entity's id changes, so side tables use it as their key.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Serial(u64);
 
 impl Serial {
     /// No entity's serial is lower.
     pub(crate) const MIN: Self = Self(0);
-    /// Every entity's serial is lower.
-    pub(crate) const MAX: Self = Self(u64::MAX);
 
     #[inline]
     pub(crate) fn next(self) -> Self {
         Self(self.0 + 1)
+    }
+}
+
+impl Word for Serial {
+    #[inline]
+    fn to_word(self) -> u64 {
+        self.0
+    }
+
+    #[inline]
+    fn from_word(word: u64) -> Self {
+        Self(word)
+    }
+}
+
+impl Word for Option<Serial> {
+    #[inline]
+    fn to_word(self) -> u64 {
+        self.map_or(0, |serial| serial.0 + 1)
+    }
+
+    #[inline]
+    fn from_word(word: u64) -> Self {
+        word.checked_sub(1).map(Serial)
     }
 }
 

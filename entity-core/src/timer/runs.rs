@@ -3,7 +3,7 @@
 //! A correction can move a deadline across the client's present. Its hook then runs for the first
 //! time in a replay, or for the second time in a new tick, so the kind of tick does not tell.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{HashMap, VecDeque};
 
 use crate::EntityId;
 
@@ -13,8 +13,8 @@ const MEMORY: u64 = 1024;
 /// The recent runs of the predicted entities' timer hooks.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct PredictedRuns {
-    /// By entity, and the index of the hook in its class. An id outlasts a mistaken destruction.
-    by_hook: BTreeMap<(EntityId, usize), Runs>,
+    /// By entity, and then by the index of the hook in its class. An id outlasts a mistaken destruction.
+    by_entity: HashMap<EntityId, Vec<Runs>>,
     /// The first tick of the last replay.
     replayed_from: u64,
     /// That replay's length, about a round trip. A deadline that moves further is another one.
@@ -33,15 +33,20 @@ impl PredictedRuns {
     /// Takes back the runs from tick `from` on, for a replay up to tick `present`.
     pub(crate) fn roll_back(&mut self, from: u64, present: u64) {
         (self.replayed_from, self.reach) = (from, present.saturating_sub(from));
-        for Runs { standing, undone } in self.by_hook.values_mut() {
-            undone.extend(standing.drain(standing.partition_point(|&tick| tick < from)..));
-            undone.make_contiguous().sort_unstable();
+        for Runs { standing, undone } in self.by_entity.values_mut().flatten() {
+            while let Some(run) = standing.pop_back_if(|&mut tick| tick >= from) {
+                undone.insert(undone.partition_point(|&tick| tick < run), run);
+            }
         }
     }
 
     /// Notes a run in `tick`, and tells whether it repeats an earlier one.
     pub(super) fn note(&mut self, id: EntityId, hook: usize, tick: u64, in_replay: bool) -> bool {
-        let Runs { standing, undone } = self.by_hook.entry((id, hook)).or_default();
+        let hooks = self.by_entity.entry(id).or_default();
+        if hooks.len() <= hook {
+            hooks.resize_with(hook + 1, Runs::default);
+        }
+        let Runs { standing, undone } = &mut hooks[hook];
         let earliest = tick.saturating_sub(self.reach);
         drop_before(undone, earliest);
         // After lost packets, a replay may begin past the run that the server has put off.
@@ -53,18 +58,22 @@ impl PredictedRuns {
 
     /// Forgets the runs that no replay can reach from tick `present`.
     pub(super) fn forget_old(&mut self, present: u64) {
-        self.by_hook.retain(|_, Runs { standing, undone }| {
-            drop_before(standing, present.saturating_sub(MEMORY));
-            drop_before(undone, present.saturating_sub(MEMORY));
-            !standing.is_empty() || !undone.is_empty()
+        self.by_entity.retain(|_, hooks| {
+            let mut any_left = false;
+            for Runs { standing, undone } in hooks {
+                drop_before(standing, present.saturating_sub(MEMORY));
+                drop_before(undone, present.saturating_sub(MEMORY));
+                any_left |= !standing.is_empty() || !undone.is_empty();
+            }
+            any_left
         });
     }
 
     /// Gives a predicted spawn's runs to the id that the server has confirmed it by.
     pub(crate) fn rename(&mut self, old: EntityId, new: EntityId) {
-        let moved: Vec<_> =
-            self.by_hook.extract_if((old, 0)..=(old, usize::MAX), |_, _| true).collect();
-        self.by_hook.extend(moved.into_iter().map(|((_, hook), runs)| ((new, hook), runs)));
+        if let Some(hooks) = self.by_entity.remove(&old) {
+            self.by_entity.insert(new, hooks);
+        }
     }
 }
 
@@ -108,6 +117,6 @@ mod tests {
         let mut runs = corrected(95);
         runs.note(ID, 1, 101, true);
         runs.forget_old(102 + MEMORY);
-        assert!(runs.by_hook.is_empty());
+        assert!(runs.by_entity.is_empty());
     }
 }
