@@ -40,16 +40,29 @@ impl Core {
     #[inline(always)]
     pub(crate) fn permit_destroy(&self, id: EntityId) -> Result<Place, DestroyOutcome> {
         let place = self.living_place(id).ok_or(DestroyOutcome::AlreadyGone)?;
-        if self.entities.issued_here(place.id) || self.is_own_confirmed_spawn(place) {
+        if self.may_destroy(place) && !self.prediction.is_rehearsing() {
             return Ok(place);
         }
         Err(DestroyOutcome::NotServer)
     }
 
-    /// Warns of a `destroy` that was not permitted, and that the hook of `caller` made, if any.
+    #[inline(always)]
+    fn may_destroy(&self, place: Place) -> bool {
+        self.entities.issued_here(place.id) || self.is_own_confirmed_spawn(place)
+    }
+
+    /// Warns of a `destroy` that was not permitted, and that the hook of `caller` made, if any. A
+    /// rehearsal only notes it.
     #[cold]
     pub(crate) fn warn_of_refused_destroy(&mut self, id: EntityId, caller: Option<EntityId>) {
         let Some(place) = self.living_place(id) else { return };
+        let is_spared = self.may_destroy(place);
+        if let Some(spared) = &mut self.prediction.spared {
+            if is_spared {
+                spared.push((self.clock.tick(), place.id));
+            }
+            return;
+        }
         // A shot rightly destroys itself with no guard, and cannot tell when it has come from the
         // server, as after a late input or a rejoin. The server runs the same hook.
         let caller = caller.and_then(|caller| self.living_place(caller));

@@ -101,6 +101,9 @@ impl Core {
 
     /// The same in a replay, which moves only the predicted entities.
     pub(crate) fn keep_predicted_values_to_blend(&mut self) {
+        if self.prediction.is_rehearsing() {
+            return;
+        }
         for id in self.prediction.ids() {
             let Some(place) = self.living_place(id) else { continue };
             let Some(previous) = self.interpolation.previous.get_mut(place.class.index()) else {
@@ -121,6 +124,9 @@ impl Core {
     /// Draws the entity at its current values until the next step.
     pub(crate) fn teleport(&mut self, id: EntityId) {
         let Some(place) = self.living_place(id) else { return };
+        if self.prediction.is_rehearsing() {
+            return;
+        }
         self.record(place.id, || EntryKind::Teleported);
         for observer in self.registry.observers().teleport.iter().cloned() {
             self.tasks.push_back(Task::Call(place.id, Box::new(move |ctx| observer(ctx))));

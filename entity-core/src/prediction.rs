@@ -23,9 +23,17 @@ pub(crate) struct Prediction {
     /// The newest of the server's ticks that has been applied, where the other entities are.
     applied_tick: u64,
     pub(crate) timer_runs: PredictedRuns,
+    /// During a rehearsal, the entities that it has been kept from destroying, with the ticks.
+    pub(crate) spared: Option<Vec<(u64, EntityId)>>,
 }
 
 impl Prediction {
+    /// Whether a replay is under way that must leave no trace but in fields.
+    #[inline]
+    pub(crate) fn is_rehearsing(&self) -> bool {
+        self.spared.is_some()
+    }
+
     pub(crate) fn applied_tick(&self) -> u64 {
         self.applied_tick
     }

@@ -36,6 +36,7 @@
 //! | owners, RPCs, requests, views and inputs | [`NetScope`], [`NetCtx`] |
 //! | send rate, budget, interest and limits | [`Config`] |
 //! | testing a game on a bad link | [`Sim`], [`Link`] |
+//! | why a prediction was wrong | [`Mispredicted`] |
 //! | real sockets and connect tokens | the module `udp`, behind the feature `udp` |
 //! | playing on your own server | [`Host`] |
 //! | running on a transport of your own | [`Server`], [`Client`] |
@@ -49,6 +50,8 @@ mod game;
 mod host;
 mod link;
 mod peer;
+mod readable;
+mod recent_ticks;
 mod server;
 mod session;
 mod shared;
@@ -58,7 +61,7 @@ mod stats;
 pub mod udp;
 mod wire;
 
-pub use client::{Client, Status};
+pub use client::{Client, Mispredicted, MispredictedField, Mistake, Status};
 pub use config::{Config, ConfigError};
 pub use game::{NetCtx, NetScope, Reply, RpcOutcome, SpawnOwner};
 pub use host::Host;

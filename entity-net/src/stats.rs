@@ -27,7 +27,8 @@ pub struct LinkStats {
     pub packets_received: u64,
     /// Packets ignored so far because they made no sense.
     pub packets_rejected: u64,
-    /// On a client, how often the server's state has differed from its prediction.
+    /// On a client, how often the server's state has differed from its prediction. Listen for
+    /// [`Mispredicted`](crate::Mispredicted) to learn how.
     pub corrections: u64,
 }
 

@@ -10,6 +10,7 @@ mod game;
 mod handover;
 mod inputs;
 mod interpolation;
+mod mispredicted;
 mod pace;
 mod parts;
 mod payloads;

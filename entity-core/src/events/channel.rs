@@ -110,6 +110,10 @@ impl Channels {
         Self { ids: self.ids.clone(), channels: channels.collect() }
     }
 
+    pub(super) fn find(&self, event: TypeId) -> Option<ChannelId> {
+        self.ids.get(&event).copied()
+    }
+
     /// Adds the channel if `E` is new.
     pub(super) fn id_of<E: Any>(&mut self) -> ChannelId {
         *self.ids.entry(TypeId::of::<E>()).or_insert_with(|| {

@@ -7,7 +7,7 @@ mod handler;
 mod listener;
 mod subscriptions;
 
-use std::any::Any;
+use std::any::{Any, TypeId};
 
 use channel::{ChannelId, Channels};
 pub(crate) use declared::DeclaredHandler;
@@ -69,6 +69,13 @@ impl Events {
     pub(crate) fn anyone_hears_every_destroy(&self) -> bool {
         self.subscriptions.any_to_all_sources(ChannelId::DESTROYED)
             || self.channels[ChannelId::DESTROYED].has_listeners()
+    }
+
+    /// Whether a listener or a `subscribe_all` waits for events of a type.
+    pub(crate) fn is_heard(&self, event: TypeId) -> bool {
+        self.channels.find(event).is_some_and(|channel| {
+            self.subscriptions.any_to_all_sources(channel) || self.channels[channel].has_listeners()
+        })
     }
 
     pub(crate) fn listen<E: Any + Clone + Send>(&mut self) -> Listener<E> {

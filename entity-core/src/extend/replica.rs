@@ -199,6 +199,28 @@ pub fn replay(world: &mut World, from: u64, driver: &mut dyn Driver) {
     world.replay(from, driver);
 }
 
+/// What a [rehearsal](rehearse) left undone.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Rehearsal {
+    /// The entities that hooks would have destroyed, each after the tick in which they asked.
+    pub spared: Vec<(u64, EntityId)>,
+    /// Whether the world has systems, which ran in those ticks the first time.
+    pub skipped_systems: bool,
+}
+
+/// A [`replay`] whose result the caller means to undo, by restoring fields. It destroys nothing,
+/// leaves what is drawn alone, and counts every timer's hook as a repeat. The hooks that are owed
+/// run before it begins.
+pub fn rehearse(world: &mut World, from: u64, driver: &mut dyn Driver) -> Rehearsal {
+    world.core.end_batch();
+    world.core.prediction.spared = Some(Vec::new());
+    let mut world = scopeguard::guard(world, |world| world.core.prediction.spared = None);
+    world.replay(from, driver);
+    let spared = world.core.prediction.spared.take().unwrap_or_default();
+    Rehearsal { spared, skipped_systems: world.has_systems() }
+}
+
 /// Whether a [`replay`] is under way. Unlike [`is_replaying`](super::is_replaying), this is the same
 /// for every hook in it, even one that runs for the first time.
 pub fn is_in_replay(scope: &impl Scope) -> bool {

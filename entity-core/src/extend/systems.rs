@@ -201,6 +201,12 @@ pub fn is_replaying(scope: &impl Scope) -> bool {
     scope.__world().core.clock.is_replaying()
 }
 
+/// Whether a listener or an entity waits for broadcasts of `E`. A listener that has been dropped
+/// counts until the next one.
+pub fn is_heard<E: Any>(scope: &impl Scope) -> bool {
+    scope.__world().core.events.is_heard(TypeId::of::<E>())
+}
+
 /// Logs a warning, once for each pair of `call` and `class`.
 pub fn warn_once(
     scope: &mut impl Scope,

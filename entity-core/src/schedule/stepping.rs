@@ -57,7 +57,9 @@ impl World {
         let now = self.core.clock.now();
         let start = self.core.clock.tick_runner().time_of(from);
         if start < now {
-            self.core.prediction.timer_runs.roll_back(from, self.core.clock.tick());
+            if !self.core.prediction.is_rehearsing() {
+                self.core.prediction.timer_runs.roll_back(from, self.core.clock.tick());
+            }
             self.core.clock.jump_to(start);
             let tick_was_open = std::mem::replace(&mut self.schedule.tick_open, false);
             let stepped_in_tick = self.schedule.stepped_in_tick;
@@ -65,6 +67,10 @@ impl World {
             self.schedule.stepped_in_tick = stepped_in_tick;
             self.schedule.tick_open = tick_was_open;
         }
+    }
+
+    pub(crate) fn has_systems(&self) -> bool {
+        self.schedule.jobs.all().iter().any(|job| matches!(job.work(), Work::System(_)))
     }
 
     /// Moves the clock to the start of `tick`, without running any step.

@@ -155,7 +155,7 @@ impl Core {
     /// Notes that a predicted entity's hook is about to run, and tells whether that is a repeat.
     fn note_predicted_run(&mut self, id: EntityId, check: &Check) -> bool {
         let in_replay = self.clock.is_in_replay();
-        if !check.hook.rolls_back {
+        if !check.hook.rolls_back || self.prediction.is_rehearsing() {
             return in_replay;
         }
         self.prediction.timer_runs.note(id, check.index, self.clock.tick(), in_replay)

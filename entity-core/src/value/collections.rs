@@ -112,9 +112,9 @@ impl<T: SyncValue, const N: usize> SyncValue for [T; N] {
 
     fn sync_describe(describer: &mut Describer) {
         if N > LONGEST_INLINE_ARRAY {
-            describer.list::<T>(&format!("Array{N}"));
+            describer.list_named::<T>("Array", &format!("Array{N}"));
         } else {
-            (0..N).for_each(|_| T::sync_describe(describer));
+            describer.items(N, T::sync_describe);
         }
     }
 

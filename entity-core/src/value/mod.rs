@@ -17,7 +17,7 @@ mod writer;
 pub use list::{List, ListBuilder};
 pub use reader::Reader;
 pub use record::{Records, Row, RowMut, Shape};
-pub use schema::{Blend, Describer, Layout, Leaf, LeafKind, Schema, Style};
+pub use schema::{Blend, Describer, Layout, Leaf, LeafKind, Mark, Schema, Style};
 pub(crate) use selection::{FieldMask, FieldSelection};
 pub(crate) use stash::{Stash, Swap};
 pub(crate) use writer::MAX_DEPTH;

@@ -83,6 +83,27 @@ pub struct Leaf {
     pub starts_rotation: bool,
 }
 
+/// One step of a walk through a value, in the order of its words and lists. It tells a tool what
+/// the game calls them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Mark {
+    /// So many words hold a value of the type with this name, such as `f32` or `EntityRef`.
+    Scalar(&'static str, usize),
+    /// A list holds a collection of this kind, such as `Vec`, `String` or `Box`.
+    List(&'static str),
+    /// A word numbers the active one of the variants that follow.
+    Tag,
+    /// A variant of an enum begins.
+    Variant(&'static str),
+    /// A field of a struct, a tuple or a variant begins.
+    Field(&'static str),
+    /// An item of a short array begins.
+    Item,
+    /// The innermost variant, field or item ends.
+    End,
+}
+
 /// The meaning of one row.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -91,6 +112,8 @@ pub struct Layout {
     pub leaves: Vec<Leaf>,
     /// For each list, the layout of its items, as an index for [`Schema::layout`].
     pub lists: Vec<usize>,
+    /// The fields, variants and items that they belong to.
+    pub marks: Vec<Mark>,
     /// The words and the lists of each `Option` that is a press. All are zero or empty for `None`,
     /// and the first word is 1 for `Some`.
     pub pressed_options: Vec<(Range<usize>, Range<usize>)>,
@@ -194,7 +217,7 @@ impl Describer {
     }
 
     /// Describes the next field. Its own options win over those of the fields around it.
-    pub fn field<T: SyncValue>(&mut self, name: &str, style: Style) {
+    pub fn field<T: SyncValue>(&mut self, name: &'static str, style: Style) {
         if style.press && (self.cursor.in_variant || self.cursor.layout != 0) {
             self.ignored_press.get_or_insert_with(|| name.to_owned());
         }
@@ -211,24 +234,40 @@ impl Describer {
             press: style.press || outer.press,
         };
         self.name(name);
+        self.mark(Mark::Field(name));
         self.within(Cursor { style, ..self.cursor }, T::sync_describe);
+        self.mark(Mark::End);
     }
 
     /// Describes an enum's tag, which comes before its variants.
     pub fn tag(&mut self) {
-        self.leaf("enum", LeafKind::Integer, 1);
+        self.mark(Mark::Tag);
+        self.words("enum", LeafKind::Integer, 1);
     }
 
     /// Describes an enum's next variant.
-    pub fn variant(&mut self, name: &str, fields: impl FnOnce(&mut Self)) {
+    pub fn variant(&mut self, name: &'static str, fields: impl FnOnce(&mut Self)) {
         self.name(name);
+        self.mark(Mark::Variant(name));
         self.within(Cursor { in_variant: true, ..self.cursor }, fields);
+        self.mark(Mark::End);
+    }
+
+    /// Describes an array whose items lie in the row itself.
+    pub(crate) fn items(&mut self, count: usize, item: fn(&mut Self)) {
+        for _ in 0..count {
+            self.mark(Mark::Item);
+            item(self);
+            self.mark(Mark::End);
+        }
     }
 
     pub(crate) fn option<T: SyncValue>(&mut self) {
         let Cursor { layout, style, in_variant } = self.cursor;
         let start = self.schema.layouts[layout].shape();
         self.tag();
+        self.mark(Mark::Variant("None"));
+        self.mark(Mark::End);
         self.variant("Some", T::sync_describe);
         if style.press && !in_variant {
             let layout = &mut self.schema.layouts[layout];
@@ -237,7 +276,12 @@ impl Describer {
         }
     }
 
-    pub(crate) fn leaf(&mut self, name: &str, kind: LeafKind, words: usize) {
+    pub(crate) fn leaf(&mut self, name: &'static str, kind: LeafKind, words: usize) {
+        self.mark(Mark::Scalar(name, words));
+        self.words(name, kind, words);
+    }
+
+    fn words(&mut self, name: &str, kind: LeafKind, words: usize) {
         let Cursor { layout, style, in_variant } = self.cursor;
         let float = matches!(kind, LeafKind::F32 | LeafKind::F64);
         let leaf = Leaf {
@@ -263,7 +307,13 @@ impl Describer {
         self.leaf("Timer", LeafKind::Integer, words);
     }
 
-    pub(crate) fn list<T: SyncValue>(&mut self, name: &str) {
+    pub(crate) fn list<T: SyncValue>(&mut self, name: &'static str) {
+        self.list_named::<T>(name, name);
+    }
+
+    /// [`list`](Self::list), where the signature says more than the `kind`.
+    pub(crate) fn list_named<T: SyncValue>(&mut self, kind: &'static str, name: &str) {
+        self.mark(Mark::List(kind));
         let step = self.cursor.style.step;
         let item = (TypeId::of::<T>(), step);
         let known = self.item_types.iter().position(|&other| other == item);
@@ -281,7 +331,7 @@ impl Describer {
     }
 
     /// [`list`](Self::list), for items that have no order of their own.
-    pub(crate) fn unordered_list<T: SyncValue>(&mut self, name: &str) {
+    pub(crate) fn unordered_list<T: SyncValue>(&mut self, name: &'static str) {
         let layout = &mut self.schema.layouts[self.cursor.layout];
         layout.unordered_lists.push(layout.lists.len());
         self.list::<T>(name);
@@ -295,8 +345,17 @@ impl Describer {
         const COARSEST_STEP: f64 = 0.002;
         let step = self.cursor.style.step.map(|step| step.min(COARSEST_STEP));
         let first = self.schema.layouts[self.cursor.layout].leaves.len();
+        let first_mark = self.schema.layouts[self.cursor.layout].marks.len();
         self.field::<[f32; 4]>("rotation", Style { step, blend, ..Style::PLAIN });
-        self.schema.layouts[self.cursor.layout].leaves[first].starts_rotation = true;
+        let layout = &mut self.schema.layouts[self.cursor.layout];
+        layout.leaves[first].starts_rotation = true;
+        // The game has no such field.
+        layout.marks.pop();
+        layout.marks.remove(first_mark);
+    }
+
+    fn mark(&mut self, mark: Mark) {
+        self.schema.layouts[self.cursor.layout].marks.push(mark);
     }
 
     fn name(&mut self, name: &str) {

@@ -8,6 +8,7 @@ use entity_core::{Scope, World, extend};
 use super::clock::{DrawClock, LocalTime};
 use super::easing::Easing;
 use super::inbox::Inbox;
+use super::late_inputs::LateInputs;
 use super::playback::Playback;
 use super::prediction::{Predictions, Recorder};
 use super::reconcile::Reconciler;
@@ -29,6 +30,7 @@ const GRACE_TICKS: u64 = 8;
 #[derive(Debug)]
 pub(super) struct Follower {
     pub(super) inbox: Inbox,
+    pub(super) late_inputs: LateInputs,
     /// The world has these three as well, so that hooks can draw, rewind and spawn.
     pub(super) replicas: Shared<Replicas>,
     predictions: Shared<Predictions>,
@@ -61,6 +63,7 @@ impl Follower {
         let easing = Easing::start(world, catalog, config.ease_corrections);
         Self {
             inbox: Inbox::default(),
+            late_inputs: LateInputs::default(),
             playback: Playback::new(
                 Arc::clone(catalog),
                 config.value_allowance(),
@@ -94,6 +97,7 @@ impl Follower {
             easing.borrow().clear();
         }
         self.inbox = Inbox::default();
+        self.late_inputs = LateInputs::default();
     }
 
     /// Applies the server's ticks up to the one being drawn, or all of them if the connection
@@ -130,12 +134,14 @@ impl Follower {
             let Self { inbox, playback, predictions, replicas, easing, .. } = self;
             playback.play(world, inbox, checkpoint)?;
             let easing = easing.as_ref();
-            if (Reconciler { world, playback, predictions, replicas, easing })
-                .reconcile(checkpoint)?
-            {
-                on_correction();
-            }
+            let late_ticks = self.late_inputs.take_through(checkpoint);
+            let correction = Reconciler { world, playback, predictions, replicas, easing }
+                .reconcile(checkpoint, late_ticks)?;
             Session::of(world).requests.note_checkpoint();
+            if let Some(mistakes) = correction {
+                on_correction();
+                mistakes.announce(world);
+            }
         }
         self.playback.play(world, &mut self.inbox, through)?;
         deliver_answers(world);

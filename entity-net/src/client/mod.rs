@@ -9,6 +9,8 @@ mod ending;
 mod follower;
 mod inbox;
 mod input_runs;
+mod late_inputs;
+mod mispredicted;
 mod playback;
 mod prediction;
 mod reconcile;
@@ -29,6 +31,7 @@ use ending::Ending;
 use entity_core::{DestroyReason, Frame, Scope, TimeMode, World, WorldBuilder, extend};
 use follower::Follower;
 use inbox::Receipt;
+pub use mispredicted::{Mispredicted, MispredictedField, Mistake};
 pub(crate) use prediction::{spawn_predicted, use_server_ids};
 use replicas::reason_for;
 pub(crate) use rewind::rewind;
@@ -257,6 +260,9 @@ impl Client {
         if self.read_times(header, acks).is_err() {
             self.uplink.connection.count_rejection();
             return Ok(());
+        }
+        if let Some(header) = &header {
+            self.follower.late_inputs.note(header, self.uplink.first_undelivered_tick());
         }
         let connection = &mut self.uplink.connection;
         let streams = &mut connection.receive_streams;

@@ -3,6 +3,7 @@
 use entity_core::{DestroyReason, EntityId, Scope, World, extend};
 
 use super::easing::Easing;
+use super::mispredicted::Mistakes;
 use super::playback::Playback;
 use super::prediction::{Predictions, Recorder, Verdict};
 use super::replicas::Replicas;
@@ -20,22 +21,33 @@ pub(super) struct Reconciler<'a> {
 }
 
 impl Reconciler<'_> {
-    /// The server's state at `tick` has just been applied. True if the prediction for it was wrong.
-    pub(super) fn reconcile(&mut self, tick: u64) -> Decoded<bool> {
+    /// The server's state at `tick` has just been applied. If the prediction for it was wrong, this
+    /// gives the mistakes. `late_ticks` are those since the last check whose inputs came too late.
+    pub(super) fn reconcile(
+        &mut self,
+        tick: u64,
+        late_ticks: impl Iterator<Item = u64>,
+    ) -> Decoded<Option<Mistakes>> {
         if self.predictions.borrow().is_empty() {
-            return Ok(false);
+            return Ok(None);
         }
-        let refused = self.predictions.borrow().take_refused_spawns(tick);
+        let mut mistakes = Mistakes::new(self.world, tick, late_ticks);
+        let refused = self.predictions.borrow().take_refused_spawns(tick, &mut mistakes);
         self.withdraw(&refused);
 
         let forfeited = self.predictions.borrow().take_forfeited();
-        let survivors = self.predictions.borrow().take_survivors(tick);
+        let survivors = self.predictions.borrow().take_survivors(tick, &mut mistakes);
         let same_entities_exist = refused.is_empty() && survivors.is_empty();
         for revival in forfeited.into_iter().chain(survivors) {
             self.playback.revive(self.world, tick, revival)?;
         }
 
-        let values = self.predictions.borrow().check(self.world, &self.replicas.borrow(), tick);
+        let values = self.predictions.borrow().check(
+            self.world,
+            &self.replicas.borrow(),
+            tick,
+            &mut mistakes,
+        );
         let verdict = if same_entities_exist { values } else { Verdict::Wrong };
         if verdict == Verdict::Right {
             self.check_teleports(tick);
@@ -45,7 +57,7 @@ impl Reconciler<'_> {
             self.roll_back_and_replay(tick);
             self.ease(Easing::absorb_jump);
         }
-        Ok(verdict == Verdict::Wrong)
+        Ok((verdict == Verdict::Wrong).then_some(mistakes))
     }
 
     /// Does one of the [`Easing`]'s steps for every predicted entity.

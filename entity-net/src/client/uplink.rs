@@ -21,6 +21,8 @@ const MOST_STREAM_PACKETS: usize = 32;
 pub(super) struct SentAt {
     /// In ticks of the local time.
     pub(super) local_time: f64,
+    /// The client's next tick, before which the packet has its inputs.
+    next_tick: u64,
 }
 
 /// The client's end of the connection.
@@ -35,6 +37,8 @@ pub(super) struct Uplink {
     parts: usize,
     /// How many more bytes of the stream the present send may take.
     stream_room: usize,
+    /// The server is not known to have the inputs from this tick on.
+    first_undelivered_tick: u64,
 }
 
 impl Uplink {
@@ -43,11 +47,15 @@ impl Uplink {
         let mut connection = Connection::new(Duration::ZERO, packet_size, period);
         connection.send_streams.events.push(|out| hello.write(out));
         let (silence, idle) = (Duration::ZERO, Duration::ZERO);
-        Self { connection, silence, idle, parts: 0, stream_room: 0 }
+        Self { connection, silence, idle, parts: 0, stream_room: 0, first_undelivered_tick: 0 }
     }
 
     pub(super) fn silence(&self) -> Duration {
         self.silence
+    }
+
+    pub(super) fn first_undelivered_tick(&self) -> u64 {
+        self.first_undelivered_tick
     }
 
     pub(super) fn begin_frame(&mut self, elapsed: Duration) {
@@ -80,7 +88,11 @@ impl Uplink {
         let Some((number, sent)) = newest else { return Ok(None) };
         self.silence = Duration::ZERO;
         let runs = &self.connection.their_acks().runs;
-        Ok(runs.first().is_some_and(|run| run.end == number + 1).then_some(sent))
+        let is_newest = runs.first().is_some_and(|run| run.end == number + 1);
+        if is_newest {
+            self.first_undelivered_tick = sent.next_tick;
+        }
+        Ok(is_newest.then_some(sent))
     }
 
     /// Queues one send, after a frame that ran `steps` ticks. One that `is_urgent`, as the first
@@ -104,7 +116,7 @@ impl Uplink {
         let unheard = time.in_ticks(self.silence + self.connection.stats().round_trip) as u64;
         let repeats = INPUT_REPEATS.max(unheard + steps).min(InputRun::LONGEST as u64);
         let oldest = world.tick().saturating_sub(repeats);
-        let sent_at = SentAt { local_time: time.now() };
+        let sent_at = SentAt { local_time: time.now(), next_tick: world.tick() };
         let mut body = BitWriter::default();
         for run in code_inputs(world, oldest, self.connection.room(1)) {
             while body.len() + run.len() > self.connection.room(self.parts) {

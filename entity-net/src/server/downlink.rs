@@ -11,6 +11,7 @@ use super::settings::Settings;
 use super::shares::Shares;
 use crate::MAX_PACKET_BYTES;
 use crate::connection::{Connection, KEEPALIVE, OutgoingPacket, StreamRange};
+use crate::recent_ticks::RecentTicks;
 use crate::wire::{Decoded, EventMessage, HEADER_ROOM, Lane, Lanes, LargeMessage, Message};
 use crate::wire::{MessageCounts, seats_in};
 
@@ -48,6 +49,8 @@ pub(super) struct Downlink {
     pub(super) shares: Shares,
     /// The last tick with an answer that the client holds back until it has a checkpoint.
     pub(super) checkpoint_wanted: Option<u64>,
+    /// The ticks that did not get the input that the client gave for them.
+    pub(super) late_inputs: RecentTicks,
     keyframes: Keyframes,
     messages: Lanes<MessagesInFlight>,
     /// The last large message that any event message waits for.
@@ -79,6 +82,7 @@ impl Downlink {
             budget: Budget::new(settings.config.byte_budget),
             shares: Shares::default(),
             checkpoint_wanted: None,
+            late_inputs: RecentTicks::default(),
             keyframes: Keyframes::default(),
             messages: Lanes::default(),
             awaited_large: 0,

@@ -15,7 +15,7 @@ use crate::catalog::manifest;
 use crate::config::Config;
 use crate::connection::Patience;
 use crate::peer::{ClientId, DisconnectReason};
-use crate::session::{MOST_SAMPLES, Session, owner_of};
+use crate::session::{MOST_SAMPLES, Session, Timing, owner_of};
 use crate::wire::{BitReader, DataPacket, Decoded, InputRun, Lane, Malformed, Message, Packet};
 
 /// How far a client has come.
@@ -260,7 +260,10 @@ impl RemoteClient {
             let next_tick = world.tick();
             let buffer = Session::of(*world).inputs.get_or_insert(run.entity);
             for sample in samples? {
-                buffer.receive(info.schema.root(), self.id, sample, next_tick);
+                let tick = sample.tick;
+                if buffer.receive(info.schema.root(), self.id, sample, next_tick) == Timing::Late {
+                    self.downlink.late_inputs.insert(tick);
+                }
             }
         }
         Ok(())

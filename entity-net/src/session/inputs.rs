@@ -39,6 +39,15 @@ pub(crate) struct InputBuffer {
     late_payloads: Payloads,
 }
 
+/// Whether an input that arrives shows that its tick runs otherwise than the client predicted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Timing {
+    /// It is in time, or is nothing new.
+    Fine,
+    /// Its tick has run without it, or gets a press that was too late for its own.
+    Late,
+}
+
 /// Sets each of the flags that `is_kept` picks in `into`, if it is set in `from`.
 fn carry_flags(layout: &Layout, from: &Records, into: &mut Records, is_kept: fn(&Leaf) -> bool) {
     let pairs = into.flat_mut().words.iter_mut().zip(from.flat().words);
@@ -131,16 +140,18 @@ impl InputBuffer {
         client: ClientId,
         mut sample: Sample,
         next_tick: u64,
-    ) {
+    ) -> Timing {
         if self.source != Some(client) {
             // An owner that loses the entity and gets it back may still be repeating used inputs.
             let first_unheard_tick = self.first_unheard_tick.min(next_tick);
             *self = Self { source: Some(client), first_unheard_tick, ..Self::default() };
         }
         if sample.tick >= next_tick + MOST_SAMPLES as u64 {
-            return;
+            return Timing::Fine;
         }
         let is_new = sample.tick >= self.first_unheard_tick;
+        let has_late_presses = self.late.is_some() || !self.late_payloads.is_empty();
+        let as_sent = (is_new && has_late_presses).then(|| sample.value.clone());
         if is_new {
             self.first_unheard_tick = sample.tick + 1;
             if let Some(late) = self.late.take() {
@@ -152,16 +163,19 @@ impl InputBuffer {
             }
         }
         if sample.tick < next_tick {
-            if is_new {
-                self.late = Some(sample.value);
+            if !is_new {
+                return Timing::Fine;
             }
-            return;
+            self.late = Some(sample.value);
+            return Timing::Late;
         }
+        let is_altered = as_sent.is_some_and(|as_sent| as_sent != sample.value);
         // The last tick's input stays, for the hooks of slower runners in its period.
         while self.samples.pop_front_if(|old| old.tick + 1 < next_tick).is_some() {}
         if let Err(at) = self.samples.binary_search_by_key(&sample.tick, |known| known.tick) {
             self.samples.insert(at, sample);
         }
+        if is_altered { Timing::Late } else { Timing::Fine }
     }
 }
 
@@ -185,6 +199,11 @@ impl Inputs {
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = (EntityId, &InputBuffer)> {
         self.0.iter().map(|(&id, buffer)| (id, buffer))
+    }
+
+    /// On a client, whether it gave any input for `tick`.
+    pub(crate) fn any_at(&self, tick: u64) -> bool {
+        self.0.values().any(|buffer| buffer.at(tick, None).is_some())
     }
 
     /// Fixes every input for a client's `tick`, whether or not a hook has read it.

@@ -19,7 +19,7 @@ use std::time::Duration;
 
 pub(crate) use client_side::ClientSide;
 use entity_core::{EntityId, EntityRef, Scope, extend};
-pub(crate) use inputs::{Inputs, MOST_SAMPLES};
+pub(crate) use inputs::{Inputs, MOST_SAMPLES, Timing};
 pub(crate) use owners::{LeftBehind, Owners};
 pub(crate) use payloads::MOST_PAYLOADS;
 pub(crate) use promise::{Outcome, Pending, Promise};

@@ -55,6 +55,10 @@ impl Payloads {
         });
     }
 
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// How many ticks it takes to give them all out.
     pub(super) fn ticks_to_give(&self) -> usize {
         let of_its_option =

@@ -26,6 +26,8 @@ pub(crate) struct TickHeader {
     pub(crate) predicted_parts: Option<u32>,
     /// How many large messages that state takes besides.
     pub(crate) predicted_large: u64,
+    /// Bit `n` is set if the client's input for the tick `n` before this one has come too late.
+    pub(crate) late_inputs: u16,
 }
 
 impl TickHeader {
@@ -40,15 +42,18 @@ impl TickHeader {
         out.small(self.part);
         out.option(self.predicted_parts, BitWriter::small);
 
-        // A server at its usual speed, with no large value on its way, spends one bit on the rest.
+        // At the usual speed, with no large value on its way and no late input, the rest is one bit.
         let is_scaled = self.time_scale != 1.0;
-        let is_unusual = is_scaled || self.needs.large > 0 || self.predicted_large > 0;
+        let is_unusual =
+            is_scaled || self.needs.large > 0 || self.predicted_large > 0 || self.late_inputs != 0;
         out.flag(is_unusual);
         if is_unusual {
             out.count(self.needs.large);
             out.count(self.predicted_large);
             let scale = is_scaled.then_some(self.time_scale);
             out.option(scale, |out, scale| out.bits(scale.to_bits().into(), 32));
+            let late = Some(self.late_inputs).filter(|&late| late != 0);
+            out.option(late, |out, late| out.bits(late.into(), u16::BITS));
         }
     }
 
@@ -66,12 +71,14 @@ impl TickHeader {
             part: input.small()?,
             predicted_parts: input.option(BitReader::small)?,
             predicted_large: 0,
+            late_inputs: 0,
         };
         let is_unusual = input.flag()?;
         if is_unusual {
             header.needs.large = input.count()?;
             header.predicted_large = input.count()?;
             header.time_scale = input.option(read_time_scale)?.unwrap_or(1.0);
+            header.late_inputs = input.option(|input| input.bits(u16::BITS))?.unwrap_or(0) as u16;
         }
         Ok(header)
     }

@@ -6,6 +6,7 @@ use entity_core::{EntityId, Scope, World};
 use super::entity::{Activity, PredictedEntity, Revival};
 use super::{Predictions, set_stepping};
 use crate::catalog::NetClass;
+use crate::client::mispredicted::{Mistake, Mistakes};
 use crate::client::replicas::{Replica, Replicas};
 use crate::session::untyped;
 
@@ -34,10 +35,17 @@ impl Predictions {
     }
 
     /// Finds the entities that the client had destroyed by `tick`, and the server had not.
-    pub(crate) fn take_survivors(&mut self, tick: u64) -> Vec<Revival> {
+    pub(in crate::client) fn take_survivors(
+        &mut self,
+        tick: u64,
+        mistakes: &mut Mistakes,
+    ) -> Vec<Revival> {
         let mut survivors = Vec::new();
-        for entity in self.entities.values_mut() {
-            if matches!(entity.activity, Activity::Destroyed(destroyed) if destroyed <= tick) {
+        for (&id, entity) in &mut self.entities {
+            if let Activity::Destroyed(destroyed) = entity.activity
+                && destroyed <= tick
+            {
+                mistakes.add_event(id, &self.catalog[entity.class], tick, Mistake::Destroy);
                 survivors.extend(entity.revival.clone());
                 entity.activity = Activity::Waiting;
                 entity.history.clear();
@@ -53,6 +61,7 @@ impl Predictions {
         world: &mut World,
         replicas: &Replicas,
         tick: u64,
+        mistakes: &mut Mistakes,
     ) -> Verdict {
         let next_tick = world.tick();
         let mut worst = Verdict::Right;
@@ -62,8 +71,8 @@ impl Predictions {
             if matches!(entity.activity, Activity::Destroyed(_)) {
                 continue;
             }
-            let mut verdict =
-                compare(world, entity, &self.catalog[entity.class], replicas, replica, tick);
+            let class = &self.catalog[entity.class];
+            let mut verdict = compare(world, entity, class, replicas, replica, tick, mistakes);
             // Each tick is saved, but for one that is still open and those that the clock jumped.
             if (entity.history.len() as u64 + 1) < next_tick.saturating_sub(tick) {
                 verdict = verdict.max(Verdict::Missing);
@@ -133,6 +142,7 @@ fn compare(
     replicas: &Replicas,
     replica: Replica,
     tick: u64,
+    mistakes: &mut Mistakes,
 ) -> Verdict {
     let Some((server, visibility)) = replicas.applied_values(replica) else {
         return Verdict::Right;
@@ -140,20 +150,39 @@ fn compare(
     let Some(saved) = entity.history.front().filter(|saved| saved.tick == tick) else {
         return Verdict::Missing;
     };
-    let are_equal = |server: Row<'_>, own: Row<'_>| {
-        let is_compared =
-            |field: &&FieldInfo| field.predicted && !class.is_hidden(field, visibility);
-        class.info.fields.iter().filter(is_compared).all(|field| field.of(server) == field.of(own))
-    };
-    if are_equal(server, saved.values.row(0)) {
+    let is_compared = |field: &FieldInfo| field.predicted && !class.is_hidden(field, visibility);
+    let rows = [saved.values.row(0), server];
+    let wrong = unequal_fields(world, replica.id, class, rows, is_compared);
+    if wrong.is_empty() {
         return Verdict::Right;
+    }
+    mistakes.add_values(replica.id, class, &wrong, rows);
+    Verdict::Wrong
+}
+
+/// Those of an entity's fields that are compared and that differ between two rows.
+pub(crate) fn unequal_fields<'a>(
+    world: &mut World,
+    id: EntityId,
+    class: &'a NetClass,
+    rows: [Row<'_>; 2],
+    is_compared: impl Fn(&FieldInfo) -> bool,
+) -> Vec<&'a FieldInfo> {
+    let unequal_in = |[one, other]: [Row<'_>; 2]| -> Vec<_> {
+        let fields = class.info.fields.iter();
+        fields.filter(|field| is_compared(field) && field.of(one) != field.of(other)).collect()
+    };
+    let unequal = unequal_in(rows);
+    if unequal.is_empty() {
+        return unequal;
     }
 
     // A client cannot foresee where another's vehicle goes. With both seated in it as it is now,
     // only what the ride does not decide can differ.
     let mut both = Records::new(class.info.schema.root().shape(), 0);
-    both.push(server);
-    both.push(saved.values.row(0));
-    let is_seated = (0..2).all(|row| extend::seat(world, replica.id, both.row_mut(row)));
-    if is_seated && are_equal(both.row(0), both.row(1)) { Verdict::Right } else { Verdict::Wrong }
+    rows.into_iter().for_each(|row| both.push(row));
+    if !(0..2).all(|row| extend::seat(world, id, both.row_mut(row))) {
+        return unequal;
+    }
+    if unequal_in([both.row(0), both.row(1)]).is_empty() { Vec::new() } else { unequal }
 }

@@ -1,11 +1,14 @@
 //! Predicted spawns: making one, making it again in a replay, and hearing the server's word on it.
 
+use std::sync::Arc;
+
 use entity_core::extend::{self, Batch, Records};
 use entity_core::{Ctx, Entity, EntityId, EntityRef, Scope, SpawnOptions, World};
 
 use super::Predictions;
 use super::entity::{Activity, Birth, PredictedEntity, Revival, SpawnName};
 use crate::catalog::copy_field;
+use crate::client::mispredicted::{Mistake, Mistakes};
 use crate::client::replicas::{ALL_FIELDS, Replicas};
 use crate::session::{Session, untyped};
 use crate::shared::Shared;
@@ -133,13 +136,24 @@ impl Predictions {
     }
 
     /// Forgets the spawns up to `tick` that the server has not confirmed, and gives their ids.
-    pub(in crate::client) fn take_refused_spawns(&mut self, tick: u64) -> Vec<EntityId> {
-        self.take_spawns(|entity| entity.birth.as_ref().is_some_and(|it| it.name.tick <= tick))
+    pub(in crate::client) fn take_refused_spawns(
+        &mut self,
+        tick: u64,
+        mistakes: &mut Mistakes,
+    ) -> Vec<EntityId> {
+        let catalog = Arc::clone(&self.catalog);
+        self.take_spawns(|id, entity| {
+            let refused = entity.birth.as_ref().filter(|birth| birth.name.tick <= tick);
+            if let Some(birth) = refused {
+                mistakes.add_event(id, &catalog[entity.class], birth.name.tick, Mistake::Spawn);
+            }
+            refused.is_some()
+        })
     }
 
     /// Forgets the spawns that a replay did not make again, and gives their ids.
     pub(in crate::client) fn take_unborn_spawns(&mut self) -> Vec<EntityId> {
-        self.take_spawns(|entity| entity.activity == Activity::Unborn)
+        self.take_spawns(|_, entity| entity.activity == Activity::Unborn)
     }
 
     /// Keeps the spawns of a replayed tick whose spawners did not run in it, and so could not make
@@ -163,10 +177,13 @@ impl Predictions {
         }
     }
 
-    fn take_spawns(&mut self, is_taken: impl Fn(&PredictedEntity) -> bool) -> Vec<EntityId> {
+    fn take_spawns(
+        &mut self,
+        mut is_taken: impl FnMut(EntityId, &PredictedEntity) -> bool,
+    ) -> Vec<EntityId> {
         let mut taken = Vec::new();
         for (id, entity) in
-            self.entities.extract_if(.., |id, it| id.made_by_client() && is_taken(it))
+            self.entities.extract_if(.., |id, it| id.made_by_client() && is_taken(*id, it))
         {
             if let Some(birth) = entity.birth {
                 self.unconfirmed.remove(entity.class, birth.name);

@@ -85,6 +85,7 @@ impl Packer {
                 part: part as u32,
                 predicted_parts: summary.completes_predicted.then_some(predicted_parts),
                 predicted_large: summary.predicted_large,
+                late_inputs: downlink.late_inputs.back_from(state.tick()),
             });
             let seats = chunks.iter().map(|chunk| chunk.covers);
             let record = downlink.chunks.record(state.tick(), needs, seats);
