@@ -51,7 +51,7 @@
 //! | `glam027`, `glam032`, `glam033`, `glam034` | `SyncValue` for the vectors and `Quat` of glam 0.27, 0.32, 0.33 or 0.34 |
 //! | `mint` | `SyncValue` for mint's vectors, points and quaternion |
 //! | `serde` | `#[entity(save)]`, and serde for every `SyncValue` here; `entity-save` turns it on |
-//! | `tracing` | a span for each phase, and inside it one for each class's hook |
+//! | `tracing` | a span for each phase and for each hook, of which none is inside another hook's |
 
 // Generated code names this crate, also in its own tests.
 extern crate self as entity_core;
@@ -83,6 +83,8 @@ mod riding;
 mod saving;
 mod schedule;
 mod scope;
+#[cfg(feature = "tracing")]
+mod spans;
 mod state;
 mod storage;
 mod tag;

@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use super::cast::Casts;
-use super::hooks::FieldOf;
+use super::hooks::{FieldOf, HookLabel};
 use super::lens::{Field, Holds, Lens, Whole};
 use super::member::{Member, MemberFields};
 use super::{AnyEntity, Audience, ClassId, ClassInfo, Entity, FieldInfo, FieldOptions, InputInfo};
@@ -77,11 +77,9 @@ pub(crate) fn define<T: Entity>() -> RegisteredClass {
         |entity| entity,
         |entity| entity,
     );
-    let (Member { name, .. }, outline) = draft.add_member(whole, "");
+    draft.class.outline = draft.add_member(whole, "");
 
     let Draft { mut class, describer, .. } = draft;
-    class.info.name = name;
-    class.outline = outline;
     class.syncs_timers = describer.has_timer();
     class.info.schema = describer.finish();
     class.life_hooks[LifeHook::Destroy as usize].reverse();
@@ -90,11 +88,7 @@ pub(crate) fn define<T: Entity>() -> RegisteredClass {
 
 impl Draft {
     /// Runs the generated code of the class itself, or of the part at `path`.
-    fn add_member<T: Entity>(
-        &mut self,
-        lens: impl Lens<T>,
-        path: &'static str,
-    ) -> (Member, Outline) {
+    fn add_member<T: Entity>(&mut self, lens: impl Lens<T>, path: &'static str) -> Outline {
         let first_field = self.class.info.fields.len();
         let member = Member::new::<T>(path);
         let mut definition = Definition {
@@ -110,7 +104,7 @@ impl Draft {
         let Definition { member, outline, .. } = definition;
         let fields = first_field..self.class.info.fields.len();
         self.class.members.push(MemberFields { member, fields });
-        (member, outline)
+        outline
     }
 }
 
@@ -134,9 +128,12 @@ impl<T, L> fmt::Debug for Definition<'_, T, L> {
 }
 
 impl<T: Entity, L: Lens<T>> Definition<'_, T, L> {
-    /// The struct's name.
+    /// The struct's name, which comes before all else.
     pub fn name(&mut self, name: &'static str) {
         self.member.name = name;
+        if !self.member.is_part() {
+            self.draft.class.info.name = name;
+        }
     }
 
     /// The struct is `Clone`. Of a part that says nothing, since its class is cloned as a whole.
@@ -211,7 +208,7 @@ impl<T: Entity, L: Lens<T>> Definition<'_, T, L> {
         let lens = Field::<T, L> { outer: self.lens, holder: PhantomData };
         let path = self.member.qualify(name);
         self.draft.class.casts.add::<P, P>(lens, Member::new::<P>(path), |part| part, |part| part);
-        let (_, outline) = self.draft.add_member(lens, path);
+        let outline = self.draft.add_member(lens, path);
         self.outline.add_part::<T, P>(outline);
     }
 
@@ -257,39 +254,48 @@ impl<T: Entity, L: Lens<T>> Definition<'_, T, L> {
         self.draft.class.rollback_fields.push(Box::new(FieldOf { lens: self.lens, field }));
     }
 
-    /// `on_constructed` or `on_create`
+    /// `on_create`, which is `on_constructed` by another name.
+    pub fn on_create(&mut self, hook: fn(&mut T, &mut Ctx<'_, T>)) {
+        self.life_hook("on_create", LifeHook::Constructed, move |entity, ctx, _| hook(entity, ctx));
+    }
+
+    /// `on_constructed`
     pub fn on_constructed(&mut self, hook: fn(&mut T, &mut Ctx<'_, T>)) {
-        self.life_hook(LifeHook::Constructed, move |entity, ctx, _| hook(entity, ctx));
+        self.life_hook("on_constructed", LifeHook::Constructed, move |entity, ctx, _| {
+            hook(entity, ctx)
+        });
     }
 
     /// `on_late_constructed`
     pub fn on_late_constructed(&mut self, hook: fn(&mut T, &mut Ctx<'_, T>)) {
-        self.life_hook(LifeHook::LateConstructed, move |entity, ctx, _| hook(entity, ctx));
+        self.life_hook("on_late_constructed", LifeHook::LateConstructed, move |entity, ctx, _| {
+            hook(entity, ctx)
+        });
     }
 
     /// `on_destroy`
     pub fn on_destroy(&mut self, hook: fn(&mut T, &mut Ctx<'_, T>)) {
-        self.life_hook(LifeHook::Destroy, move |entity, ctx, _| hook(entity, ctx));
+        self.life_hook("on_destroy", LifeHook::Destroy, move |entity, ctx, _| hook(entity, ctx));
     }
 
     /// `on_before_parent_destroy`, which gets the parent.
     pub fn on_before_parent_destroy(&mut self, hook: fn(&mut T, &mut Ctx<'_, T>, EntityRef)) {
-        self.family_hook(LifeHook::BeforeParentDestroy, hook);
+        self.family_hook("on_before_parent_destroy", LifeHook::BeforeParentDestroy, hook);
     }
 
     /// `on_parent_changed`, which gets the old parent.
     pub fn on_parent_changed(&mut self, hook: fn(&mut T, &mut Ctx<'_, T>, Option<EntityRef>)) {
-        self.life_hook(LifeHook::ParentChanged, hook);
+        self.life_hook("on_parent_changed", LifeHook::ParentChanged, hook);
     }
 
     /// `on_child_added`, which gets the child.
     pub fn on_child_added(&mut self, hook: fn(&mut T, &mut Ctx<'_, T>, EntityRef)) {
-        self.family_hook(LifeHook::ChildAdded, hook);
+        self.family_hook("on_child_added", LifeHook::ChildAdded, hook);
     }
 
     /// `on_child_removed`, which gets the child.
     pub fn on_child_removed(&mut self, hook: fn(&mut T, &mut Ctx<'_, T>, EntityRef)) {
-        self.family_hook(LifeHook::ChildRemoved, hook);
+        self.family_hook("on_child_removed", LifeHook::ChildRemoved, hook);
     }
 
     /// A step hook. One that ignores its `Ctx` compiles to a plain loop, so pass a closure and not
@@ -322,9 +328,10 @@ impl<T: Entity, L: Lens<T>> Definition<'_, T, L> {
         self.scheduled("on_free_post_update", Moment::FrameEnd, binding, hook);
     }
 
-    /// `#[on_change(field)]`, for a synced field. The accessor is there to name its type.
+    /// `#[on_change(field)]` on the method `name`. The accessor is there to name the field's type.
     pub fn on_change<V: 'static>(
         &mut self,
+        name: &'static str,
         field: &'static str,
         _accessor: fn(&T) -> &V,
         follows: Follows,
@@ -335,8 +342,9 @@ impl<T: Entity, L: Lens<T>> Definition<'_, T, L> {
             .expect("the macro checks that a change hook names a synced field");
         let read = self.draft.readers[field].downcast_ref::<ReadField<V>>();
         let read = *read.expect("the accessor has the type of the field");
-        let lens = self.lens;
+        let (lens, label) = (self.lens, self.label(name));
         let hook = ChangeHook::new(field, read, follows, move |entity, ctx, change| {
+            let _span = label.enter();
             lens.run(entity, ctx, |entity, ctx| hook(entity, ctx, change));
         });
         self.draft.class.change_hooks.push(hook);
@@ -368,19 +376,27 @@ impl<T: Entity, L: Lens<T>> Definition<'_, T, L> {
         self.draft.class.timer_hooks.push(hook);
     }
 
-    /// `#[on_ride(field)]`
+    /// `#[on_ride(field)]` on the method `name`.
     pub fn on_ride<V: Kind + ?Sized>(
         &mut self,
+        name: &'static str,
         field: fn(&T) -> Option<EntityRef<V>>,
         hook: fn(&mut T, &V),
     ) {
-        self.draft.class.ride_hooks.push(RideHook::new(self.lens, field, hook));
+        let hook = RideHook::new(self.label(name), self.lens, field, hook);
+        self.draft.class.ride_hooks.push(hook);
     }
 
-    /// `#[on_event]`, or `#[on_event(all)]`.
-    pub fn on_event<E: Any>(&mut self, sources: Sources, hook: fn(&mut T, &mut Ctx<'_, T>, &E)) {
-        let lens = self.lens;
+    /// `#[on_event]` or `#[on_event(all)]` on the method `name`.
+    pub fn on_event<E: Any>(
+        &mut self,
+        name: &'static str,
+        sources: Sources,
+        hook: fn(&mut T, &mut Ctx<'_, T>, &E),
+    ) {
+        let (lens, label) = (self.lens, self.label(name));
         let handler = DeclaredHandler::new(sources, move |entity, ctx, event: &E| {
+            let _span = label.enter();
             lens.run(entity, ctx, |entity, ctx| hook(entity, ctx, event));
         });
         self.draft.class.handlers.push(handler);
@@ -394,11 +410,12 @@ impl<T: Entity, L: Lens<T>> Definition<'_, T, L> {
         from_viewers: bool,
         method: fn(&mut T, &mut Ctx<'_, T>, A) -> R,
     ) {
-        let (lens, name) = (self.lens, self.member.qualify(name));
+        let (lens, label, name) = (self.lens, self.label(name), self.member.qualify(name));
         let (arguments, answer) = (Schema::of::<A>(), Schema::of::<R>());
         self.draft.class.info.rpcs.push(RpcInfo { name, target, arguments, answer, from_viewers });
         self.draft.class.rpcs.push(Arc::new(move |world, place, arguments| {
             let Some(arguments) = arguments.read() else { return RpcRun::Malformed };
+            let _span = label.enter();
             let mut run = RpcRun::Gone;
             storage::lend_with_ctx(world, place, |entity, ctx| {
                 lens.run(entity, ctx, |entity, ctx| {
@@ -413,6 +430,10 @@ impl<T: Entity, L: Lens<T>> Definition<'_, T, L> {
     fn synced_field(&self, name: &str) -> Option<usize> {
         let mut fields = self.draft.class.info.fields.iter();
         fields.position(|field| self.member.localize(field.name) == Some(name))
+    }
+
+    fn label(&self, name: &'static str) -> HookLabel {
+        HookLabel::new(self.draft.class.info.name, self.member, name)
     }
 
     fn scheduled(
@@ -430,8 +451,13 @@ impl<T: Entity, L: Lens<T>> Definition<'_, T, L> {
         self.draft.class.step_hooks.push(StepHook { name, owner, moment, binding, run });
     }
 
-    fn family_hook(&mut self, which: LifeHook, hook: fn(&mut T, &mut Ctx<'_, T>, EntityRef)) {
-        self.life_hook(which, move |entity, ctx, other| {
+    fn family_hook(
+        &mut self,
+        name: &'static str,
+        which: LifeHook,
+        hook: fn(&mut T, &mut Ctx<'_, T>, EntityRef),
+    ) {
+        self.life_hook(name, which, move |entity, ctx, other| {
             if let Some(other) = other {
                 hook(entity, ctx, other);
             }
@@ -440,11 +466,13 @@ impl<T: Entity, L: Lens<T>> Definition<'_, T, L> {
 
     fn life_hook(
         &mut self,
+        name: &'static str,
         which: LifeHook,
         hook: impl Fn(&mut T, &mut Ctx<'_, T>, Option<EntityRef>) + Send + Sync + 'static,
     ) {
-        let lens = self.lens;
+        let (lens, label) = (self.lens, self.label(name));
         self.draft.class.life_hooks[which as usize].push(Arc::new(move |core, place, other| {
+            let _span = label.enter();
             let other = other.map(EntityRef::from_id);
             storage::lend_with_ctx(WorldMut::new(core), place, |entity, ctx| {
                 lens.run(entity, ctx, |entity, ctx| hook(entity, ctx, other));

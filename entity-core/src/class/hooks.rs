@@ -30,6 +30,40 @@ impl LifeHook {
     pub(super) const COUNT: usize = 7;
 }
 
+/// What a profiler calls a hook. It has no size without the feature `tracing`.
+#[derive(Clone, Copy)]
+pub(crate) struct HookLabel {
+    #[cfg(feature = "tracing")]
+    class: &'static str,
+    #[cfg(feature = "tracing")]
+    hook: &'static str,
+}
+
+#[cfg(feature = "tracing")]
+impl HookLabel {
+    /// For the method `name` of `owner`, which is the class or one of its parts.
+    pub(super) fn new(class: &'static str, owner: Member, name: &'static str) -> Self {
+        Self { class, hook: owner.qualify(name) }
+    }
+
+    /// Enters a span for the hook, until the guard is dropped.
+    pub(crate) fn enter(self) -> crate::spans::Guard {
+        crate::spans::enter_hook(self.class, self.hook)
+    }
+}
+
+#[cfg(not(feature = "tracing"))]
+impl HookLabel {
+    pub(super) fn new(_: &'static str, _: Member, _: &'static str) -> Self {
+        Self {}
+    }
+
+    #[inline(always)]
+    pub(crate) fn enter(self) -> Self {
+        self
+    }
+}
+
 /// Runs a [`LifeHook`] on one entity, with the other entity of a family hook.
 pub(crate) type LifeHookFn = Arc<dyn Fn(&mut Core, Place, Option<EntityId>) + Send + Sync>;
 

@@ -23,7 +23,7 @@ pub(crate) use definition::define;
 pub use field_options::FieldOptions;
 pub(crate) use form::is_part;
 pub use form::{ClassForm, Form, PartForm};
-pub(crate) use hooks::{LifeHook, RollbackField, SavedField, StepHook, StepLoop};
+pub(crate) use hooks::{HookLabel, LifeHook, RollbackField, SavedField, StepHook, StepLoop};
 pub use info::{Audience, ClassInfo, FieldInfo, InputInfo, RpcInfo, RpcTarget};
 pub use kind::Kind;
 pub(crate) use kind::visit_class;

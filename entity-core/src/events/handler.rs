@@ -130,6 +130,11 @@ fn call<T: Kind + ?Sized, E: Any>(
     event: &dyn Any,
 ) {
     if let Some(event) = event.downcast_ref() {
+        #[cfg(feature = "tracing")]
+        let _span = crate::spans::enter_hook(
+            core.class_info(place.class).name,
+            std::any::type_name_of_val(closure),
+        );
         T::kind_with(WorldMut::new(core), place, |entity, ctx| closure(entity, ctx, event));
     }
 }

@@ -169,6 +169,8 @@ pub fn call_rpc(scope: &mut impl Scope, id: EntityId, index: usize, arguments: R
 }
 
 /// [`call_rpc`], with what the method returned.
+///
+/// With the feature `tracing`, both give the method a span as any hook has, so the caller need not.
 pub fn run_rpc(scope: &mut impl Scope, id: EntityId, index: usize, arguments: Row<'_>) -> RpcRun {
     edit_and_settle(scope, |world| {
         let Some(place) = world.core.place(id) else { return RpcRun::Gone };

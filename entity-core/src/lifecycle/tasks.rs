@@ -107,6 +107,8 @@ impl Core {
     }
 
     fn run_tasks(&mut self) {
+        #[cfg(feature = "tracing")]
+        let _outside = crate::spans::leave_hook();
         while let Some(task) = self.tasks.pop() {
             // Only an event's handlers can be running for the second time; other hooks run once.
             let replayed = matches!(&task, Task::Deliver(delivery) if delivery.is_replayed());

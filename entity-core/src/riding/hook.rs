@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::sync::Arc;
 
-use crate::class::Lens;
+use crate::class::{HookLabel, Lens};
 use crate::storage::{self, Place, WorldMut, WorldRef};
 use crate::{EntityId, EntityRef, Kind};
 
@@ -14,11 +14,12 @@ pub(crate) struct RideHook(Arc<dyn RideCode>);
 impl RideHook {
     /// The hook of the `T` that `lens` leads to.
     pub(crate) fn new<T: 'static, V: Kind + ?Sized>(
+        label: HookLabel,
         lens: impl Lens<T>,
         field: fn(&T) -> Option<EntityRef<V>>,
         hook: fn(&mut T, &V),
     ) -> Self {
-        Self(Arc::new(Typed { lens, field, hook }))
+        Self(Arc::new(Typed { label, lens, field, hook }))
     }
 
     /// What an entity's field names, alive or not. `None` if it names nothing.
@@ -39,6 +40,7 @@ trait RideCode: Send + Sync {
 }
 
 struct Typed<L, T, V: ?Sized> {
+    label: HookLabel,
     lens: L,
     field: fn(&T) -> Option<EntityRef<V>>,
     hook: fn(&mut T, &V),
@@ -57,6 +59,7 @@ impl<L: Lens<T>, T: 'static, V: Kind + ?Sized> RideCode for Typed<L, T, V> {
                 && let Some(place) = world.core.living_place(vehicle.id())
                 && let Some(vehicle) = V::kind_get(world, place)
             {
+                let _span = self.label.enter();
                 (self.hook)(rider, vehicle);
             }
         });

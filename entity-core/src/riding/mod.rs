@@ -19,7 +19,10 @@ impl Core {
     /// Seats the riders that this side steps, or in a replay the predicted ones.
     pub(crate) fn seat_riders(&mut self, replaying: bool) {
         let mut rides = std::mem::take(&mut self.rides);
-        for &ride in rides.find(WorldRef::new(self)) {
+        let in_order = rides.find(WorldRef::new(self));
+        #[cfg(feature = "tracing")]
+        let _outside = crate::spans::leave_hook();
+        for &ride in in_order {
             let is_whole_class = !replaying && self.steps_whole_class(ride.rider.class);
             if is_whole_class || self.is_predicted(ride.rider) {
                 let hook = self.registry.class(ride.rider.class).ride_hooks()[ride.hook].clone();

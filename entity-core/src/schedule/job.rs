@@ -183,8 +183,8 @@ impl Job {
     }
 
     #[cfg(feature = "tracing")]
-    pub(super) fn enter_span(&self) -> tracing::span::EnteredSpan {
+    pub(super) fn enter_span(&self) -> crate::spans::Guard {
         let class = self.origin.map_or("", |origin| origin.class);
-        tracing::info_span!(target: super::SPAN_TARGET, "hook", class, hook = self.name).entered()
+        crate::spans::enter_hook(class, self.name)
     }
 }

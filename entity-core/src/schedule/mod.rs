@@ -27,10 +27,6 @@ pub(crate) use system::{System, SystemFn};
 use crate::class::Member;
 use crate::{ClassId, ForkError, SetupError, World};
 
-/// A fixed target, so that users' filters do not depend on how modules are arranged.
-#[cfg(feature = "tracing")]
-const SPAN_TARGET: &str = "entity_core::schedule::stepping";
-
 /// What runs when, and how far stepping has come. Unlike the [`Clock`], no hook can reach it.
 #[derive(Default)]
 pub(crate) struct Schedule {

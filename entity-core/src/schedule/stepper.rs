@@ -149,9 +149,12 @@ impl<'a> Stepper<'a> {
 
     /// Runs the timer hooks, step hooks and systems that are on and `is_due`, as one batch.
     fn run_jobs(&mut self, is_due: impl Fn(&Job) -> bool) {
+        // Another world's hook may be stepping this one.
+        #[cfg(feature = "tracing")]
+        let _outside = crate::spans::leave_hook();
         // The jobs are sorted by phase, so the steps of several runners are interleaved.
         #[cfg(feature = "tracing")]
-        let mut phase_span = PhaseSpan::default();
+        let mut phase_span = crate::spans::PhaseSpan::default();
         let mut turn = None;
         for index in 0..self.world.schedule.jobs.all().len() {
             let jobs = &self.world.schedule.jobs;
@@ -160,10 +163,7 @@ impl<'a> Stepper<'a> {
                 matches!(job.moment(), Moment::Timers | Moment::Rides | Moment::Step(_));
             if is_stepped && is_due(job) && jobs.runs(job) {
                 #[cfg(feature = "tracing")]
-                let _span = {
-                    phase_span.move_to(job.phase());
-                    job.enter_span()
-                };
+                phase_span.move_to(job.phase());
                 let runner = Some(job.runner());
                 if turn != runner {
                     self.end_turn(std::mem::replace(&mut turn, runner));
@@ -191,6 +191,8 @@ impl<'a> Stepper<'a> {
     fn run_job(&mut self, index: usize) {
         let World { core, schedule } = &mut *self.world;
         let job = &schedule.jobs.all()[index];
+        #[cfg(feature = "tracing")]
+        let _span = job.enter_span();
         core.clock.show_step_of(job.runner());
         let replaying = self.pass == Pass::Replay;
         match job.work() {
@@ -264,26 +266,4 @@ fn run_system(world: &mut World, index: usize) {
     });
     let (world, system) = &mut *running;
     system.run(world, ts);
-}
-
-/// The span of the phase whose jobs are running.
-#[cfg(feature = "tracing")]
-#[derive(Default)]
-struct PhaseSpan {
-    phase: Option<super::Phase>,
-    span: Option<tracing::span::EnteredSpan>,
-}
-
-#[cfg(feature = "tracing")]
-impl PhaseSpan {
-    fn move_to(&mut self, phase: Option<super::Phase>) {
-        if self.phase != phase {
-            self.phase = phase;
-            // The old span must close first, or it would be the new one's parent.
-            self.span = None;
-            self.span = phase.map(|phase| {
-                tracing::info_span!(target: super::SPAN_TARGET, "phase", ?phase).entered()
-            });
-        }
-    }
 }

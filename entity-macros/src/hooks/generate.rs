@@ -101,7 +101,7 @@ impl Generator<'_> {
         let closure = self.closure(hook);
         match &hook.role {
             Role::Named => {
-                let slot = format_ident!("{}", name.replace("on_create", "on_constructed"));
+                let slot = format_ident!("{name}");
                 glue!(class.#slot(#closure);)
             }
             Role::Scheduled(Schedule { phase, binding }) => {
@@ -122,14 +122,14 @@ impl Generator<'_> {
                 }
             }
             Role::Change { field, is_predicted } => {
-                let (class, name) = (self.watched(field), member_name(field));
+                let (class, field_name) = (self.watched(field), member_name(field));
                 let follows = if *is_predicted { glue!(Prediction) } else { glue!(Server) };
                 let get = glue!(|entity: &#class| &entity.#field);
-                glue!(class.on_change(#name, #get, #private::Follows::#follows, #closure);)
+                glue!(class.on_change(#name, #field_name, #get, #private::Follows::#follows, #closure);)
             }
             Role::Ride(field) => {
                 let class = self.riding(field);
-                glue!(class.on_ride(|entity: &#class| entity.#field, #closure);)
+                glue!(class.on_ride(#name, |entity: &#class| entity.#field, #closure);)
             }
             Role::Timer(field) => {
                 let (class, field_name) = (self.timed(field), member_name(field));
@@ -139,7 +139,7 @@ impl Generator<'_> {
             }
             Role::Event(sources) => {
                 let event = self.checks.outside(signature::event_type(&hook.parameters));
-                glue!(class.on_event::<#event>(#private::Sources::#sources, #closure);)
+                glue!(class.on_event::<#event>(#name, #private::Sources::#sources, #closure);)
             }
             Role::Rpc(Route { target, from_viewers }) => {
                 let class = &self.class;
