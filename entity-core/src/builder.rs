@@ -35,7 +35,7 @@ pub struct WorldBuilder {
     registered_part: Option<&'static str>,
     runners: Vec<(String, f64)>,
     bindings: Vec<PendingBinding>,
-    resources: Resources,
+    pub(crate) resources: Resources,
     schedule: Schedule,
     interpolated_runner: Option<String>,
     entity_limit: u32,

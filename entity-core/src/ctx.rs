@@ -135,9 +135,10 @@ impl<'a, T: ?Sized> Ctx<'a, T> {
 
     /// Whether this entity came from a save. If so, what its hooks once spawned has come with it,
     /// as far as that is saved too, and its saved fields need no setting up.
+    ///
+    /// An entity that was saved before its `on_late_constructed` counts as new from that hook on.
     pub fn was_loaded(&self) -> bool {
-        let serial = self.core.place(self.me().id()).map(|me| self.core.entities.serial(me.id));
-        serial.is_some_and(|serial| self.core.lifecycle.loaded.contains(&serial))
+        self.core.was_loaded(self.me().id())
     }
 
     /// Makes this step the frame's last. [`World::advance`](crate::World::advance) drops the rest

@@ -20,6 +20,21 @@ impl fmt::Display for ClientId {
     }
 }
 
+/// As its [number](ClientId::number). Another run of the server gives that to another connection.
+#[cfg(feature = "serde")]
+impl serde::Serialize for ClientId {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_u64(self.0)
+    }
+}
+
+#[cfg(feature = "serde")]
+impl<'de> serde::Deserialize<'de> for ClientId {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        u64::deserialize(deserializer).map(Self)
+    }
+}
+
 /// Why a connection ended. Both sides learn the same reason, unless the goodbye is lost or a client
 /// gives one that only a server can have.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -14,18 +14,17 @@ mod cascade;
 mod construct;
 mod destroy;
 mod family_hooks;
+mod loaded;
 mod removal;
 mod spawn;
 mod tasks;
 
-use std::ops::Range;
-
 pub(crate) use family_hooks::FamilyHooks;
+pub(crate) use loaded::Loaded;
 pub use spawn::SpawnOptions;
 pub(crate) use tasks::{Task, TaskQueue};
 
 use crate::EntityId;
-use crate::storage::Serial;
 
 /// The entities that are between two steps of their life.
 #[derive(Clone, Default)]
@@ -34,8 +33,7 @@ pub(crate) struct Lifecycle {
     family_hooks: family_hooks::OwedFamilyHooks,
     clearing: destroy::Clearing,
     removals: removal::Removals,
-    /// The serials of the entities that came from a save.
-    pub(crate) loaded: Range<Serial>,
+    pub(crate) loaded: Loaded,
 }
 
 impl Lifecycle {

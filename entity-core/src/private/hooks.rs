@@ -15,6 +15,8 @@ pub trait Class {
     const GROUPS: Groups = Groups::NONE;
     /// Whether it is a part that has a synced field or an RPC, or holds one that has.
     const REPLICATES: bool = false;
+    /// Whether it is a part that is marked `save`, or holds one that is.
+    const HOLDS_SAVED: bool = false;
     /// Whether the struct is at fault, so that nothing is known of its fields.
     const REFUSED: bool = false;
     /// Fails to compile at each field that is not `Send`.

@@ -17,8 +17,8 @@ impl<T: Entity> Probe<T> {
 impl<T: Part> Probe<T> {
     /// Whether `T` is a part.
     pub const IS_PART: bool = true;
-    /// Whether it has synced fields or RPCs, at any depth.
-    pub const PART_REPLICATES: bool = T::REPLICATES;
+    /// Whether it has synced fields, RPCs or a part that is marked `save`, at any depth.
+    pub const PART_HAS_STATE: bool = T::REPLICATES || T::HOLDS_SAVED;
 }
 
 impl<S: Kind + ?Sized> Probe<S> {
@@ -76,7 +76,7 @@ pub trait Fallback {
     /// It is not.
     const IS_PART: bool = false;
     /// It is no part.
-    const PART_REPLICATES: bool = false;
+    const PART_HAS_STATE: bool = false;
     /// It has not.
     const HAS_RPCS: bool = false;
     /// None.

@@ -19,7 +19,8 @@ pub use crate::saving::{
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be saved, since serde cannot both write and read it",
     label = "this field is saved",
-    note = "add `#[derive(serde::Serialize, serde::Deserialize)]` to the type",
+    note = "add `#[derive(serde::Serialize, serde::Deserialize)]` to the type, or turn on the \
+            feature `serde` of the crate that has it",
     note = "or save it as another type with `#[save(as = Type)]`, or leave a synced field out with \
             `#[save(skip)]`"
 )]

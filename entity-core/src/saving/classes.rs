@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::staging::{StagedColumn, stage};
 use super::{Saved, SavedFields, SavedStruct};
 use crate::class::Registry;
-use crate::{ClassId, EntityId, Identity, Scope, World};
+use crate::{ClassId, CreationState, EntityId, Identity, Scope, World};
 
 /// The code of a class that is marked `save`, with its type erased.
 pub(crate) struct SavedClass {
@@ -79,6 +79,14 @@ pub fn saved_entities(world: &World) -> Vec<(EntityId, ClassId)> {
     }
     entities.sort_by_key(|&(id, _)| core.entities.serial(id));
     entities
+}
+
+/// Whether a living entity has never had its `on_late_constructed`, not before a load either. Such
+/// entities are younger than all others.
+pub fn is_new(world: &World, id: EntityId) -> bool {
+    let core = &world.core;
+    core.entities[id].state() < CreationState::LateConstructed
+        && !core.lifecycle.loaded.settled.contains(&core.entities.serial(id))
 }
 
 /// An entity's fields, if it can be read and its class is marked `save`.

@@ -13,7 +13,7 @@ mod staging;
 mod translator;
 
 pub(crate) use classes::SavedClass;
-pub use classes::{SavedClasses, saved_entities, saved_fields};
+pub use classes::{SavedClasses, is_new, saved_entities, saved_fields};
 pub use fields::{FieldKind, Saved, SavedField, SavedFields, SavedStruct};
 pub use number::{Number, NumberMut};
 pub use staging::{Refused, Staging};
@@ -21,7 +21,12 @@ pub(crate) use translator::with_translator;
 pub use translator::{Reference, Target, TimerBase, Translator, nobody, translating};
 
 pub use crate::schedule::{SavedClock, SavedRunner};
-use crate::{Scope, World};
+use crate::{Scope, World, WorldBuilder};
+
+/// Takes back a resource that the builder was given.
+pub fn take_resource<R: std::any::Any>(builder: &mut WorldBuilder) -> Option<R> {
+    builder.resources.remove().map(|resource| *resource)
+}
 
 /// Whether the world is inside a step, as it is for a system.
 pub fn is_stepping(world: &World) -> bool {

@@ -8,7 +8,7 @@ use std::fmt;
 
 use super::{Saved, SavedClock, SavedFields};
 use crate::changes::ConstructedRows;
-use crate::lifecycle::{FamilyHooks, Task};
+use crate::lifecycle::{FamilyHooks, Loaded, Task};
 use crate::scope::edit_and_settle;
 use crate::state::Core;
 use crate::{AnyEntity, ClassId, Ctx, EntityId, EntityRef, Identity, Scope, Side};
@@ -152,18 +152,23 @@ impl Staging {
     }
 
     /// Ends [`to_replace`](Self::to_replace): clears the world, sets its clock if there is one to set,
-    /// calls `prepare`, adds the entities, and runs the `first` calls and then the hooks.
+    /// calls `prepare`, adds the entities, and runs the `first` calls and then the hooks. The last
+    /// `new` of the entities were saved as [new](super::is_new).
     pub fn replace<F>(
         self,
         world: &mut World,
         clock: Option<&SavedClock>,
+        new: usize,
         prepare: impl FnOnce(&mut World),
         first: impl IntoIterator<Item = F>,
     ) where
         F: FnOnce(&mut Ctx<'_, dyn AnyEntity>) + Send + 'static,
     {
         world.clear();
-        world.core.free_removed_ids();
+        // With a journal, none of the ids that were foretold waits to be freed.
+        if world.core.journal.is_none() {
+            world.core.free_removed_ids();
+        }
         if let Some(clock) = clock {
             world.restore_clock(clock);
         }
@@ -173,9 +178,12 @@ impl Staging {
             core.tasks.push_back(Task::Call(EntityId::NOBODY, Box::new(call)));
         }
         let oldest = core.entities.slots().next_serial();
+        let first_new = self.staged.iter().rev().take(new).next_back().map(|staged| staged.id);
         // The saved fields already hold whatever the family hooks did.
         self.insert(core, FamilyHooks::Skip);
-        core.lifecycle.loaded = oldest..core.entities.slots().next_serial();
+        let end = core.entities.slots().next_serial();
+        let first_new = first_new.map_or(end, |id| core.entities.serial(id));
+        core.lifecycle.loaded = Loaded { settled: oldest..first_new, new: first_new..end };
         core.settle();
     }
 

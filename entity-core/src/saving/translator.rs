@@ -6,6 +6,7 @@ use std::any::{Any, TypeId, type_name};
 use std::cell::RefCell;
 use std::fmt;
 
+use serde::ser::SerializeMap;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 
 use crate::{AnyEntity, EntityId, EntityRef};
@@ -13,6 +14,9 @@ use crate::{AnyEntity, EntityId, EntityRef};
 thread_local! {
     static CURRENT: RefCell<Option<Box<dyn Translator>>> = const { RefCell::new(None) };
 }
+
+/// A save has a reference as a map with this one key, so that no untagged enum takes it for a number.
+const KEY: &str = "ref";
 
 /// A reference as a file has it.
 #[derive(Clone, Copy, Debug)]
@@ -30,6 +34,12 @@ pub struct Target {
     pub kind: TypeId,
     /// The name of that, with its modules.
     pub path: &'static str,
+}
+
+impl Target {
+    fn of<T: ?Sized + 'static>() -> Self {
+        Self { kind: TypeId::of::<T>(), path: type_name::<T>() }
+    }
 }
 
 /// The time that a file's timers count from, in nanoseconds, and how the file has them.
@@ -54,8 +64,11 @@ pub trait Translator: Any {
     /// What the file's timers count from.
     fn timers(&self) -> TimerBase;
 
+    /// Whether the file's references are names, and not numbers.
+    fn has_names(&self) -> bool;
+
     /// What the file calls `id`.
-    fn write(&mut self, id: EntityId) -> Result<Reference<'_>, String> {
+    fn write(&mut self, id: EntityId, _: Target) -> Result<Reference<'_>, String> {
         Err(format!("a reference to {id} cannot be written while a file is being read"))
     }
 
@@ -94,30 +107,43 @@ pub fn nobody(number: u32) -> Option<EntityId> {
 }
 
 /// Only within a save or a scene.
-impl<T: ?Sized> Serialize for EntityRef<T> {
+impl<T: ?Sized + 'static> Serialize for EntityRef<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.id().serialize(serializer)
+        let written = with_translator("a reference", |translator| {
+            match translator.write(self.id(), Target::of::<T>()).map_err(ser::Error::custom)? {
+                Reference::Name(name) => serializer.serialize_str(name),
+                Reference::Number(number) => {
+                    let mut map = serializer.serialize_map(Some(1))?;
+                    map.serialize_entry(KEY, &number)?;
+                    map.end()
+                }
+            }
+        });
+        written.map_err(ser::Error::custom)?
     }
 }
 
 /// Only within a save or a scene.
 impl<'de, T: ?Sized + 'static> Deserialize<'de> for EntityRef<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let target = Target { kind: TypeId::of::<T>(), path: type_name::<T>() };
-        deserializer.deserialize_any(target).map(Self::from_id)
+        let has_names = with_translator("a reference", |translator| translator.has_names());
+        let name;
+        let reference = if has_names.map_err(de::Error::custom)? {
+            let unquoted = |_| de::Error::custom("a reference is an entity's name in quotes");
+            name = String::deserialize(deserializer).map_err(unquoted)?;
+            Reference::Name(&name)
+        } else {
+            Reference::Number(deserializer.deserialize_map(Numbered)?)
+        };
+        let id = with_translator("a reference", |it| it.read(reference, Target::of::<T>()));
+        id.flatten().map(Self::from_id).map_err(de::Error::custom)
     }
 }
 
 /// Only within a save or a scene.
 impl Serialize for EntityId {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let written = with_translator("a reference", |translator| {
-            match translator.write(*self).map_err(ser::Error::custom)? {
-                Reference::Number(number) => serializer.serialize_i64(number),
-                Reference::Name(name) => serializer.serialize_str(name),
-            }
-        });
-        written.map_err(ser::Error::custom)?
+        EntityRef::<dyn AnyEntity>::from_id(*self).serialize(serializer)
     }
 }
 
@@ -128,30 +154,41 @@ impl<'de> Deserialize<'de> for EntityId {
     }
 }
 
-impl Target {
-    fn resolve<E: de::Error>(self, reference: Reference<'_>) -> Result<EntityId, E> {
-        let id = with_translator("a reference", |translator| translator.read(reference, self));
-        id.flatten().map_err(E::custom)
+/// Reads the number in a save's reference.
+struct Numbered;
+
+impl<'de> de::Visitor<'de> for Numbered {
+    type Value = i64;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a reference to an entity")
+    }
+
+    fn visit_map<A: de::MapAccess<'de>>(self, mut map: A) -> Result<i64, A::Error> {
+        match map.next_key()? {
+            Some(IsKey(true)) => map.next_value(),
+            _ => Err(de::Error::invalid_type(de::Unexpected::Map, &self)),
+        }
     }
 }
 
-impl de::Visitor<'_> for Target {
-    type Value = EntityId;
+/// Whether a text is [`KEY`], read with no allocation.
+struct IsKey(bool);
+
+impl<'de> Deserialize<'de> for IsKey {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_str(Self(false))
+    }
+}
+
+impl de::Visitor<'_> for IsKey {
+    type Value = Self;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a reference, which in a scene is an entity's name in quotes")
+        f.write_str("a reference to an entity")
     }
 
-    fn visit_i64<E: de::Error>(self, number: i64) -> Result<EntityId, E> {
-        self.resolve(Reference::Number(number))
-    }
-
-    fn visit_u64<E: de::Error>(self, number: u64) -> Result<EntityId, E> {
-        let too_large = |_| E::invalid_value(de::Unexpected::Unsigned(number), &self);
-        self.visit_i64(number.try_into().map_err(too_large)?)
-    }
-
-    fn visit_str<E: de::Error>(self, name: &str) -> Result<EntityId, E> {
-        self.resolve(Reference::Name(name))
+    fn visit_str<E>(self, text: &str) -> Result<Self, E> {
+        Ok(Self(text == KEY))
     }
 }

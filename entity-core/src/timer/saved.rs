@@ -40,9 +40,11 @@ impl Serialize for Timer {
         for (name, span) in FIELDS.iter().zip(spans) {
             match (span, base) {
                 (None, _) => fields.skip_field(name)?,
-                (Some(span), TimerBase::Nanoseconds { .. }) => {
-                    fields.serialize_field(name, &span)?
-                }
+                // Not as an `i128`, which serde cannot take within a flattened enum.
+                (Some(span), TimerBase::Nanoseconds { .. }) => match u64::try_from(span) {
+                    Ok(ahead) => fields.serialize_field(name, &ahead)?,
+                    Err(_) => fields.serialize_field(name, &(span as i64))?,
+                },
                 (Some(span), _) => fields.serialize_field(name, &(span as f64 / 1e9))?,
             }
         }
@@ -97,7 +99,6 @@ impl<'de> de::DeserializeSeed<'de> for Span {
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Self::Value, D::Error> {
         if let TimerBase::Nanoseconds { .. } = self.0 {
-            // Not as an `i128`, which serde cannot take within a tagged or untagged enum.
             return deserializer.deserialize_any(self).map(Some);
         }
         let Some(seconds) = Option::<f64>::deserialize(deserializer)? else { return Ok(None) };

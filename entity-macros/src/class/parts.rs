@@ -92,6 +92,12 @@ pub(super) fn facts(class: &Class, checks: &mut Checks) -> TokenStream {
                     || #syncs #(|| <#parts as #private::Class>::REPLICATES)*
             };
         });
+        let is_saved = class.options.has("save");
+        if is_saved || !parts.is_empty() {
+            facts.extend(glue! {
+                const HOLDS_SAVED: bool = #is_saved #(|| <#parts as #private::Class>::HOLDS_SAVED)*;
+            });
+        }
     }
     facts
 }

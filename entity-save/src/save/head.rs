@@ -13,6 +13,8 @@ pub(super) struct Head {
     pub(super) clock: Clock,
     /// The names of the classes that have entities.
     pub(super) classes: Vec<String>,
+    /// How many of the youngest entities have never had their `on_late_constructed`.
+    pub(super) new: usize,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -55,7 +55,9 @@ pub(super) fn world(world: &mut World, bytes: &[u8]) -> Result<Report, LoadError
     let restore = |world: &mut World| resources.into_iter().for_each(|restore| restore(world));
     let migrations = settings.migrations_since(head.version);
     let migrations = migrations.map(|it| move |ctx: &mut Ctx<'_, dyn AnyEntity>| it(ctx));
-    staging.replace(world, clock.as_ref(), restore, migrations);
+    let new = entries.iter().rev().take(head.new);
+    let new = new.filter(|entry| classes[entry.class as usize].is_some()).count();
+    staging.replace(world, clock.as_ref(), new, restore, migrations);
     Ok(Report { version: head.version, dropped })
 }
 
@@ -197,6 +199,10 @@ struct Ids {
 impl Translator for Ids {
     fn timers(&self) -> TimerBase {
         TimerBase::Nanoseconds { now: self.now }
+    }
+
+    fn has_names(&self) -> bool {
+        false
     }
 
     /// Each entity that is missing gets a dead id of its own: the save's absent ones count up from

@@ -4,7 +4,7 @@ use std::any::{Any, TypeId};
 use std::fmt;
 use std::sync::Arc;
 
-use entity_core::extend::Plugin;
+use entity_core::extend::{Plugin, saving};
 use entity_core::{AnyEntity, Ctx, Scope, World, WorldBuilder};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -25,7 +25,7 @@ pub(super) struct Resource {
 }
 
 /// A game's name and version, its saved resources and its migrations, as a plugin. A game that has
-/// none of these needs no plugin. Of several, the last counts.
+/// none of these needs no plugin. Several add up, so each part of a game can name its own resources.
 ///
 /// ```
 /// use entity_core::prelude::*;
@@ -68,11 +68,21 @@ impl Saves {
     }
 
     /// Names the game, which then refuses the saves of games with other names. Never change it.
+    ///
+    /// # Panics
+    ///
+    /// If the game has been given another name already.
+    #[track_caller]
     pub fn game(self, name: impl Into<String>) -> Self {
-        Self { game: Some(name.into()), ..self }
+        let name = name.into();
+        if let Some(earlier) = &self.game {
+            assert!(*earlier == name, "the game is named both {earlier:?} and {name:?}: keep one");
+        }
+        Self { game: Some(name), ..self }
     }
 
-    /// Sets the version that saves are stamped with. One with a higher version is refused.
+    /// Sets the version that saves are stamped with. One with a higher version is refused. Of
+    /// several versions that are given, the highest counts.
     pub fn version(self, version: u32) -> Self {
         Self { version: version.max(self.version), ..self }
     }
@@ -84,18 +94,13 @@ impl Saves {
     ///
     /// If the name or the type has been given already.
     #[track_caller]
-    pub fn resource<R>(mut self, name: &'static str) -> Self
+    pub fn resource<R>(self, name: &'static str) -> Self
     where
         R: Serialize + DeserializeOwned + Any + Send,
     {
-        let type_id = TypeId::of::<R>();
-        assert!(
-            self.resources.iter().all(|known| known.name != name && known.type_id != type_id),
-            "the resource {name:?} is saved twice: give each type once, with a name of its own"
-        );
-        self.resources.push(Resource {
+        self.with_resource(Resource {
             name,
-            type_id,
+            type_id: TypeId::of::<R>(),
             write: |world, writer| world.resource::<R>().serialize(writer),
             read: |reader| {
                 let resource = Option::<R>::deserialize(reader)?;
@@ -104,7 +109,17 @@ impl Saves {
                     None => drop(world.remove_resource::<R>()),
                 }))
             },
-        });
+        })
+    }
+
+    #[track_caller]
+    fn with_resource(mut self, resource: Resource) -> Self {
+        let Resource { name, type_id, .. } = resource;
+        assert!(
+            self.resources.iter().all(|known| known.name != name && known.type_id != type_id),
+            "the resource {name:?} is saved twice: give each type once, with a name of its own"
+        );
+        self.resources.push(resource);
         self
     }
 
@@ -114,13 +129,29 @@ impl Saves {
     /// Migrations run by version, when every value is in place and before the first `on_constructed`.
     /// As in a hook, the hooks that they cause wait. `ctx.me()` is nobody.
     pub fn migrate(
-        mut self,
+        self,
         version: u32,
         migration: impl Fn(&mut Ctx<'_, dyn AnyEntity>) + Send + Sync + 'static,
     ) -> Self {
+        self.with_migration(version, Arc::new(migration))
+    }
+
+    fn with_migration(mut self, version: u32, migration: Migration) -> Self {
         let place = self.migrations.partition_point(|&(other, _)| other <= version);
-        self.migrations.insert(place, (version, Arc::new(migration)));
+        self.migrations.insert(place, (version, migration));
         self.version(version)
+    }
+
+    /// All that the two plugins say.
+    fn and(mut self, later: Self) -> Self {
+        if let Some(name) = later.game {
+            self = self.game(name);
+        }
+        self = later.resources.into_iter().fold(self, Self::with_resource);
+        for (version, migration) in later.migrations {
+            self = self.with_migration(version, migration);
+        }
+        self.version(later.version)
     }
 
     pub(super) fn of(world: &World) -> Arc<Self> {
@@ -134,8 +165,12 @@ impl Saves {
 }
 
 impl Plugin for Saves {
-    fn install(self, builder: WorldBuilder) -> WorldBuilder {
-        builder.resource(Installed(Arc::new(self))).clone_on_fork::<Installed>()
+    fn install(self, mut builder: WorldBuilder) -> WorldBuilder {
+        let all = match saving::take_resource(&mut builder) {
+            Some(Installed(earlier)) => Arc::unwrap_or_clone(earlier).and(self),
+            None => self,
+        };
+        builder.resource(Installed(Arc::new(all))).clone_on_fork::<Installed>()
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use entity_core::extend::saving::{self, FieldKind, Reference, SavedClasses, SavedFields};
-use entity_core::extend::saving::{SavedStruct, TimerBase, Translator};
+use entity_core::extend::saving::{SavedStruct, Target, TimerBase, Translator};
 use entity_core::{AnyEntity, ClassId, EntityId, EntityRef, Scope, World, extend};
 use serde::Serialize;
 
@@ -40,6 +40,7 @@ pub(super) fn world(world: &World) -> Result<Vec<u8>, SaveError> {
         version: settings.version,
         clock: clock.into(),
         classes: classes.present.iter().map(|class| class.name.to_owned()).collect(),
+        new: entities.iter().rev().take_while(|&&(id, _)| saving::is_new(world, id)).count(),
     };
 
     let mut writer = Writer::new(envelope::begin());
@@ -222,7 +223,11 @@ impl Translator for Numbers {
         TimerBase::Nanoseconds { now: self.now }
     }
 
-    fn write(&mut self, id: EntityId) -> Result<Reference<'_>, String> {
+    fn has_names(&self) -> bool {
+        false
+    }
+
+    fn write(&mut self, id: EntityId, _: Target) -> Result<Reference<'_>, String> {
         let next = -1 - self.absent.len() as i64;
         let number = self.of(id).map(i64::from);
         Ok(Reference::Number(number.unwrap_or_else(|| *self.absent.entry(id).or_insert(next))))

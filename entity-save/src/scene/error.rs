@@ -28,6 +28,11 @@ impl SceneError {
         Self { spawn_error: Some(error.clone()), ..Self::at(text, offset, error) }
     }
 
+    /// For a text that was just written, and that nobody has seen.
+    pub(super) fn unreadable(self) -> Self {
+        Self::new(format_args!("the scene could not be read back: {}", self.message))
+    }
+
     /// The line and the column, both from 1, if it is about one place. A column counts characters.
     pub fn position(&self) -> Option<(usize, usize)> {
         self.position

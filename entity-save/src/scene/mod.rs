@@ -64,14 +64,25 @@ impl Scene {
 
     /// The entities of the world's `#[entity(save)]` classes, with the fields that differ from their
     /// constructors'.
+    ///
+    /// # Errors
+    ///
+    /// If a value cannot be written, or not read back from what it writes.
     pub fn from_world(world: &World) -> Result<Self, SceneError> {
-        Self::from_text(write::text(world, None)?)
+        Self::written(world, None)
     }
 
     /// [`from_world`](Self::from_world) for `root` and its descendants. A reference to any other
     /// entity is dead in the scene.
     pub fn from_subtree<T: ?Sized>(world: &World, root: EntityRef<T>) -> Result<Self, SceneError> {
-        Self::from_text(write::text(world, Some(root.any()))?)
+        Self::written(world, Some(root.any()))
+    }
+
+    /// Reads the text back, so that what would fail in a later spawn fails while the world is here.
+    fn written(world: &World, root: Option<EntityRef>) -> Result<Self, SceneError> {
+        let scene = Self::from_text(write::text(world, root)?).map_err(SceneError::unreadable)?;
+        spawn::rehearse(&scene.0, world).map_err(SceneError::unreadable)?;
+        Ok(scene)
     }
 
     fn from_text(text: String) -> Result<Self, SceneError> {

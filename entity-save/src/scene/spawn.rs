@@ -5,7 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use entity_core::extend::saving::{self, Reference, Refused, SavedClasses, Staging, Target};
-use entity_core::extend::saving::{TimerBase, Translator};
+use entity_core::extend::saving::{SavedFields, TimerBase, Translator};
 use entity_core::{ClassId, EntityId, EntityRef, Kind, Scope, extend};
 
 use super::SceneError;
@@ -61,9 +61,7 @@ pub(super) fn copy(
     under: Option<EntityId>,
 ) -> Result<Spawned, SceneError> {
     let Outline { text, nodes, .. } = &**outline;
-    let catalog = Catalog::of(scope).map_err(SceneError::new)?;
-    let classes = nodes.iter().map(|node| find_class(text, node, &catalog, scope));
-    let classes: Vec<Class> = classes.collect::<Result<_, _>>()?;
+    let classes = find_classes(outline, scope)?;
     let class_ids: Vec<_> = classes.iter().map(|class| class.id).collect();
     let mut staging =
         Staging::to_add(scope, &class_ids, under).map_err(|Refused { index, error }| {
@@ -81,6 +79,34 @@ pub(super) fn copy(
     staged?;
     staging.add(scope);
     Ok(names.spawned)
+}
+
+/// Reads all the values as a copy would, into entities of no world.
+pub(super) fn rehearse(outline: &Arc<Outline>, scope: &impl Scope) -> Result<(), SceneError> {
+    let (classes, world_classes) = (find_classes(outline, scope)?, SavedClasses::of(scope));
+    let ids: Vec<_> =
+        (0..classes.len() as u32).filter_map(|index| EntityId::new(index, 0)).collect();
+    let spawned = Spawned {
+        outline: Arc::clone(outline),
+        world_classes: world_classes.clone(),
+        ids: ids.clone(),
+        classes: classes.iter().map(|class| class.id).collect(),
+    };
+    let names = Names { spawned, timers: saving::timers_in_seconds(scope) };
+    let (_, read) = saving::translating(names, || {
+        let mut fields = FieldReader::new(Unknown::Refused);
+        for ((node, class), id) in outline.nodes.iter().zip(&classes).zip(ids) {
+            let mut entity = world_classes.construct(scope, class.id, id).expect("it is saved");
+            read_fields(outline, node, class, &mut fields, &mut *entity)?;
+        }
+        Ok(())
+    });
+    read
+}
+
+fn find_classes(outline: &Outline, scope: &impl Scope) -> Result<Vec<Class>, SceneError> {
+    let catalog = Catalog::of(scope).map_err(SceneError::new)?;
+    outline.nodes.iter().map(|node| find_class(&outline.text, node, &catalog, scope)).collect()
 }
 
 fn find_class(
@@ -113,13 +139,23 @@ fn stage(
         let ids = staging.ids();
         let (id, parent) = (ids[index], node.parent.map(|parent| ids[parent]).or(under));
         let entity = staging.construct(class.id, id, parent, node.tag.clone());
-        let Some(offset) = node.fields else { continue };
-        let mut cursor = Cursor::new(&outline.text, offset, outline.extensions)?;
-        fields.read(class.names, entity, Strict::new(&mut cursor.ron)).map_err(|error| {
-            cursor.blame(&format!("in `{}`: ", fields.failed_at(&node.class)), &error)
-        })?;
+        read_fields(outline, node, class, &mut fields, entity)?;
     }
     Ok(())
+}
+
+fn read_fields(
+    outline: &Outline,
+    node: &Node,
+    class: &Class,
+    fields: &mut FieldReader,
+    entity: &mut dyn SavedFields,
+) -> Result<(), SceneError> {
+    let Some(offset) = node.fields else { return Ok(()) };
+    let mut cursor = Cursor::new(&outline.text, offset, outline.extensions)?;
+    fields
+        .read(class.names, entity, Strict::new(&mut cursor.ron))
+        .map_err(|error| cursor.blame(&format!("in `{}`: ", fields.failed_at(&node.class)), &error))
 }
 
 /// What the world will call each of this copy's entities.
@@ -131,6 +167,10 @@ struct Names {
 impl Translator for Names {
     fn timers(&self) -> TimerBase {
         self.timers
+    }
+
+    fn has_names(&self) -> bool {
+        true
     }
 
     fn read(&mut self, reference: Reference<'_>, target: Target) -> Result<EntityId, String> {

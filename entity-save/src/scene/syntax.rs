@@ -7,7 +7,7 @@ use super::SceneError;
 
 const MOST_BYTES: usize = 1 << 28;
 
-/// Ron counts most brackets twice, so this is 128 of them or more.
+/// Ron counts a level of nesting up to four times, so this is 60 levels or more.
 const RECURSION_LIMIT: usize = 256;
 
 /// Begins what stands for a dead reference, and so no entity's name.
@@ -85,11 +85,18 @@ fn start_of_token(read: &str) -> usize {
     read.trim_end_matches(|last: char| last.is_alphanumeric() || "_.+-#".contains(last)).len()
 }
 
+/// Ron's words, and what to write where its choice of brackets surprises people.
 fn describe(error: &ron::Error) -> String {
-    match error {
-        ron::Error::ExceededRecursionLimit => {
-            "this is nested too deeply; an entity can also name its `parent`".to_owned()
-        }
-        other => other.to_string(),
+    // By its text, since an error from within a field has gone through an erased deserializer.
+    let text = error.to_string();
+    let is = |kind: ron::Error| text.starts_with(&kind.to_string());
+    if is(ron::Error::ExceededRecursionLimit) {
+        "this is nested too deeply; an entity can also name its `parent`".to_owned()
+    } else if is(ron::Error::ExpectedStructLike) {
+        text + "; a struct, a tuple, an array and a vector go in round brackets"
+    } else if is(ron::Error::ExpectedArray) {
+        text + "; a list of entities, a `Vec` and a set go in square brackets"
+    } else {
+        text
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet, VecDeque};
 
 use entity_core::extend::saving::{self, FieldKind, Reference, SavedClasses, SavedFields};
-use entity_core::extend::saving::{SavedStruct, TimerBase, Translator};
+use entity_core::extend::saving::{SavedStruct, Target, TimerBase, Translator};
 use entity_core::{AnyEntity, ClassId, EntityId, EntityRef, Scope, World};
 use ron::ser::PrettyConfig;
 
@@ -101,12 +101,14 @@ fn value_text(entity: &dyn SavedFields, index: usize) -> ron::Result<String> {
 struct Names {
     present: HashMap<EntityId, Name>,
     absent: HashMap<EntityId, String>,
+    classes: SavedClasses,
     timers: TimerBase,
 }
 
 struct Name {
     /// The entity's place among those that are written.
     index: usize,
+    class: ClassId,
     text: String,
     is_used: bool,
 }
@@ -116,14 +118,15 @@ impl Names {
         let classes = SavedClasses::of(world);
         let mut counts = HashMap::new();
         let present = entities.iter().enumerate().map(|(index, &(id, class))| {
-            let class = classes.names(class).map_or("", |names| names.name).to_lowercase();
-            let count = counts.entry(class.clone()).and_modify(|count| *count += 1).or_insert(1);
-            (id, Name { index, text: format!("{class} {count}"), is_used: false })
+            let word = classes.names(class).map_or("", |names| names.name).to_lowercase();
+            let count = counts.entry(word.clone()).and_modify(|count| *count += 1).or_insert(1);
+            (id, Name { index, class, text: format!("{word} {count}"), is_used: false })
         });
         let dangling = EntityRef::<dyn AnyEntity>::dangling().id();
         Self {
             present: present.collect(),
             absent: HashMap::from([(dangling, format!("{NOBODY}>"))]),
+            classes,
             timers: saving::timers_in_seconds(world),
         }
     }
@@ -134,8 +137,15 @@ impl Translator for Names {
         self.timers
     }
 
-    fn write(&mut self, id: EntityId) -> Result<Reference<'_>, String> {
-        if let Some(name) = self.present.get_mut(&id) {
+    fn has_names(&self) -> bool {
+        true
+    }
+
+    fn write(&mut self, id: EntityId, target: Target) -> Result<Reference<'_>, String> {
+        // A reference to an entity of the wrong class never resolves, like a dead one.
+        if let Some(name) = self.present.get_mut(&id)
+            && self.classes.is_a(name.class, target.kind)
+        {
             name.is_used = true;
             return Ok(Reference::Name(&name.text));
         }

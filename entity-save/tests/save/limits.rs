@@ -104,6 +104,21 @@ fn nesting_past_the_limit_is_an_error_and_no_overflow() {
 }
 
 #[test]
+fn a_scene_nests_sixty_deep() {
+    let family = format!("[{}{}]", "(entity: Den(), children: [".repeat(60), "])".repeat(60));
+    let chain =
+        format!("[(entity: Vault(chain: {}(None){}))]", "(Some(".repeat(29), "))".repeat(29));
+    let mut world = fresh();
+    scene(&family).spawn(&mut world).unwrap();
+    scene(&chain).spawn(&mut world).unwrap();
+    assert_eq!(count(&world), 61);
+    assert!(
+        world.singleton::<Vault>().unwrap().chain
+            == chained(29).singleton::<Vault>().unwrap().chain
+    );
+}
+
+#[test]
 fn a_large_scene_spawns_whole_or_not_at_all() {
     let lines = (0..10_000).map(|it| format!("(name: \"{it}\", entity: Den(gold: {it})),\n"));
     let level = scene(&format!("[\n{}]", lines.collect::<String>()));

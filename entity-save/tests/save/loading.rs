@@ -134,6 +134,7 @@ fn migrations_run_in_order_once_all_values_are_there_and_before_any_hook() {
     let younger = world.spawn::<Spy>(|spy| spy.secret = 3);
     world.get_mut(older).unwrap().partner = Some(younger);
     world.set_parent(older, younger).unwrap();
+    world.step();
 
     let each = |change: fn(u8) -> u8| {
         move |ctx: &mut Ctx<dyn AnyEntity>| {
@@ -286,4 +287,63 @@ fn serdes_own_attributes_work_in_saves_and_scenes() {
     assert_eq!(first::<Bag>(&loaded).1.0, values);
     entity_save::Scene::from_world(&world).unwrap().spawn(&mut copy).unwrap();
     assert_eq!(first::<Bag>(&copy).1.0, values);
+}
+
+#[test]
+fn the_work_of_a_late_hook_is_done_once_whenever_the_save_is_made() {
+    #[entity(save)]
+    struct Hive {
+        #[save]
+        swarms: u8,
+    }
+
+    #[entity]
+    impl Hive {
+        fn on_constructed(&mut self, ctx: &mut Ctx<Self>) {
+            self.swarms += if ctx.was_loaded() { 0 } else { 10 };
+        }
+
+        fn on_late_constructed(&mut self, ctx: &mut Ctx<Self>) {
+            self.swarms += u8::from(!ctx.was_loaded());
+        }
+    }
+
+    let hives = || World::builder().register::<Hive>();
+    let mut world = hives().register::<Den>().build().unwrap();
+    world.spawn::<Hive>(|_| ());
+    world.step();
+    world.spawn::<Hive>(|_| ());
+    // The next game drops this one, which must not count as one of the new hives.
+    world.spawn::<Den>(|_| ());
+    for _ in 0..3 {
+        let bytes = save(&world).unwrap();
+        world = hives().build().unwrap();
+        load(&mut world, &bytes).unwrap();
+        world.spawn::<Hive>(|_| ());
+    }
+    world.step();
+    assert_eq!(world.iter::<Hive>().map(|(_, hive)| hive.swarms).collect::<Vec<_>>(), [11; 5]);
+}
+
+#[test]
+fn several_plugins_add_up() {
+    let more = || {
+        let doubling = Saves::new().resource::<String>("motto").migrate(2, |ctx| {
+            ctx.resource_mut::<Score>().unwrap().0 *= 2;
+        });
+        game().plugin(doubling)
+    };
+    let mut world = more().resource("onward".to_owned()).build().unwrap();
+    assert_eq!(load(&mut world, &save(&sample(game())).unwrap()).unwrap().version, 1);
+
+    let mut later = more().build().unwrap();
+    assert_eq!(load(&mut later, &save(&world).unwrap()).unwrap().version, 2);
+    assert_eq!(later.resource(), Some(&Score(14)));
+    assert_eq!(later.resource::<String>().unwrap(), "onward");
+}
+
+#[test]
+#[should_panic(expected = "the game is named both \"wolves\" and \"bears\"")]
+fn a_game_has_one_name() {
+    let _ = game().plugin(Saves::new().game("bears"));
 }

@@ -8,6 +8,7 @@ mod network;
 mod physics;
 mod random_worlds;
 mod scenes;
+mod serde_shapes;
 mod version_1;
 
 use entity_core::prelude::*;

@@ -81,3 +81,30 @@ fn a_scene_replicates_from_a_server_and_only_a_local_one_spawns_on_a_client() {
     let local = scene("[(entity: Vault)]").spawn(seen).unwrap();
     assert!(local.entities().all(|it| it.id().made_by_client() && seen.is_alive(it)));
 }
+
+#[test]
+fn a_world_loads_though_ids_waited_to_be_freed_when_its_journal_began() {
+    let mut world = game().build().unwrap();
+    let gone = world.spawn::<Den>(|_| ());
+    world.destroy(gone);
+    entity_core::extend::keep_journal(&mut world);
+    load(&mut world, &save(&sample(game())).unwrap()).unwrap();
+    assert_eq!(first::<Wolf>(&world).1.home, Some(first::<Den>(&world).0));
+}
+
+#[test]
+fn a_client_id_is_saved_as_its_number() {
+    #[entity(save)]
+    struct Seat {
+        #[sync]
+        taken_by: Option<ClientId>,
+    }
+
+    let seats = || World::builder().register::<Seat>();
+    let mut sim = Sim::new(seats).unwrap();
+    let client = [(); 2].map(|()| sim.connect(Link::perfect()))[1];
+    sim.server().spawn::<Seat>(|seat| seat.taken_by = Some(client));
+    let mut world = seats().build().unwrap();
+    load(&mut world, &save(sim.server()).unwrap()).unwrap();
+    assert_eq!(first::<Seat>(&world).1.taken_by, Some(client));
+}

@@ -1,8 +1,8 @@
 //! The files in `fixtures` stand for those that users have. They are never edited or written again,
 //! and every release must open them.
 //!
-//! The save is of `sample` as it was then, with a `Crate`, a `Ghost` that had a child `Crate`, and a
-//! resource "weather". The game below has changed since.
+//! The save is of `sample` as it was then, with a `Crate`, a `Ghost` that had a child `Crate`, a
+//! third `Wolf` that was just spawned, and a resource "weather". The game below has changed since.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
@@ -59,6 +59,14 @@ struct Hound {
     home: Option<EntityRef<Den>>,
     #[save]
     bite: Timer,
+    is_newborn: bool,
+}
+
+#[entity]
+impl Hound {
+    fn on_late_constructed(&mut self, ctx: &mut Ctx<Self>) {
+        self.is_newborn = !ctx.was_loaded();
+    }
 }
 
 #[entity(save)]
@@ -166,6 +174,8 @@ fn the_save_opens_in_a_game_that_has_changed() {
     assert_eq!((report.version, world.time()), (1, Duration::from_millis(25)));
     assert_eq!((first::<Den>(&world).1.coins, world.resource()), (3000, Some(&Points(7))));
     assert_eq!(world.singleton::<Vault>().unwrap().long[32], [7, 8]);
+    world.step();
+    assert!(world.iter::<Hound>().map(|(_, hound)| hound.is_newborn).eq([false, false, true]));
     assert_eq!(world.parent(world.iter::<Crate>().nth(1).unwrap().0), None);
 
     let dropped = report.dropped.iter().map(|dropped| match dropped {
@@ -177,8 +187,8 @@ fn the_save_opens_in_a_game_that_has_changed() {
         "1 Ghost",
         "the resource \"weather\", which this game does not save",
         "1 Den.cubs",
-        "2 Hound.body.position",
-        "2 Hound.memory",
+        "3 Hound.body.position",
+        "3 Hound.memory",
     ];
     assert_eq!(dropped.collect::<Vec<_>>(), expected);
 }

@@ -125,7 +125,7 @@ fn check_part(saved: &SavedField, probe: &TokenStream, checks: &mut Checks) {
     );
     let is_fine = glue! {
         !::core::matches!(#probe::KIND, #private::saving::FieldKind::UnsavedPart)
-            || !(#is_marked || #private::Probe::<#ty>::PART_REPLICATES)
+            || !(#is_marked || #private::Probe::<#ty>::PART_HAS_STATE)
     };
     let is_fine = assertion(&is_fine, ty, &message);
     checks.constant(&glue!({ use #private::Fallback as _; #is_fine }));
