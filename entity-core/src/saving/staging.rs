@@ -53,6 +53,11 @@ struct StagedClass {
 struct Staged {
     id: EntityId,
     class: ClassId,
+}
+
+/// What most entities lack. It is kept apart, since a load's time follows the memory that it touches.
+struct Extras {
+    id: EntityId,
     parent: Option<EntityId>,
     tag: Option<Tag>,
 }
@@ -73,6 +78,8 @@ pub struct Staging {
     /// By class.
     classes: Vec<Option<StagedClass>>,
     staged: Vec<Staged>,
+    /// In the order of `staged`.
+    extras: Vec<Extras>,
 }
 
 impl Staging {
@@ -124,7 +131,7 @@ impl Staging {
             Some(StagedClass { entities: (saved.stage)(count), rows: ConstructedRows::new(class) })
         });
         let staged = Vec::with_capacity(ids.len());
-        Ok(Self { side: core.side(), ids, classes: columns.collect(), staged })
+        Ok(Self { side: core.side(), ids, classes: columns.collect(), staged, extras: Vec::new() })
     }
 
     /// The ids that the entities will have, lowest first. Each must be given to one of them.
@@ -141,7 +148,10 @@ impl Staging {
         parent: Option<EntityId>,
         tag: Option<Tag>,
     ) -> &mut dyn SavedFields {
-        self.staged.push(Staged { id, class, parent, tag });
+        self.staged.push(Staged { id, class });
+        if parent.is_some() || tag.is_some() {
+            self.extras.push(Extras { id, parent, tag });
+        }
         let column = self.classes[class.index()].as_mut().expect("its class was announced");
         column.entities.construct(Identity { id, class, side: self.side }, &mut column.rows)
     }
@@ -194,15 +204,16 @@ impl Staging {
         }
         // A slot that is allocated and still empty resolves to nothing, so these are told apart.
         let mut with_younger_parents = Vec::new();
-        for Staged { id, class, parent, tag } in self.staged {
+        let mut extras = self.extras.into_iter().peekable();
+        for Staged { id, class } in self.staged {
             let column = self.classes[class.index()].as_mut().expect("it was constructed there");
             column.entities.insert_next(core, class, id);
             core.changes.add_staged_cell(class, &mut column.rows);
             core.lifecycle.join_batch(id);
-            if parent.is_none() && tag.is_none() {
+            let Some(Extras { parent, tag, .. }) = extras.next_if(|extras| extras.id == id) else {
                 core.finish_plain_spawn(id, class);
                 continue;
-            }
+            };
             let mut options = SpawnOptions::new();
             match parent {
                 Some(parent) if core.place(parent).is_some() => {

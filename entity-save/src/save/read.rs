@@ -11,7 +11,7 @@ use serde::Deserialize;
 
 use super::cbor::{self, Reader};
 use super::head::{Head, LATEST_TIME};
-use super::roster::{self, Entry, MOST_ENTITIES};
+use super::roster::{self, Entry, MOST_ENTITIES, Roster};
 use super::settings::Restore;
 use super::{Dropped, LoadError, Report, Saves, envelope};
 use crate::catalog::{Catalog, Class};
@@ -25,12 +25,13 @@ pub(super) fn world(world: &mut World, bytes: &[u8]) -> Result<Report, LoadError
     expect_array(&mut reader, 4)?;
     let head = Head::deserialize(&mut reader).map_err(LoadError::damaged)?;
     check_head(&head, &settings)?;
-    let entries = roster::read(&mut reader, head.classes.len())?;
+    let roster = roster::read(&mut reader, head.classes.len())?;
+    let entries = &roster.entries;
     let classes: Vec<_> = head.classes.iter().map(|name| catalog.find(name)).collect();
-    let mut dropped = dropped_classes(&head.classes, &classes, &entries);
+    let mut dropped = dropped_classes(&head.classes, &classes, entries);
 
-    let mut staging = stage(world, &classes, &entries)?;
-    let ids = ids_by_number(staging.ids(), &classes, &entries);
+    let mut staging = stage(world, &classes, entries)?;
+    let ids = ids_by_number(staging.ids(), &classes, entries);
     let time = Duration::from_nanos(head.clock.time);
     let clock = if saving::is_networked(world) && time < world.time() {
         dropped.push(Dropped::Clock { time });
@@ -42,7 +43,7 @@ pub(super) fn world(world: &mut World, bytes: &[u8]) -> Result<Report, LoadError
 
     let (_, resources) = saving::translating(Ids { by_number: Rc::clone(&ids), now }, || {
         let resources = read_resources(&mut reader, &settings, &mut dropped)?;
-        read_entities(&mut reader, &entries, &classes, &ids, &mut staging)?;
+        read_entities(&mut reader, &roster, &classes, &ids, &mut staging)?;
         Ok(resources)
     });
     let resources: Vec<Restore> = resources?;
@@ -161,21 +162,21 @@ fn read_resources(
 
 fn read_entities(
     reader: &mut Reader<'_>,
-    entries: &[Entry],
+    roster: &Roster<'_>,
     classes: &[Option<Class>],
     ids: &[Option<EntityId>],
     staging: &mut Staging,
 ) -> Result<(), LoadError> {
-    expect_array(reader, entries.len())?;
+    expect_array(reader, roster.entries.len())?;
     let mut fields = FieldReader::new(Unknown::Dropped);
-    for entry in entries {
+    for (entry, extras) in roster.iter() {
         let (Some(class), Some(id)) = (classes[entry.class as usize], ids[entry.number as usize])
         else {
             reader.skip().map_err(LoadError::damaged)?;
             continue;
         };
-        let parent = entry.parent.and_then(|parent| ids[parent as usize]);
-        let entity = staging.construct(class.id, id, parent, entry.tag.map(Tag::from));
+        let parent = extras.parent.and_then(|parent| ids[parent as usize]);
+        let entity = staging.construct(class.id, id, parent, extras.tag.map(Tag::from));
         reader.begin(class.names.name);
         fields.read(class.names, entity, &mut *reader).map_err(|error| mismatch(reader, &error))?;
     }

@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::cbor::{self, Key, Writer};
 use super::head::{Head, LATEST_TIME};
-use super::roster::{Entry, MOST_ENTITIES};
+use super::roster::{self, Entry, Extras, MOST_ENTITIES};
 use super::{SaveError, Saves, envelope};
 use crate::catalog::Catalog;
 use crate::fields::named;
@@ -53,10 +53,12 @@ pub(super) fn world(world: &World) -> Result<Vec<u8>, SaveError> {
         let entry = Entry {
             number: numbers.of(id).expect("each saved entity has one"),
             class: classes.places[class.index()],
+        };
+        let extras = Extras {
             parent: world.parent(entity).and_then(|parent| numbers.of(parent.id())),
             tag: world.tag(entity),
         };
-        entry.write(&mut writer);
+        roster::write_entry(&mut writer, entry, extras);
     }
     let (_, written) = saving::translating(numbers, || {
         write_resources(world, &settings, &mut writer)?;

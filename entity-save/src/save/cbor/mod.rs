@@ -12,6 +12,9 @@ use std::fmt;
 pub(super) use reader::Reader;
 pub(super) use writer::{Key, Writer};
 
+/// Null, as it is written.
+const NULL: u8 = 0xf6;
+
 /// Marks a `Some` whose content would otherwise read as `None`. It spells "Some".
 const SOME: minicbor::data::Tag = minicbor::data::Tag::new(0x536f_6d65);
 

@@ -7,7 +7,7 @@ use minicbor::data::{IanaTag, Type};
 use serde::de::value::BorrowedStrDeserializer;
 use serde::de::{self, DeserializeSeed, Deserializer, Visitor};
 
-use super::{Depth, Error, Result, SOME};
+use super::{Depth, Error, NULL, Result, SOME};
 
 /// Past this many different fields that are passed over, the rest are counted together.
 const MOST_IGNORED: usize = 1000;
@@ -67,6 +67,17 @@ impl<'de> Reader<'de> {
     #[inline]
     pub(crate) fn item<T: minicbor::Decode<'de, ()>>(&mut self) -> Result<T> {
         Ok(self.decoder.decode()?)
+    }
+
+    /// [`item`](Self::item) for an `Option`, without the detour that `minicbor` takes over a null.
+    #[inline]
+    pub(crate) fn item_or_null<T: minicbor::Decode<'de, ()>>(&mut self) -> Result<Option<T>> {
+        let position = self.decoder.position();
+        if self.decoder.input().get(position) == Some(&NULL) {
+            self.decoder.set_position(position + 1);
+            return Ok(None);
+        }
+        self.item().map(Some)
     }
 
     /// Passes over a value of any depth, and leaves it to the caller to report that.

@@ -5,9 +5,8 @@ use std::convert::Infallible;
 use minicbor::Encoder;
 use serde::ser::{self, Serialize, Serializer};
 
-use super::{Depth, Error, Result, SOME};
+use super::{Depth, Error, NULL, Result, SOME};
 
-const NULL: u8 = 0xf6;
 /// [`SOME`] as it is written.
 const SOME_BYTES: &[u8; 5] = b"\xdaSome";
 
