@@ -93,18 +93,20 @@ macro_rules! __refuse_stray_hooks {
             }
             impl<T> Absent for T {}
 
-            $(const _: () = {
-                const DECLARED: bool = lists(NAMED, ::core::stringify!($hook));
-                type Suspect = <Class as Unless<DECLARED>>::Type;
-                ::core::assert!(
-                    ::core::mem::size_of_val(&Suspect::$hook) != 0,
+            // One constant for all hooks, since one for each would nearly double the time that it
+            // takes to check a class.
+            const _: () = {
+                $(::core::assert!(
+                    ::core::mem::size_of_val(
+                        &<Class as Unless<{ lists(NAMED, ::core::stringify!($hook)) }>>::Type::$hook
+                    ) != 0,
                     ::core::concat!(
                         "`", ::core::stringify!($class), "::", ::core::stringify!($hook),
                         "` would never run, since it is not written in an `#[entity] impl`; put \
                          `#[entity]` on its `impl` block, or move it to the block that has it",
                     ),
-                );
-            };)*
+                );)*
+            };
         }
     };
 }
