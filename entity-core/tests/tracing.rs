@@ -140,6 +140,8 @@ phase Control
     hatching
   hook Hen on_update";
     assert_eq!(profile(|| world.step()), expected);
+    let manual = include_str!("../../docs/inspecting.md").replace("\r\n", "\n");
+    assert!(manual.contains(&format!("```text\n{expected}\n```")));
 }
 
 struct Ping;

@@ -27,6 +27,7 @@ pages! {
     attributes: "docs/attributes.md",
     coming_from: "docs/coming-from.md",
     episodes: "docs/episodes.md",
+    inspecting: "docs/inspecting.md",
     lifecycle: "docs/lifecycle.md",
     links: "docs/links.md",
     networking: "docs/networking.md",
