@@ -36,7 +36,7 @@
 //! | owners, RPCs, requests, views and inputs | [`NetScope`], [`NetCtx`] |
 //! | send rate, budget, interest and limits | [`Config`] |
 //! | testing a game on a bad link | [`Sim`], [`Link`] |
-//! | why a prediction was wrong | [`Mispredicted`] |
+//! | why a prediction was wrong | [`Mispredicted`], [`Sim::check_replays`] |
 //! | real sockets and connect tokens | the module `udp`, behind the feature `udp` |
 //! | playing on your own server | [`Host`] |
 //! | running on a transport of your own | [`Server`], [`Client`] |
@@ -46,6 +46,7 @@ mod catalog;
 mod client;
 mod config;
 mod connection;
+mod facts;
 mod game;
 mod host;
 mod link;

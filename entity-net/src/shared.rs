@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, TryLockError};
 ///
 /// It is a `RefCell` that can move between threads with its world. Only one thread uses it at a
 /// time, so nothing ever waits for the lock. The owner lets go of it before any hook runs. The
-/// one exception is the server's snapshot, which stays borrowed while the game's view rules run.
+/// exceptions are the server's snapshot and views, which stay borrowed while the game's view rules run.
 #[derive(Debug)]
 pub(crate) struct Shared<T>(Arc<Mutex<T>>);
 

@@ -7,6 +7,7 @@ mod destroying;
 mod family;
 mod far_views;
 mod in_memory;
+mod in_sync;
 mod inheritance;
 mod joining;
 mod large_values;

@@ -16,6 +16,7 @@ mod parts;
 mod payloads;
 mod property;
 mod replay;
+mod replay_check;
 mod requests;
 mod rewind;
 mod riding;

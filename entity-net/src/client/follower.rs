@@ -12,6 +12,7 @@ use super::late_inputs::LateInputs;
 use super::playback::Playback;
 use super::prediction::{Predictions, Recorder};
 use super::reconcile::Reconciler;
+use super::replay_check::ReplayCheck;
 use super::replicas::Replicas;
 use super::rewind::Rewinder;
 use crate::catalog::Catalog;
@@ -87,6 +88,10 @@ impl Follower {
     /// What to step the client's own ticks with.
     pub(super) fn recorder(&self) -> Recorder<'_> {
         Recorder { predictions: &self.predictions, is_replaying: false }
+    }
+
+    pub(super) fn replay_check(&self, world: &mut World) -> ReplayCheck {
+        ReplayCheck::new(Arc::clone(Session::of(world).catalog()), self.predictions.clone())
     }
 
     /// Forgets all that came from the server.

@@ -3,6 +3,7 @@
 //! Packets go through the `inbox` into the `replicas`. In each frame the `follower` has `playback`
 //! apply them and `reconcile` check the `prediction`. Then the world steps, and the `uplink` sends.
 
+mod belief;
 mod clock;
 mod easing;
 mod ending;
@@ -15,6 +16,7 @@ mod playback;
 mod prediction;
 mod reconcile;
 mod reconnect;
+mod replay_check;
 mod replicas;
 mod rewind;
 mod stalls;
@@ -25,6 +27,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
+pub(crate) use belief::{is_ahead_with, values_at};
 use clock::{LeadClock, LocalTime, scaled};
 use easing::Easing;
 use ending::Ending;
@@ -32,7 +35,8 @@ use entity_core::{DestroyReason, Frame, Scope, TimeMode, World, WorldBuilder, ex
 use follower::Follower;
 use inbox::Receipt;
 pub use mispredicted::{Mispredicted, MispredictedField, Mistake};
-pub(crate) use prediction::{spawn_predicted, use_server_ids};
+pub(crate) use prediction::{is_predicted, spawn_predicted, unequal_fields, use_server_ids};
+use replay_check::{Fault, ReplayCheck};
 use replicas::reason_for;
 pub(crate) use rewind::rewind;
 pub use status::Status;
@@ -41,6 +45,7 @@ use uplink::Uplink;
 use crate::catalog::{Catalog, manifest};
 use crate::config::{Config, ConfigError};
 use crate::connection::{LONGEST_FRAME, Patience, ReceiveStream};
+use crate::facts;
 use crate::peer::{Connected, DisconnectReason, Disconnected};
 use crate::session::{Session, end_requests};
 use crate::stats::{LinkStats, Traffic};
@@ -68,13 +73,14 @@ pub struct Client {
     patience: Patience,
     has_announced_stall: bool,
     reconnects: u64,
+    replay_check: Option<Box<ReplayCheck>>,
 }
 
 impl Client {
     /// Builds the client's world. Its first packet is ready at once.
     pub fn new(game: WorldBuilder, config: Config) -> Result<Self, ConfigError> {
         config.check()?;
-        let mut world = extend::build_client(Easing::install(game))?;
+        let mut world = extend::build_client(facts::install(Easing::install(game)))?;
         let catalog = Arc::new(Catalog::new(&world));
         let tick_rate = extend::tick_rate(&world);
         world.insert_resource(Session::for_client(Arc::clone(&catalog), &config));
@@ -95,6 +101,7 @@ impl Client {
             patience: Patience::default(),
             has_announced_stall: false,
             reconnects: 0,
+            replay_check: None,
         };
         client.uplink.send(&mut client.world, &client.time, 0, true);
         Ok(client)
@@ -205,6 +212,19 @@ impl Client {
         self.send_error = error;
     }
 
+    /// Sets whether each frame replays its ticks, to see that they come out the same.
+    pub(crate) fn set_replay_check(&mut self, is_on: bool) {
+        if is_on != self.replay_check.is_some() {
+            self.replay_check =
+                is_on.then(|| Box::new(self.follower.replay_check(&mut self.world)));
+        }
+    }
+
+    /// The first fault that the check has found since the last call.
+    pub(crate) fn take_replay_fault(&mut self) -> Option<Fault> {
+        self.replay_check.as_mut()?.take_fault()
+    }
+
     /// [`advance`](Self::advance), or without `frame_hooks` the counterpart of a server's `step`.
     pub(crate) fn run_frame(&mut self, elapsed: Duration, frame_hooks: bool) -> Frame {
         self.uplink.begin_frame(elapsed);
@@ -222,8 +242,13 @@ impl Client {
             self.wind_down();
         }
         let real = frame_hooks.then_some(elapsed);
-        let frame =
-            extend::advance(&mut self.world, real, simulated, &mut self.follower.recorder());
+        let (world, recorder) = (&mut self.world, &mut self.follower.recorder());
+        let frame = match &mut self.replay_check {
+            None => extend::advance(world, real, simulated, recorder),
+            Some(check) => check.around_frame(world, recorder, |world, driver| {
+                extend::advance(world, real, simulated, driver)
+            }),
+        };
         if !self.has_ended() {
             if let Some(side) = Session::of(&mut self.world).client_mut() {
                 side.set_view_time(self.follower.view_time());

@@ -41,6 +41,7 @@ impl Client {
             patience,
             has_announced_stall,
             reconnects,
+            replay_check,
         } = self;
         if let Status::Disconnected(reason) = status {
             *status = Status::Reconnecting(reason.clone());
@@ -50,6 +51,9 @@ impl Client {
         world.insert_resource(Session::for_client(Arc::clone(&catalog), config));
         *follower = Follower::new(world, &catalog, config);
         (*time, *lead_clock) = (LocalTime::new(tick_rate), LeadClock::new(tick_rate));
+        if let Some(check) = replay_check {
+            **check = follower.replay_check(world);
+        }
         (*ending, *send_error) = (None, None);
         (*patience, *has_announced_stall) = (Patience::default(), false);
         *reconnects += 1;

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use entity_core::{AnyEntity, ClassId, Ctx, Entity, EntityId, EntityRef, Scope, World, extend};
 
 use crate::peer::ClientId;
+use crate::shared::Shared;
 
 /// A position on the ground plane.
 pub(crate) type Point = [f32; 2];
@@ -32,6 +33,9 @@ pub(crate) trait Rule: Send + Sync {
         clients: &[ClientId],
         verdict: OnVerdict<'_>,
     );
+
+    /// The name of the class or part whose rule it was, if the last verdict was a refusal.
+    fn refuser(&self, id: EntityId, client: ClientId) -> &'static str;
 }
 
 /// The [`position`](super::Config::position) function of a class or a part.
@@ -89,6 +93,11 @@ impl<T: Entity, F: Fn(&T, &Ctx<'_, T>, ClientId) -> bool + Send + Sync> Rule for
         let me = EntityRef::<T>::from_id(ctx.me().id());
         ctx.with(me, |entity, ctx| self.ask(entity, ctx, clients, verdict));
     }
+
+    fn refuser(&self, _: EntityId, _: ClientId) -> &'static str {
+        let path = std::any::type_name::<T>();
+        path.rsplit("::").next().unwrap_or(path)
+    }
 }
 
 impl<T: Entity, F: Fn(&T) -> Point + Send + Sync> Locator for Typed<T, F> {
@@ -124,17 +133,30 @@ impl<T: Entity, F: Fn(&T) -> Point + Send + Sync> Locator for Typed<T, F> {
 }
 
 /// Two rules of one class, both of which must accept a client.
-struct Both([Arc<dyn Rule>; 2]);
+struct Both {
+    rules: [Arc<dyn Rule>; 2],
+    /// What the first refused when all were last judged.
+    refused_by_first: Shared<Refusals>,
+}
+
+type Refusals = BTreeSet<(EntityId, ClientId)>;
 
 impl Both {
-    fn judge(&self, verdict: OnVerdict<'_>, mut ask: impl FnMut(&dyn Rule, OnVerdict<'_>)) {
-        let mut rejected = BTreeSet::new();
-        ask(&*self.0[0], &mut |id, place, visible| {
-            rejected.extend((!visible).then_some((id, place)));
+    /// Gives what the first rule has refused.
+    fn judge(
+        &self,
+        clients: &[ClientId],
+        verdict: OnVerdict<'_>,
+        mut ask: impl FnMut(&dyn Rule, OnVerdict<'_>),
+    ) -> Refusals {
+        let mut refused = BTreeSet::new();
+        ask(&*self.rules[0], &mut |id, place, visible| {
+            refused.extend((!visible).then_some((id, clients[place])));
         });
-        ask(&*self.0[1], &mut |id, place, visible| {
-            verdict(id, place, visible && !rejected.contains(&(id, place)));
+        ask(&*self.rules[1], &mut |id, place, visible| {
+            verdict(id, place, visible && !refused.contains(&(id, clients[place])));
         });
+        refused
     }
 }
 
@@ -146,7 +168,10 @@ impl Rule for Both {
         clients: &[ClientId],
         verdict: OnVerdict<'_>,
     ) {
-        self.judge(verdict, |rule, verdict| rule.judge_all(world, class, clients, verdict));
+        let refused = self.judge(clients, verdict, |rule, verdict| {
+            rule.judge_all(world, class, clients, verdict)
+        });
+        *self.refused_by_first.borrow() = refused;
     }
 
     fn judge_me(
@@ -155,14 +180,21 @@ impl Rule for Both {
         clients: &[ClientId],
         verdict: OnVerdict<'_>,
     ) {
-        self.judge(verdict, |rule, verdict| rule.judge_me(ctx, clients, verdict));
+        self.judge(clients, verdict, |rule, verdict| rule.judge_me(ctx, clients, verdict));
+    }
+
+    fn refuser(&self, id: EntityId, client: ClientId) -> &'static str {
+        let was_first = self.refused_by_first.borrow().contains(&(id, client));
+        self.rules[usize::from(!was_first)].refuser(id, client)
     }
 }
 
 /// The rule that accepts what all of `rules` do, if there are any. A class's own rule must not show
 /// what its part's hides.
 pub(crate) fn all_of(rules: Vec<Arc<dyn Rule>>) -> Option<Arc<dyn Rule>> {
-    rules.into_iter().reduce(|first, second| Arc::new(Both([first, second])))
+    rules.into_iter().reduce(|first, second| {
+        Arc::new(Both { rules: [first, second], refused_by_first: Shared::new(BTreeSet::new()) })
+    })
 }
 
 pub(super) fn rule<T: Entity>(

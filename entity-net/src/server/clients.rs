@@ -1,6 +1,7 @@
 //! The server's connections: opening them, timing them out and ending them.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::sync::MutexGuard;
 use std::time::Duration;
 
 use entity_core::World;
@@ -13,6 +14,7 @@ use super::settings::Settings;
 use super::snapshot::Snapshot;
 use crate::connection::LONGEST_FRAME;
 use crate::peer::{ClientId, DisconnectReason};
+use crate::shared::Shared;
 
 /// Every connection, and the queue of what the game is yet to hear from them.
 #[derive(Default)]
@@ -22,7 +24,7 @@ pub(super) struct Clients {
     open: BTreeMap<ClientId, RemoteClient>,
     ended: BTreeMap<ClientId, Ended>,
     /// What each client saw when it left, until the game has heard that: its calls run first.
-    last_views: BTreeMap<ClientId, Viewer>,
+    last_views: BTreeMap<ClientId, Shared<Viewer>>,
     next_id: u64,
     events: VecDeque<(ClientId, ClientEvent)>,
 }
@@ -41,7 +43,7 @@ impl Clients {
     }
 
     /// What a client sees, or saw last.
-    pub(super) fn viewer(&self, client: ClientId) -> Option<&Viewer> {
+    pub(super) fn viewer(&self, client: ClientId) -> Option<&Shared<Viewer>> {
         self.get(client).map(|remote| &remote.viewer).or(self.last_views.get(&client))
     }
 
@@ -54,8 +56,8 @@ impl Clients {
         self.open.values_mut()
     }
 
-    pub(super) fn viewers(&mut self) -> impl Iterator<Item = (ClientId, &mut Viewer)> {
-        self.open.iter_mut().map(|(&id, client)| (id, &mut client.viewer))
+    pub(super) fn viewers(&self) -> impl Iterator<Item = (ClientId, MutexGuard<'_, Viewer>)> {
+        self.open.iter().map(|(&id, client)| (id, client.viewer.borrow()))
     }
 
     pub(super) fn connect(&mut self, user_id: Option<u64>, settings: &Settings) -> ClientId {
@@ -93,7 +95,7 @@ impl Clients {
             | DisconnectReason::Malformed(_) => log::warn!("{client} is disconnected: {reason}"),
             _ => log::info!("{client} is disconnected: {reason}"),
         }
-        let view_centre = remote.viewer.centre();
+        let view_centre = remote.viewer.borrow().centre();
         self.events.push_back((client, ClientEvent::Left { reason: reason.clone(), view_centre }));
         self.last_views.insert(client, remote.viewer);
         self.ended.insert(client, Ended::new(remote.downlink, reason, drains));

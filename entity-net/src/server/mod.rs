@@ -32,12 +32,14 @@ use std::time::Duration;
 
 use client_events::ClientEvent;
 use entity_core::{DestroyReason, Frame, Scope, World, WorldBuilder, extend};
-use relevancy::Relevancy;
+use relevancy::{Relevancy, Views};
+pub(crate) use relevancy::{Sight, sight};
 use replicator::Replicator;
 use settings::Settings;
 pub(crate) use snapshot::rewind;
 
 use crate::config::{Config, ConfigError, Point};
+use crate::facts;
 use crate::peer::{ClientId, DisconnectReason};
 use crate::session::{ServerSide, Session};
 use crate::stats::{LinkStats, Traffic};
@@ -96,7 +98,7 @@ impl Server {
         let game = extend::followed_if(game, |world| {
             Session::get(world).and_then(Session::server).is_some_and(ServerSide::has_clients)
         });
-        let mut world = Relevancy::install(game, &config).build()?;
+        let mut world = Relevancy::install(facts::install(game), &config).build()?;
         let relevancy = Relevancy::new(&mut world, &config)?;
         let settings = Settings::new(&world, config)?;
         extend::keep_journal(&mut world);
@@ -140,6 +142,9 @@ impl Server {
 
     pub(crate) fn open(&mut self, user_id: Option<u64>) -> ClientId {
         let client = self.replicator.clients.connect(user_id, &self.replicator.settings);
+        if let Some(viewer) = self.replicator.clients.viewer(client).cloned() {
+            self.views().viewers.insert(client, viewer);
+        }
         self.server_side().add_client(client);
         if let Some(user) = user_id {
             self.server_side().users.add(client, user);
@@ -272,6 +277,10 @@ impl Server {
         Session::of(&mut self.world).server_mut().expect("a server's world has its session")
     }
 
+    fn views(&mut self) -> &mut Views {
+        self.world.resource_mut().expect("a server's world has its views")
+    }
+
     fn begin_frame(&mut self, elapsed: Duration, is_paused: bool) {
         self.replicator.clients.begin_frame(elapsed, self.replicator.settings.config.timeout);
         self.replicator.begin_calls(is_paused);
@@ -304,6 +313,7 @@ impl Server {
                 }
                 ClientEvent::Left { reason, view_centre } => {
                     self.replicator.clients.forget_last_view(client);
+                    self.views().viewers.remove(&client);
                     self.see_off(client, reason, view_centre);
                 }
                 ClientEvent::Departs => self.depart(client),

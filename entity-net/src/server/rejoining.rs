@@ -111,7 +111,7 @@ impl Server {
         if let Some(centre) = self.last_view_centres.remove(&old)
             && let Some(remote) = self.replicator.clients.get_mut(new)
         {
-            remote.viewer.look_from(centre);
+            remote.viewer.borrow().look_from(centre);
         }
     }
 }

@@ -16,6 +16,7 @@ use crate::config::Config;
 use crate::connection::Patience;
 use crate::peer::{ClientId, DisconnectReason};
 use crate::session::{MOST_SAMPLES, Session, Timing, owner_of};
+use crate::shared::Shared;
 use crate::wire::{BitReader, DataPacket, Decoded, InputRun, Lane, Malformed, Message, Packet};
 
 /// How far a client has come.
@@ -75,7 +76,8 @@ pub(super) struct RemoteClient {
     servers_stall: Patience,
     clients_stall: Patience,
     pub(super) downlink: Downlink,
-    pub(super) viewer: Viewer,
+    /// The world has it too, to explain it.
+    pub(super) viewer: Shared<Viewer>,
     pub(super) answers: Answers,
 }
 
@@ -96,7 +98,7 @@ impl RemoteClient {
             servers_stall: Patience::default(),
             clients_stall: Patience::default(),
             downlink: Downlink::new(now, settings),
-            viewer: Viewer::default(),
+            viewer: Shared::new(Viewer::default()),
             answers: Answers::default(),
         }
     }

@@ -1,6 +1,6 @@
 //! Runs after each of the server's ticks: takes the tick into the snapshot, and sends it.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
 use entity_core::extend::Driver;
@@ -8,7 +8,7 @@ use entity_core::{EntityId, Scope, World};
 
 use super::calls::{Calls, Service};
 use super::clients::Clients;
-use super::relevancy::Relevancy;
+use super::relevancy::{Relevancy, Views};
 use super::send::{Sender, TickState, send_backlog_if_due};
 use super::settings::Settings;
 use super::snapshot::Snapshot;
@@ -25,9 +25,9 @@ pub(super) struct Replicator {
     pub(super) settings: Settings,
     pub(super) clients: Clients,
     pub(super) calls: Calls,
-    /// The world has it too, so that hooks can rewind.
+    /// The world has these too, so that hooks can rewind and views can be explained.
     snapshot: Shared<Snapshot>,
-    relevancy: Relevancy,
+    relevancy: Shared<Relevancy>,
     sender: Sender,
     /// How fast the world's time runs in this frame, for clients to follow.
     time_scale: f32,
@@ -60,7 +60,9 @@ impl Driver for Replicator {
 impl Replicator {
     pub(super) fn new(world: &mut World, settings: Settings, relevancy: Relevancy) -> Self {
         let snapshot = Shared::new(Snapshot::new(&settings));
+        let relevancy = Shared::new(relevancy);
         world.insert_resource(snapshot.clone());
+        world.insert_resource(Views { relevancy: relevancy.clone(), viewers: BTreeMap::new() });
         Self {
             sender: Sender::new(&settings),
             settings,
@@ -155,7 +157,7 @@ impl Replicator {
 
     fn take_in(&mut self, world: &mut World, tick: u64) {
         let mut snapshot = self.snapshot.borrow();
-        snapshot.take_in(world, tick, &self.relevancy);
+        snapshot.take_in(world, tick, &*self.relevancy.borrow());
         self.handovers.extend(snapshot.handovers());
         self.clients.iter_mut().for_each(|client| client.answers.note_taken_in());
     }
@@ -174,7 +176,7 @@ impl Replicator {
     /// Gives each client the snapshot's events, and if this `is_send` its packets.
     fn replicate(&mut self, world: &mut World, is_send: bool) {
         let Self { settings, clients, relevancy, sender, .. } = self;
-        let mut snapshot = self.snapshot.borrow();
+        let (mut snapshot, relevancy) = (self.snapshot.borrow(), &mut *relevancy.borrow());
         relevancy.begin_tick(world, &snapshot, clients.viewers());
 
         let Some(game) = Session::get(world).and_then(Session::server) else { return };

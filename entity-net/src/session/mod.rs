@@ -169,6 +169,11 @@ impl Session {
         SpawnKey { spawner, number }
     }
 
+    /// How many predicted spawns each entity has made in this tick.
+    pub(crate) fn spawn_counts(&mut self) -> &mut BTreeMap<EntityId, u32> {
+        &mut self.spawn_counts
+    }
+
     /// Numbers predicted spawns from zero again, as both sides do between ticks.
     pub(crate) fn restart_spawn_keys(&mut self) {
         self.spawn_counts.clear();

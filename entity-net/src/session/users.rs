@@ -63,6 +63,10 @@ impl Users {
         self.members.get(&client).is_some_and(|it| matches!(it.standing, Standing::Away(_)))
     }
 
+    pub(crate) fn away(&self) -> impl Iterator<Item = ClientId> {
+        self.deadlines.iter().map(|&(_, client)| client)
+    }
+
     pub(crate) fn is_any_away(&self) -> bool {
         !self.deadlines.is_empty()
     }

@@ -346,6 +346,17 @@ impl Game {
         for &id in self.players.keys() {
             self.model.viewers[&id].check_relations(self.sim.client_ref(id), self.sim.server_ref());
         }
+        // The model does not follow every field.
+        let clients: Vec<_> = self.players.keys().copied().collect();
+        let are_in_sync = (0..3000).any(|_| {
+            self.step();
+            clients.iter().all(|&id| self.sim.differences(id).is_empty())
+        });
+        assert!(
+            are_in_sync,
+            "{:?}",
+            clients.iter().map(|&id| self.sim.differences(id)).collect::<Vec<_>>()
+        );
     }
 }
 

@@ -5,6 +5,7 @@
 mod entity;
 mod references;
 mod rollback;
+mod spawn_calls;
 mod spawns;
 mod unconfirmed;
 
@@ -13,10 +14,12 @@ use std::sync::Arc;
 
 use entity::{Activity, PredictedEntity};
 pub(super) use entity::{Revival, SpawnName};
-use entity_core::extend::{self, Driver, Records, Schema};
+use entity_core::extend::{self, Driver, Records, Row, Schema};
 use entity_core::{EntityId, Scope, Tag, World};
 use references::Renaming;
 pub(super) use rollback::Verdict;
+pub(crate) use rollback::unequal_fields;
+pub(super) use spawn_calls::SpawnCall;
 pub(crate) use spawns::spawn_predicted;
 use unconfirmed::Unconfirmed;
 
@@ -38,6 +41,8 @@ pub(super) struct Predictions {
     /// The client's own tick that has begun and not ended. Frame hooks and the server's ticks may
     /// run meanwhile, but see another number.
     open_tick: Option<u64>,
+    /// `None` unless the replay check is at work.
+    spawn_calls: Option<Vec<SpawnCall>>,
 }
 
 impl Predictions {
@@ -49,6 +54,7 @@ impl Predictions {
             confirmed: Renaming::default(),
             newly_confirmed: Renaming::default(),
             open_tick: None,
+            spawn_calls: None,
         }
     }
 
@@ -66,6 +72,25 @@ impl Predictions {
 
     pub(super) fn ids(&self) -> impl Iterator<Item = EntityId> {
         self.entities.keys().copied()
+    }
+
+    /// The entities that a tick would step now, and those that are destroyed since the last.
+    pub(super) fn stepping(&self) -> impl Iterator<Item = EntityId> {
+        self.entities.iter().filter(|(_, entity)| entity.is_running()).map(|(&id, _)| id)
+    }
+
+    /// What was predicted for an entity at the end of `tick`, if that is still kept.
+    pub(super) fn values_at(&self, id: EntityId, tick: u64) -> Option<Row<'_>> {
+        let mut history = self.entities.get(&id)?.history.iter();
+        Some(history.find(|saved| saved.tick == tick)?.values.row(0))
+    }
+
+    /// Whether the client has spawned or destroyed an entity in a later tick.
+    pub(super) fn came_or_went_after(&self, id: EntityId, tick: u64) -> bool {
+        self.entities.get(&id).is_some_and(|entity| {
+            entity.birth.as_ref().is_some_and(|birth| birth.name.tick > tick)
+                || matches!(entity.activity, Activity::Destroyed(destroyed) if destroyed > tick)
+        })
     }
 
     /// The server's tag for an entity that the client may destroy, and would then construct again.
@@ -130,6 +155,12 @@ impl Predictions {
             }
         }
     }
+}
+
+/// Whether this is a client that predicts the entity, or has just spawned it to do so.
+pub(crate) fn is_predicted(scope: &impl Scope, id: EntityId) -> bool {
+    let predictions = scope.resource::<Shared<Predictions>>().and_then(Shared::try_borrow);
+    id.made_by_client() || predictions.is_some_and(|predictions| predictions.contains(id))
 }
 
 /// On a client, gives each confirmed spawn in values that are about to be sent the id that the

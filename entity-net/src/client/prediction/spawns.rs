@@ -7,6 +7,7 @@ use entity_core::{Ctx, Entity, EntityId, EntityRef, Scope, SpawnOptions, World};
 
 use super::Predictions;
 use super::entity::{Activity, Birth, PredictedEntity, Revival, SpawnName};
+use super::spawn_calls::{SpawnCall, rehearse_spawn};
 use crate::catalog::copy_field;
 use crate::client::mispredicted::{Mistake, Mistakes};
 use crate::client::replicas::{ALL_FIELDS, Replicas};
@@ -29,6 +30,9 @@ pub(crate) fn spawn_predicted<T: ?Sized + 'static, U: Entity>(
         return EntityRef::dangling();
     };
     let name = SpawnName { tick: ctx.tick(), key };
+    if predictions.borrow().spawn_calls.is_some() && extend::is_in_replay(ctx) {
+        return rehearse_spawn(ctx, &predictions, class, name, init);
+    }
     if !predictions.borrow().may_spawn(name) {
         return EntityRef::dangling();
     }
@@ -56,6 +60,10 @@ pub(crate) fn spawn_predicted<T: ?Sized + 'static, U: Entity>(
         birth.defaults = extend::values_of(entity, shape);
         init(entity);
         birth.initial = extend::values_of(entity, shape);
+    });
+    predictions.borrow().note_spawn_call(|| {
+        let (initial, made) = (birth.initial.clone(), Some(entity.id()));
+        SpawnCall { spawner: key.spawner, class, initial, made }
     });
     if ctx.is_alive(untyped(entity.id())) {
         let mut predictions = predictions.borrow();

@@ -196,7 +196,8 @@ impl Service<'_> {
 
     /// Whether the entity was in the client's view when that was last settled.
     fn sees(&self, client: ClientId, id: EntityId) -> bool {
-        let is_known = || self.clients.viewer(client).is_some_and(|it| it.knows(id.index()));
+        let is_known =
+            || self.clients.viewer(client).is_some_and(|it| it.borrow().knows(id.index()));
         self.snapshot.borrow().entities().get(id).is_some()
             && (!self.settings.config.has_views() || is_known())
     }

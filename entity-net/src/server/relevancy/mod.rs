@@ -9,9 +9,11 @@ mod grid;
 mod last_look;
 mod radius;
 mod rides;
+mod sight;
 mod viewer;
 
 use std::collections::BTreeMap;
+use std::sync::MutexGuard;
 
 use class_rules::ClassRules;
 use entity_core::{EntityId, Scope, World, WorldBuilder, extend};
@@ -19,6 +21,8 @@ use grid::Grid;
 use last_look::{LastLook, LastLooks};
 use radius::Radius;
 use rides::Ride;
+pub(super) use sight::Views;
+pub(crate) use sight::{Sight, sight};
 pub(super) use viewer::Viewer;
 
 use super::snapshot::{EntityRecord, EntityTable, Positions, Snapshot};
@@ -88,7 +92,7 @@ impl Relevancy {
         &mut self,
         world: &mut World,
         snapshot: &Snapshot,
-        viewers: impl Iterator<Item = (ClientId, &'a mut Viewer)>,
+        viewers: impl Iterator<Item = (ClientId, MutexGuard<'a, Viewer>)>,
     ) {
         if !self.is_active {
             return;
@@ -108,7 +112,7 @@ impl Relevancy {
                 }
             });
         }
-        for (client, viewer) in clients.into_iter().zip(viewers) {
+        for (client, mut viewer) in clients.into_iter().zip(viewers) {
             let server = Session::get(world).and_then(Session::server);
             let viewpoint = server.and_then(|server| entities.get(server.viewpoint(client)?));
             let Some(viewpoint) = viewpoint else { continue };
@@ -124,7 +128,7 @@ impl Relevancy {
     pub(super) fn end_tick<'a>(
         &mut self,
         snapshot: &Snapshot,
-        viewers: impl Iterator<Item = (ClientId, &'a mut Viewer)>,
+        viewers: impl Iterator<Item = (ClientId, MutexGuard<'a, Viewer>)>,
     ) {
         if !self.is_active {
             return;
@@ -139,7 +143,7 @@ impl Relevancy {
                 judged.push(record.id.index());
             }
         }
-        for (_, viewer) in viewers {
+        for (_, mut viewer) in viewers {
             viewer.leave_behind(dead);
             for &index in &judged {
                 viewer.accepted.set(index, false);
@@ -168,6 +172,7 @@ impl Relevancy {
             viewer.to_check.extend(changes.dead());
         }
         if is_joining {
+            viewer.has_joined = true;
             viewer.to_check = (0..entities.index_count()).rev().collect();
         }
         crossings.clear();
@@ -355,7 +360,7 @@ impl Relevancy {
         &mut self,
         entities: &EntityTable,
         clients: &[ClientId],
-        viewers: &mut [&mut Viewer],
+        viewers: &mut [MutexGuard<'_, Viewer>],
     ) {
         // One that died between ticks may still be alive in the snapshot, and then its look waits.
         let is_due = |look: &mut LastLook| entities.at(look.index).is_some_and(|it| it.is_dead);

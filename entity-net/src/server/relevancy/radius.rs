@@ -43,6 +43,11 @@ impl Radius {
         }
     }
 
+    /// How near an entity must come to be seen.
+    pub(super) fn inner(&self) -> f32 {
+        self.inner.sqrt() as f32
+    }
+
     pub(super) fn set_departed(&mut self, departed: impl Iterator<Item = u32>) {
         self.departed.clear();
         self.departed.extend(departed);

@@ -6,6 +6,8 @@ use crate::config::Point;
 /// Where one client looks from, and what it had in view. Entities are named by index.
 #[derive(Debug, Default)]
 pub(crate) struct Viewer {
+    /// Whether it has been sent the world.
+    pub(super) has_joined: bool,
     /// `None` until it has had a viewpoint.
     pub(super) centre: Option<Point>,
     /// The entities that were within the radius at the last tick.

@@ -123,7 +123,7 @@ impl ChosenEvents {
         is_joining: bool,
     ) {
         let TickState { world, snapshot, .. } = *state;
-        let (id, viewer) = (client.id(), &mut client.viewer);
+        let (id, viewer) = (client.id(), &mut *client.viewer.borrow());
         relevancy.update_view(world, snapshot, id, viewer, is_joining, &mut self.crossings);
         for at in 0..self.crossings.len() {
             let Crossing { enters, index, .. } = self.crossings[at];
@@ -165,7 +165,7 @@ impl ChosenEvents {
         sees_all: bool,
     ) {
         let entities = state.snapshot.entities();
-        let (id, viewer) = (client.id(), &mut client.viewer);
+        let (id, viewer) = (client.id(), &mut *client.viewer.borrow());
         for &(index, ref event) in state.snapshot.changes().events() {
             let Some((record, seat)) = entities.seated_at(index) else { continue };
             let event = match *event {

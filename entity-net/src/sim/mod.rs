@@ -1,9 +1,12 @@
 //! A server and its clients in one process, for tests.
 
+mod differences;
+
 use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Duration;
 
+use differences::Comparison;
 use entity_core::{World, WorldBuilder};
 
 use crate::client::{Client, Status};
@@ -65,6 +68,7 @@ pub struct Sim {
     server_frozen_until: Duration,
     /// The time that has passed since the server's last frame.
     unseen_by_server: Duration,
+    checks_replays: bool,
 }
 
 impl Sim {
@@ -87,6 +91,7 @@ impl Sim {
             now: Duration::ZERO,
             server_frozen_until: Duration::ZERO,
             unseen_by_server: Duration::ZERO,
+            checks_replays: false,
         })
     }
 
@@ -196,11 +201,13 @@ impl Sim {
     }
 
     /// Runs one tick on the server, and then a frame of that length on each client. No frame hooks run.
+    #[track_caller]
     pub fn step(&mut self) {
         self.run(self.server.period(), false);
     }
 
     /// Runs one frame on the server, and then on each client.
+    #[track_caller]
     pub fn advance(&mut self, elapsed: Duration) {
         self.run(elapsed, true);
     }
@@ -272,6 +279,82 @@ impl Sim {
         self.server.traffic()
     }
 
+    /// Sets whether every client replays each tick that it predicts, though nothing was wrong.
+    ///
+    /// [`step`](Self::step) and [`advance`](Self::advance) then panic if a tick comes out differently,
+    /// and name the class and the field. That finds a plain field that should be `#[rollback]`, or a
+    /// random number. Hooks see these runs as replays, and the results are thrown away.
+    ///
+    /// ```should_panic
+    /// use entity_core::prelude::*;
+    /// use entity_net::prelude::*;
+    ///
+    /// #[entity(predicted)]
+    /// struct Rocket {
+    ///     #[sync]
+    ///     height: f32,
+    ///     speed: f32,
+    /// }
+    ///
+    /// #[entity]
+    /// impl Rocket {
+    ///     fn on_update(&mut self) {
+    ///         self.speed += 1.0;
+    ///         self.height += self.speed;
+    ///     }
+    /// }
+    ///
+    /// let mut sim = Sim::new(|| World::builder().register::<Rocket>()).unwrap();
+    /// sim.check_replays(true);
+    /// let me = sim.connect(Link::perfect());
+    /// sim.server().spawn_with::<Rocket>(SpawnOptions::new().owner(me), |_| ()).unwrap();
+    /// (0..10).for_each(|_| sim.step()); // Names `Rocket::speed`.
+    /// ```
+    #[doc(alias = "SyncTestSession", alias = "determinism")]
+    pub fn check_replays(&mut self, is_on: bool) {
+        self.checks_replays = is_on;
+    }
+
+    /// A line for each way in which a client's world is not what it should see of the server's: an
+    /// entity that is missing or extra, or a wrong value, parent, tag or owner.
+    ///
+    /// Views, hidden fields and quantizing are allowed for, and what the client predicts is compared
+    /// as of the server's last tick. What is still on its way is a difference, so on a slow link
+    /// let the game come to rest first.
+    #[track_caller]
+    pub fn differences(&mut self, client: ClientId) -> Vec<String> {
+        let Some(player) = self.players.get_mut(&client) else { unknown(client) };
+        match player.client.status() {
+            Status::Connected => {
+                Comparison::of(self.server.world(), player.client.world_mut(), client)
+            }
+            Status::Disconnected(reason) => vec![format!("it is disconnected: {reason}")],
+            _ => vec!["it is still connecting".to_owned()],
+        }
+    }
+
+    /// Panics with the [`differences`](Self::differences), if any client has some. Those that have
+    /// left, or were kicked, replaced or shut down, are passed over.
+    #[track_caller]
+    pub fn assert_in_sync(&mut self) {
+        const MOST_LINES: usize = 20;
+        let mut report = String::new();
+        for client in self.players.keys().copied().collect::<Vec<_>>() {
+            if matches!(self.status(client), Status::Disconnected(reason) if is_meant(reason)) {
+                continue;
+            }
+            let mut lines = self.differences(client);
+            if lines.len() > MOST_LINES {
+                let rest = lines.drain(MOST_LINES..).len();
+                lines.push(format!("and {rest} more"));
+            }
+            if !lines.is_empty() {
+                report += &format!("{client} differs from the server:\n  {}\n", lines.join("\n  "));
+            }
+        }
+        assert!(report.is_empty(), "{}", report.trim_end());
+    }
+
     #[track_caller]
     fn player(&self, client: ClientId) -> &Player {
         let Some(player) = self.players.get(&client) else { unknown(client) };
@@ -284,6 +367,7 @@ impl Sim {
         player
     }
 
+    #[track_caller]
     fn run(&mut self, elapsed: Duration, is_frame: bool) {
         self.now = self.now.saturating_add(elapsed);
         self.unseen_by_server = self.unseen_by_server.saturating_add(elapsed);
@@ -295,7 +379,7 @@ impl Sim {
                 self.server.step();
             }
         }
-        let Self { server, players, now, .. } = self;
+        let Self { server, players, now, checks_replays, .. } = self;
         for (&id, player) in players {
             while let Some(packet) = server.poll_packet(id) {
                 player.bytes_sent += packet.len() as u64;
@@ -307,7 +391,11 @@ impl Sim {
                 while let Some(packet) = player.down.receive(*now) {
                     player.client.handle_packet(&packet);
                 }
+                player.client.set_replay_check(*checks_replays);
                 player.client.run_frame(std::mem::take(&mut player.unseen), is_frame);
+                if let Some(fault) = player.client.take_replay_fault() {
+                    panic!("on {id}, {fault}");
+                }
             }
             player.carry_up(*now, id, server);
         }
@@ -323,6 +411,12 @@ impl Player {
             server.handle_packet(id, &packet);
         }
     }
+}
+
+/// Whether the game or the test has ended a connection, and not a fault.
+fn is_meant(reason: &DisconnectReason) -> bool {
+    reason.is_servers_decision()
+        || matches!(reason, DisconnectReason::Left | DisconnectReason::Replaced)
 }
 
 #[track_caller]

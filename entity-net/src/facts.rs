@@ -1,0 +1,87 @@
+//! What the network adds to an inspection.
+
+use entity_core::extend::{self, Audience, FieldInfo};
+use entity_core::inspect::Fact;
+use entity_core::{EntityId, Scope, WorldBuilder};
+
+use crate::catalog::NetClass;
+use crate::client::is_predicted;
+use crate::peer::ClientId;
+use crate::server::{Sight, sight};
+use crate::session::{Session, owner_of};
+use crate::wire::Visibility;
+
+pub(crate) fn install(builder: WorldBuilder) -> WorldBuilder {
+    extend::on_inspect(builder, |scope, id, facts| _ = add_facts(scope, id, facts))
+}
+
+fn add_facts(scope: &impl Scope, id: EntityId, facts: &mut Vec<Fact>) -> Option<()> {
+    let session = Session::get(scope)?;
+    let class = &session.catalog()[extend::class_of(scope, id)?.id.index()];
+    let owner = owner_of(scope, id);
+    facts.push(match owner {
+        None => Fact::new("owner", "none"),
+        Some(owner) if Some(owner) == session.local_client() => {
+            Fact::new("owner", format_args!("{owner} (this client)"))
+        }
+        Some(owner) => Fact::new("owner", owner),
+    });
+    facts.push(Fact::new("predicted", prediction(scope, id, class, owner)));
+
+    let server = session.server()?;
+    let mut clients: Vec<_> = server.present().chain(server.users.away()).collect();
+    clients.sort_unstable();
+    for client in clients {
+        let sight = if class.info.local {
+            Sight::Hidden("its class is `local`".to_owned())
+        } else {
+            sight(scope, id, client)?
+        };
+        facts.push(Fact::new(client, describe(sight, class)));
+    }
+    Some(())
+}
+
+fn prediction(
+    scope: &impl Scope,
+    id: EntityId,
+    class: &NetClass,
+    owner: Option<ClientId>,
+) -> &'static str {
+    if !class.info.predicted {
+        "no"
+    } else if owner.is_none() {
+        "no, since it has no owner"
+    } else if scope.is_server() || !is_predicted(scope, id) {
+        "by its owner"
+    } else if id.made_by_client() {
+        "yes, as a spawn that the server has yet to confirm"
+    } else {
+        "yes"
+    }
+}
+
+fn describe(sight: Sight, class: &NetClass) -> String {
+    match sight {
+        Sight::Sees(visibility) => {
+            let hidden = class.hidden_fields(visibility);
+            let hidden: Vec<_> = hidden.map(|field| hidden_field(field, visibility)).collect();
+            if hidden.is_empty() {
+                "sees it".to_owned()
+            } else {
+                format!("sees it, without {}", hidden.join(", "))
+            }
+        }
+        Sight::NotYet => "does not see it, as it is not sent yet".to_owned(),
+        Sight::Hidden(why) => format!("does not see it, as {why}"),
+    }
+}
+
+fn hidden_field(field: &FieldInfo, visibility: Visibility) -> String {
+    let name = field.name;
+    match (field.audience, visibility.is_owner()) {
+        (Audience::Owner, false) => format!("`{name}` (for its owner only)"),
+        (Audience::Others, true) => format!("`{name}` (not for its owner)"),
+        _ => format!("`{name}` (group {:?} is off)", field.group.unwrap_or_default()),
+    }
+}
