@@ -1,11 +1,13 @@
 //! What the network adds to an inspection.
 
-use entity_core::extend::{self, Audience, FieldInfo};
+use std::collections::BTreeMap;
+
+use entity_core::extend::{self, Audience};
 use entity_core::inspect::Fact;
 use entity_core::{EntityId, Scope, WorldBuilder};
 
 use crate::catalog::NetClass;
-use crate::client::is_predicted;
+use crate::client::{is_predicted, visibility_of};
 use crate::peer::ClientId;
 use crate::server::{Sight, sight};
 use crate::session::{Session, owner_of};
@@ -27,6 +29,9 @@ fn add_facts(scope: &impl Scope, id: EntityId, facts: &mut Vec<Fact>) -> Option<
         Some(owner) => Fact::new("owner", owner),
     });
     facts.push(Fact::new("predicted", prediction(scope, id, class, owner)));
+    if let Some(hidden) = visibility_of(scope, id).and_then(|seen| hidden_fields(class, seen)) {
+        facts.push(Fact::new("not sent here", hidden));
+    }
 
     let server = session.server()?;
     let mut clients: Vec<_> = server.present().chain(server.users.away()).collect();
@@ -63,25 +68,26 @@ fn prediction(
 
 fn describe(sight: Sight, class: &NetClass) -> String {
     match sight {
-        Sight::Sees(visibility) => {
-            let hidden = class.hidden_fields(visibility);
-            let hidden: Vec<_> = hidden.map(|field| hidden_field(field, visibility)).collect();
-            if hidden.is_empty() {
-                "sees it".to_owned()
-            } else {
-                format!("sees it, without {}", hidden.join(", "))
-            }
-        }
+        Sight::Sees(visibility) => match hidden_fields(class, visibility) {
+            Some(hidden) => format!("sees it, without {hidden}"),
+            None => "sees it".to_owned(),
+        },
         Sight::NotYet => "does not see it, as it is not sent yet".to_owned(),
         Sight::Hidden(why) => format!("does not see it, as {why}"),
     }
 }
 
-fn hidden_field(field: &FieldInfo, visibility: Visibility) -> String {
-    let name = field.name;
-    match (field.audience, visibility.is_owner()) {
-        (Audience::Owner, false) => format!("`{name}` (for its owner only)"),
-        (Audience::Others, true) => format!("`{name}` (not for its owner)"),
-        _ => format!("`{name}` (group {:?} is off)", field.group.unwrap_or_default()),
+/// The fields that such a client is not sent, by reason. `None` if it gets them all.
+fn hidden_fields(class: &NetClass, visibility: Visibility) -> Option<String> {
+    let mut by_reason = BTreeMap::<_, Vec<_>>::new();
+    for field in class.hidden_fields(visibility) {
+        let reason = match (field.audience, visibility.is_owner()) {
+            (Audience::Owner, false) => "for its owner only".to_owned(),
+            (Audience::Others, true) => "not for its owner".to_owned(),
+            _ => format!("group {:?} is off", field.group.unwrap_or_default()),
+        };
+        by_reason.entry(reason).or_default().push(format!("`{}`", field.name));
     }
+    let lists = by_reason.iter().map(|(reason, names)| format!("{} ({reason})", names.join(", ")));
+    lists.reduce(|text, list| format!("{text}, {list}"))
 }

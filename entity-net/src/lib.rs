@@ -40,6 +40,8 @@
 //! | real sockets and connect tokens | the module `udp`, behind the feature `udp` |
 //! | playing on your own server | [`Host`] |
 //! | running on a transport of your own | [`Server`], [`Client`] |
+//!
+//! With the feature `tracing`, each stage of a server and a client has a span, as each hook has.
 
 mod bit_set;
 mod catalog;
@@ -57,6 +59,7 @@ mod server;
 mod session;
 mod shared;
 mod sim;
+mod spans;
 mod stats;
 #[cfg(feature = "udp")]
 pub mod udp;

@@ -206,6 +206,8 @@ fn what_a_client_predicts_is_compared_at_the_servers_tick() {
     }
     sim.server().get_mut(archer).unwrap().x = -1.0;
     assert!(sim.differences(me)[0].ends_with("for `x`, and should have -1.0"));
+    sim.client(me).get_mut(archer).unwrap().x = 99.0;
+    assert_eq!(sim.differences(me), ["Archer 0v0 has 99.0 for `x`, and should have -1.0"]);
 }
 
 #[test]
@@ -230,7 +232,7 @@ fn the_assertion_is_brief_and_fails_for_a_client_that_timed_out_but_not_for_one_
 
 #[test]
 fn an_inspection_names_the_fields_that_each_client_lacks() {
-    let Town { mut sim, owner, thief, .. } = Town::new();
+    let Town { mut sim, owner, other, thief, .. } = Town::new();
     sim.server().set_group_visible(thief, owner, "cards", true);
     let facts = sim.server().inspect(thief).unwrap().facts;
     let facts: Vec<_> = facts.iter().map(|fact| format!("{}: {}", fact.name, fact.text)).collect();
@@ -241,6 +243,11 @@ fn an_inspection_names_the_fields_that_each_client_lacks() {
         r#"client 1: sees it, without `gold` (for its owner only), `hand` (group "cards" is off)"#,
     ];
     assert_eq!(facts, expected);
+
+    sim.step();
+    let [mine, theirs] = [owner, other].map(|client| sim.client(client).inspect(thief).unwrap());
+    assert_eq!(mine.fact("not sent here"), None);
+    assert_eq!(theirs.fact("not sent here"), expected[3].split("without ").nth(1));
 }
 
 #[test]

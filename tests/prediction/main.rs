@@ -3,6 +3,7 @@
 mod change_hooks;
 mod clocks;
 mod corrections;
+mod debugging;
 mod easing;
 mod family;
 mod first_references;

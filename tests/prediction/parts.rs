@@ -50,6 +50,7 @@ struct Wolf(#[part] Body);
 
 fn playing() -> (Sim, ClientId, EntityRef<Body>) {
     let mut sim = Sim::new(|| World::builder().register::<Hero>().register::<Wolf>()).unwrap();
+    sim.check_replays(true);
     let me = sim.connect(lossless(1));
     let hero = spawn_for::<Hero>(&mut sim, me).upcast();
     run(&mut sim, 100);

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
-use entity_core::Timer;
 use entity_core::prelude::*;
+use entity_core::{Binding, Phase, Timer, extend};
 use entity_net::prelude::*;
 use fastrand::Rng;
 
@@ -99,7 +99,8 @@ where
 {
     let mut sim = Sim::new(game).unwrap();
     sim.check_replays(true);
-    let me = sim.connect(lossless(1));
+    // On a perfect link, the server has its word on a tick before the client's next.
+    let me = sim.connect(if frame == TICK { Link::perfect() } else { lossless(1) });
     let subject = spawn_for::<T>(&mut sim, me);
     if sim.client(me).resource::<Cloudy>().is_some() {
         sim.client(me).spawn::<Cloud>(|_| ());
@@ -248,13 +249,20 @@ fn a_plain_field_with_no_debug_is_named_as_a_suspect() {
 
 #[test]
 fn what_a_correct_step_may_do_raises_no_alarm() {
-    let scripts: [Script; 4] = [
+    let scripts: [Script; 5] = [
         // A plain field that nothing predicted reads.
         Script(|it, _, _| (it.x, it.legs.stamina) = (it.x + 1, it.legs.stamina + 1)),
         // A set whose order is new in each run.
         Script(|it, ctx, _| it.seen = (0..20).map(|number| number + ctx.tick() as u32).collect()),
         // A look at what a replay does not step.
         Script(|it, ctx, _| it.x = ctx.iter::<Cloud>().map(|(_, cloud)| cloud.x).sum()),
+        // A spawn that is taken for granted.
+        Script(|it, ctx, is_pressed| {
+            if is_pressed {
+                let shot = ctx.spawn_predicted::<Shot>(|_| ());
+                ctx.get_mut(shot).unwrap().angle = it.x;
+            }
+        }),
         // A look at its own spawns, which a replay sees before they are made.
         Script(|it, ctx, is_pressed| {
             it.x = ctx.iter::<Shot>().count() as u32;
@@ -269,6 +277,17 @@ fn what_a_correct_step_may_do_raises_no_alarm() {
             assert_eq!(fault, None, "script {number} at {length:?}");
         }
     }
+}
+
+#[test]
+fn nor_does_a_system_that_moves_a_predicted_entity() {
+    let game = || {
+        let builder = scripted(Script(|_, _, _| ()));
+        extend::add_system(builder, "physics", Phase::Control, Binding::default(), |world, _| {
+            world.iter_mut::<Subject>().for_each(|(_, it)| it.x += 1);
+        })
+    };
+    assert_eq!(fault_in::<Subject>(game, TICK), None);
 }
 
 /// All that a player could notice of a game with shots, shoves and losses.

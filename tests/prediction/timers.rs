@@ -163,6 +163,7 @@ fn game() -> WorldBuilder {
 
 fn playing<T: Entity>(link: Link) -> (Sim, ClientId, EntityRef<T>) {
     let mut sim = Sim::new(game).unwrap();
+    sim.check_replays(true);
     let me = sim.connect(link);
     let entity = spawn_for::<T>(&mut sim, me);
     run(&mut sim, 100);

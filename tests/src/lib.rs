@@ -26,6 +26,7 @@ pages! {
     architecture: "docs/architecture.md",
     attributes: "docs/attributes.md",
     coming_from: "docs/coming-from.md",
+    debugging: "docs/debugging.md",
     episodes: "docs/episodes.md",
     inspecting: "docs/inspecting.md",
     lifecycle: "docs/lifecycle.md",

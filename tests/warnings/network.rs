@@ -285,3 +285,28 @@ fn destroying_a_predicted_entity_from_elsewhere_is_still_a_mistake() {
         assert!(line.contains("destroying a `Thrower`"), "{line}");
     }
 }
+
+#[entity(predicted)]
+struct Puck {
+    #[sync]
+    x: i8,
+}
+
+#[test]
+fn a_misprediction_is_logged_at_debug_level_though_nobody_listens() {
+    record_logs();
+    let mut sim = Sim::new(|| World::builder().register::<Puck>()).unwrap();
+    let me = sim.connect(Link::perfect());
+    let puck = sim.server().spawn_with::<Puck>(SpawnOptions::new().owner(me), |_| ()).unwrap();
+    (0..20).for_each(|_| sim.step());
+    LOGGED.take();
+    sim.server().get_mut(puck).unwrap().x = -3;
+    sim.step();
+    assert_eq!(
+        LOGGED.take(),
+        [
+            "DEBUG: Puck 0v0 was mispredicted at tick 20 (no input was late): `x` was predicted as 0, \
+          and the server has -3"
+        ]
+    );
+}

@@ -1,4 +1,4 @@
-//! What a client holds an entity to have been at one of the server's ticks.
+//! What a client has of one of the server's entities, for tests and inspections.
 
 use entity_core::extend::{self, Records};
 use entity_core::{EntityId, Scope, World};
@@ -7,6 +7,7 @@ use super::prediction::Predictions;
 use super::replicas::{ALL_FIELDS, Replicas};
 use crate::catalog::{NetClass, copy_field};
 use crate::shared::Shared;
+use crate::wire::Visibility;
 
 /// Whether the client has spawned or destroyed an entity in a tick that is later than `tick`.
 pub(crate) fn is_ahead_with(world: &World, id: EntityId, tick: u64) -> bool {
@@ -14,8 +15,14 @@ pub(crate) fn is_ahead_with(world: &World, id: EntityId, tick: u64) -> bool {
     predictions.is_some_and(|it| it.borrow().came_or_went_after(id, tick))
 }
 
+/// On a client, which of an entity's fields the server sends.
+pub(crate) fn visibility_of(scope: &impl Scope, id: EntityId) -> Option<Visibility> {
+    let replicas = scope.resource::<Shared<Replicas>>()?.try_borrow()?;
+    Some(replicas.applied_values(replicas.find(id)?)?.1)
+}
+
 /// The synced fields of an entity that the server has sent, as one row. Those that the client
-/// predicts are as of `tick`, and the rest are the newest.
+/// predicts are as of `tick`, unless they were written between ticks, and the rest are the newest.
 pub(crate) fn values_at(
     world: &mut World,
     class: &NetClass,
@@ -33,8 +40,11 @@ pub(crate) fn values_at(
         let mut present = values.clone();
         extend::capture(world, id, present.row_mut(0), ALL_FIELDS);
         let predicted = predictions.values_at(id, tick).unwrap_or(present.row(0));
+        let unwritten = predictions.values_left_by_last_tick(id).unwrap_or(present.row(0));
         for field in class.info.fields.iter().filter(|field| field.predicted) {
-            copy_field(field, predicted, &mut values.row_mut(0));
+            let is_written = field.of(present.row(0)) != field.of(unwritten);
+            let source = if is_written { present.row(0) } else { predicted };
+            copy_field(field, source, &mut values.row_mut(0));
         }
     } else if !class.info.update_on_client {
         add_own_writes(world, class, id, &mut values);

@@ -49,7 +49,7 @@ pub struct Mispredicted {
     /// For [`Mistake::Values`], what differed.
     pub fields: Vec<MispredictedField>,
     /// Whether an input of this client came too late for that tick, or for one that was skipped.
-    /// A tick that got a late press counts too. If so, the link is to blame and not the game.
+    /// A tick that got a late press counts too. The link is then the likely cause.
     pub input_was_late: bool,
 }
 

@@ -27,7 +27,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub(crate) use belief::{is_ahead_with, values_at};
+pub(crate) use belief::{is_ahead_with, values_at, visibility_of};
 use clock::{LeadClock, LocalTime, scaled};
 use easing::Easing;
 use ending::Ending;
@@ -48,6 +48,7 @@ use crate::connection::{LONGEST_FRAME, Patience, ReceiveStream};
 use crate::facts;
 use crate::peer::{Connected, DisconnectReason, Disconnected};
 use crate::session::{Session, end_requests};
+use crate::spans::stage;
 use crate::stats::{LinkStats, Traffic};
 use crate::wire::{DataPacket, Decoded, Goodbye, Malformed, Message, Packet, TickHeader};
 
@@ -125,6 +126,7 @@ impl Client {
 
     /// Takes a packet from the server. Any bytes are safe, and no hook runs before the next frame.
     pub fn handle_packet(&mut self, packet: &[u8]) {
+        stage!(client, "receive");
         if let Status::Disconnected(reason) = &self.status {
             let goodbye = Goodbye { reason: reason.clone(), stream_ends: None };
             return self.uplink.connection.repeat_goodbye(&goodbye, packet);

@@ -9,6 +9,7 @@ use super::prediction::{Predictions, Recorder, Verdict};
 use super::replicas::Replicas;
 use crate::session::{MOST_SAMPLES, Session};
 use crate::shared::Shared;
+use crate::spans::stage;
 use crate::wire::Decoded;
 
 /// What a check of the predictions works on.
@@ -31,6 +32,7 @@ impl Reconciler<'_> {
         if self.predictions.borrow().is_empty() {
             return Ok(None);
         }
+        stage!(client, "reconcile");
         let mut mistakes = Mistakes::new(self.world, tick, late_ticks);
         let refused = self.predictions.borrow().take_refused_spawns(tick, &mut mistakes);
         self.withdraw(&refused);
@@ -78,6 +80,7 @@ impl Reconciler<'_> {
 
     /// Puts every predicted entity at the server's state for `tick`, and steps them to the present.
     fn roll_back_and_replay(&mut self, tick: u64) {
+        stage!(client, "replay");
         let predictions = self.predictions;
         let unpredicted =
             predictions.borrow().roll_back(self.world, &mut self.replicas.borrow(), tick);

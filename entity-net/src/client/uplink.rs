@@ -8,6 +8,7 @@ use super::clock::LocalTime;
 use super::input_runs::code_inputs;
 use crate::connection::{Connection, LONGEST_FRAME, OutgoingPacket, StreamRange};
 use crate::session::{MOST_PAYLOADS, Session};
+use crate::spans::stage;
 use crate::wire::{BitWriter, Decoded, InputRun, Lane, Message};
 
 /// Each input goes out in at least this many ticks' packets.
@@ -104,6 +105,7 @@ impl Uplink {
         steps: u64,
         is_urgent: bool,
     ) {
+        stage!(client, "send");
         self.idle = Duration::ZERO;
         self.parts = 0;
         self.queue_rpcs(world);

@@ -15,6 +15,7 @@ use super::snapshot::Snapshot;
 use crate::peer::{ClientId, DisconnectReason, OwnerChanged};
 use crate::session::{Session, untyped};
 use crate::shared::Shared;
+use crate::spans::stage;
 use crate::stats::Traffic;
 
 /// While no tick runs, it sends this often.
@@ -87,6 +88,7 @@ impl Replicator {
     }
 
     pub(super) fn handle_packet(&mut self, world: &mut World, client: ClientId, packet: &[u8]) {
+        stage!(server, "receive");
         let snapshot = self.snapshot.borrow();
         let has_acked_events =
             self.clients.handle_packet(client, packet, world, &snapshot, &self.settings);
@@ -156,6 +158,7 @@ impl Replicator {
     }
 
     fn take_in(&mut self, world: &mut World, tick: u64) {
+        stage!(server, "snapshot");
         let mut snapshot = self.snapshot.borrow();
         snapshot.take_in(world, tick, &*self.relevancy.borrow());
         self.handovers.extend(snapshot.handovers());

@@ -16,6 +16,7 @@ use super::token::ConnectToken;
 use crate::client::{Client, Status};
 use crate::link::Link;
 use crate::peer::DisconnectReason;
+use crate::spans::stage;
 
 /// A [`Client`] on a UDP socket. Dropping it leaves the game and tells the server.
 pub struct UdpClient {
@@ -248,6 +249,7 @@ impl UdpClient {
     /// Sends this frame's datagrams. Until the handshake is over those are the transport's own, and
     /// the client keeps its packets.
     fn send(&mut self) {
+        stage!(client, "udp_send");
         if let Some(route) = self.routes.connected() {
             while let Some(packet) = self.client.poll_packet() {
                 route.send(packet);

@@ -8,6 +8,7 @@ use super::route::Route;
 use super::token::ConnectToken;
 use crate::connection::LONGEST_FRAME;
 use crate::link::Link;
+use crate::spans::stage;
 
 /// For how long an address is tried before the next is tried as well, as RFC 8305 advises.
 const HEAD_START: Duration = Duration::from_millis(250);
@@ -87,6 +88,7 @@ impl Routes {
 
     /// Begins a frame, and hands over the packets that have arrived.
     pub(super) fn receive(&mut self, elapsed: Duration, mut handle: impl FnMut(&[u8])) {
+        stage!(client, "udp_receive");
         self.waited += elapsed.min(LONGEST_FRAME);
         let winner = self.routes[..self.started].iter_mut().position(|route| {
             route.receive(elapsed, &mut handle);

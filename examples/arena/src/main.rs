@@ -9,6 +9,7 @@ mod cli;
 mod draw;
 mod effect;
 mod game;
+mod inspector;
 mod level;
 mod network;
 mod noise;

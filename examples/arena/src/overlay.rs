@@ -13,10 +13,10 @@ use crate::game::Ship;
 use crate::paint::{FAINT, INK, NIGHT, colour_of, name_of};
 use crate::sides;
 
-const MARGIN: f32 = 24.0;
+pub const MARGIN: f32 = 24.0;
 
 /// The built-in font is sharp at multiples of this size.
-const SMALL: f32 = 16.0;
+pub const SMALL: f32 = 16.0;
 const LARGE: f32 = 2.0 * SMALL;
 
 /// Turns a connection's running totals into rates, once a second.
@@ -68,7 +68,7 @@ pub fn figures(stats: &LinkStats, meter: &Meter, dialled: Conditions) {
         draw_text(&value, x, 54.0, if width < 140.0 { SMALL } else { LARGE }, colour);
     }
     let keys = "WASD move   mouse aim   left button fire   right button or space rail   \
-                1-6 dial the link, each way   0 reset it   Esc quit";
+                1-6 dial the link, each way   0 reset it   Tab inspect   Esc quit";
     draw_text(keys, MARGIN, screen_height() - 15.0, SMALL, FAINT);
 }
 

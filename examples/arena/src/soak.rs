@@ -1,16 +1,15 @@
 //! Bot-driven clients play on a simulated network, and must end equal to the server.
 
-use std::collections::BTreeSet;
 use std::error::Error;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use entity_core::prelude::*;
 use entity_net::prelude::*;
-use entity_net::{ConfigError, LinkStats, Status};
+use entity_net::{ConfigError, LinkStats};
 
 use crate::cli::{Conditions, Options};
-use crate::game::{Bolt, Controls, PRECISION, Ship};
+use crate::game::{Controls, Ship};
 use crate::{bot, sides};
 
 /// Frames do not line up with the 50 ticks of a second, as in a real game.
@@ -102,14 +101,8 @@ impl Soak {
     /// One line for each client that is not equal to the server.
     fn differences(&mut self) -> Vec<String> {
         let differ = |&client: &ClientId| {
-            if self.sim.status(client) != &Status::Connected {
-                return Some(format!("{client} is not connected: {:?}", self.sim.status(client)));
-            }
-            let truth = describe(self.sim.server(), client);
-            let belief = describe(self.sim.client(client), client);
-            let fact = truth.symmetric_difference(&belief).next()?;
-            let side = if truth.contains(fact) { "the server" } else { "the client" };
-            Some(format!("{client} differs: only {side} has {fact}"))
+            let first = self.sim.differences(client).into_iter().next()?;
+            Some(format!("{client} differs: {first}"))
         };
         self.clients.iter().filter_map(differ).collect()
     }
@@ -124,48 +117,10 @@ impl Soak {
     }
 }
 
-/// All that `viewer` should know of a world: its own entities exactly, and the others as rounded
-/// for the wire. The patterns name every field, so a new one cannot be forgotten.
-fn describe(world: &World, viewer: ClientId) -> BTreeSet<String> {
-    let rounded = |owner, numbers: &[f32]| -> Vec<f32> {
-        // Adding zero turns -0 into 0.
-        let round = |number: &f32| (number / PRECISION).round() * PRECISION + 0.0;
-        if owner == Some(viewer) { numbers.to_vec() } else { numbers.iter().map(round).collect() }
-    };
-    let ships = world.iter::<Ship>().map(|(entity, ship)| {
-        let Ship {
-            pilot,
-            position,
-            aim,
-            wrecked,
-            velocity,
-            gun_reload,
-            rail_reload,
-            respawn,
-            health,
-            kills,
-        } = ship;
-        let (id, owner) = (entity.id(), world.owner(entity));
-        let pose = rounded(owner, &[position.x, position.y, *aim]);
-        let private =
-            (owner == Some(viewer)).then_some((velocity, gun_reload, rail_reload, respawn));
-        format!(
-            "ship {id} of {owner:?}: pilot {pilot}, pose {pose:?}, wrecked {wrecked}, \
-             health {health}, kills {kills}, private {private:?}"
-        )
-    });
-    let bolts =
-        world.iter::<Bolt>().map(|(entity, Bolt { shooter, pilot, position, direction })| {
-            let (id, owner) = (entity.id(), world.owner(entity));
-            let pose = rounded(owner, &[position.x, position.y, direction.x, direction.y]);
-            format!("bolt {id} of {owner:?}: shooter {shooter:?}, pilot {pilot}, pose {pose:?}")
-        });
-    ships.chain(bolts).collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::game::{Bolt, PRECISION};
 
     const BAD_LINK: Conditions = Conditions { latency_ms: 75, jitter_ms: 20, loss: 0.05 };
 
@@ -181,6 +136,14 @@ mod tests {
         assert!(soak.kills() > 0);
         assert_eq!(soak.differences().len(), 4);
         assert_eq!(soak.settle(), [""; 0]);
+    }
+
+    #[test]
+    fn every_tick_of_a_fight_comes_out_the_same_when_it_is_replayed() {
+        let mut soak = played(3, BAD_LINK, 0);
+        soak.sim.check_replays(true);
+        soak.play(12);
+        assert!(soak.kills() > 0);
     }
 
     #[test]

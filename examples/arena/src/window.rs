@@ -9,6 +9,7 @@ use macroquad::prelude::*;
 
 use crate::cli::{Conditions, MOST_DELAY_MS};
 use crate::game::Controls;
+use crate::inspector::Inspector;
 use crate::network::HostedServer;
 use crate::overlay::{self, Meter};
 use crate::{draw, sides};
@@ -40,6 +41,7 @@ async fn run(mut client: UdpClient, mut conditions: Conditions) {
     // Leaving the loop drops the client, which tells the server.
     prevent_quit();
     let mut meter = Meter::default();
+    let mut inspector = Inspector::new(client.world_mut());
     // The window's own frame time is by the wall clock, which can go back.
     let mut last_frame = Instant::now();
     while !is_quit_requested() && !is_key_pressed(KeyCode::Escape) {
@@ -58,10 +60,12 @@ async fn run(mut client: UdpClient, mut conditions: Conditions) {
         let stats = client.client().stats();
         let now = Instant::now();
         meter.update(stats, now - last_frame);
+        inspector.update(stats, now - last_frame);
         last_frame = now;
         overlay::figures(stats, &meter, conditions);
         overlay::scores(client.world());
         overlay::banner(client.world(), client.status());
+        inspector.draw(client.world_mut());
         next_frame().await;
     }
 }

@@ -17,6 +17,7 @@ use crate::catalog::Catalog;
 use crate::peer::{ClientId, OwnerChanged};
 use crate::session::{Session, untyped};
 use crate::shared::Shared;
+use crate::spans::stage;
 use crate::wire::{
     Allowance, Appearance, BitReader, Decoded, Event, EventCoder, Malformed, Version,
 };
@@ -74,6 +75,7 @@ impl Playback {
         inbox: &mut Inbox,
         through: u64,
     ) -> Decoded<()> {
+        stage!(client, "playback");
         while let Some(version) = self.next_version(inbox).filter(|it| it.tick <= through) {
             self.move_to(world, version.tick);
             let mut batch = Batch::begin(world, version.tick);

@@ -27,6 +27,7 @@ use super::replicas::{ALL_FIELDS, Replica, Replicas};
 use crate::catalog::Catalog;
 use crate::session::{Session, untyped};
 use crate::shared::Shared;
+use crate::spans::stage;
 
 /// Every entity that this client predicts.
 #[derive(Debug)]
@@ -41,6 +42,7 @@ pub(super) struct Predictions {
     /// The client's own tick that has begun and not ended. Frame hooks and the server's ticks may
     /// run meanwhile, but see another number.
     open_tick: Option<u64>,
+    rollbacks: u64,
     /// `None` unless the replay check is at work.
     spawn_calls: Option<Vec<SpawnCall>>,
 }
@@ -54,6 +56,7 @@ impl Predictions {
             confirmed: Renaming::default(),
             newly_confirmed: Renaming::default(),
             open_tick: None,
+            rollbacks: 0,
             spawn_calls: None,
         }
     }
@@ -74,6 +77,11 @@ impl Predictions {
         self.entities.keys().copied()
     }
 
+    /// How often it has gone back to the server's state.
+    pub(super) fn rollbacks(&self) -> u64 {
+        self.rollbacks
+    }
+
     /// The entities that a tick would step now, and those that are destroyed since the last.
     pub(super) fn stepping(&self) -> impl Iterator<Item = EntityId> {
         self.entities.iter().filter(|(_, entity)| entity.is_running()).map(|(&id, _)| id)
@@ -83,6 +91,12 @@ impl Predictions {
     pub(super) fn values_at(&self, id: EntityId, tick: u64) -> Option<Row<'_>> {
         let mut history = self.entities.get(&id)?.history.iter();
         Some(history.find(|saved| saved.tick == tick)?.values.row(0))
+    }
+
+    /// What the client's newest tick made of an entity. `None` while that tick is open.
+    pub(super) fn values_left_by_last_tick(&self, id: EntityId) -> Option<Row<'_>> {
+        let last = self.entities.get(&id)?.history.back().filter(|_| self.open_tick.is_none())?;
+        Some(last.values.row(0))
     }
 
     /// Whether the client has spawned or destroyed an entity in a later tick.
@@ -129,6 +143,7 @@ impl Predictions {
 
     /// Saves each entity that ran in the tick that is ending.
     fn save_tick(&mut self, world: &mut World, is_replaying: bool) {
+        stage!(client, "record");
         let tick = world.tick();
         self.open_tick = None;
         if is_replaying {

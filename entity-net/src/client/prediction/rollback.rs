@@ -90,6 +90,7 @@ impl Predictions {
         replicas: &mut Replicas,
         tick: u64,
     ) -> Vec<Unpredicted> {
+        self.rollbacks += 1;
         let mut unpredicted = Vec::new();
         for (&id, entity) in &mut self.entities {
             if !world.is_alive(untyped(id)) {

@@ -18,11 +18,11 @@ mod state;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use entity_core::extend::Driver;
-use entity_core::{Frame, Scope, World};
+use entity_core::extend::{self, Driver};
+use entity_core::{EntityId, Frame, Scope, World};
 pub(crate) use fault::Fault;
 use fault::{Divergence, divergences};
-use runs::{FirstRun, Run, Stage};
+use runs::{FirstRun, Outcome, Run, Stage};
 use state::{Bystanders, State};
 
 use super::prediction::Predictions;
@@ -37,6 +37,9 @@ pub(super) struct ReplayCheck {
     predictions: Shared<Predictions>,
     /// The predicted entities as each tick began, from the last one before the frame.
     starts: BTreeMap<u64, State>,
+    /// What that last tick spawned, and how many rollbacks there had been by then.
+    last_spawns: Vec<EntityId>,
+    rollbacks: u64,
     fault: Option<Fault>,
 }
 
@@ -52,7 +55,8 @@ enum Disturbance {
 
 impl ReplayCheck {
     pub(super) fn new(catalog: Arc<Catalog>, predictions: Shared<Predictions>) -> Self {
-        Self { catalog, predictions, starts: BTreeMap::new(), fault: None }
+        let (starts, last_spawns) = Default::default();
+        Self { catalog, predictions, starts, last_spawns, rollbacks: 0, fault: None }
     }
 
     pub(super) fn take_fault(&mut self) -> Option<Fault> {
@@ -66,9 +70,9 @@ impl ReplayCheck {
         recorder: &mut dyn Driver,
         run_frame: impl FnOnce(&mut World, &mut dyn Driver) -> Frame,
     ) -> Frame {
+        self.keep_last_tick(world);
         let stage = &Stage::open(&self.catalog, &self.predictions);
         let starts = &mut self.starts;
-        starts.retain(|&tick, _| tick + 1 == world.tick());
         let mut expected = stage.rehearse(world, starts, &State::default());
         let (before, bystanders) = (stage.state(world), Bystanders::of(world, stage));
 
@@ -76,6 +80,12 @@ impl ReplayCheck {
         first_run.resume(&before);
         let frame = run_frame(world, &mut first_run);
         expected.run.finish(world, stage, starts);
+
+        if frame.steps() > 0 {
+            self.last_spawns.clear();
+        }
+        let last = expected.run.outcome(world.tick().saturating_sub(1));
+        self.last_spawns.extend(last.into_iter().flat_map(Outcome::spawned));
 
         let after = stage.state(world);
         let has_skipped_ticks =
@@ -119,6 +129,16 @@ impl ReplayCheck {
         }
         frame
     }
+
+    /// Forgets the ticks before the last. It forgets that too if the server has had its word on it,
+    /// since a rehearsal could then not be given the spawns that it asks for.
+    fn keep_last_tick(&mut self, world: &World) {
+        let rollbacks = self.predictions.borrow().rollbacks();
+        let is_corrected = std::mem::replace(&mut self.rollbacks, rollbacks) != rollbacks;
+        let is_unconfirmed = |&id: &EntityId| extend::current_id(world, id) == Some(id);
+        let stands = !is_corrected && self.last_spawns.iter().all(is_unconfirmed);
+        self.starts.retain(|&tick, _| stands && tick + 1 == world.tick());
+    }
 }
 
 /// Whether the frame has destroyed a predicted entity, even one that it spawned.
@@ -128,8 +148,7 @@ fn has_lost_entities(
     before: &State,
     run: &Run,
 ) -> bool {
-    let spawned = run.outcomes().flat_map(|(_, outcome)| &outcome.spawns);
-    let spawned = spawned.filter_map(|spawn| spawn.made);
+    let spawned = run.outcomes().flat_map(|(_, outcome)| outcome.spawned());
     let stepped = starts.values().skip(1).chain([before]).flat_map(State::ids);
     stepped.chain(spawned).any(|id| !world.is_alive(untyped(id)))
 }

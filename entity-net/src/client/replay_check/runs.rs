@@ -20,6 +20,13 @@ pub(super) struct Outcome {
     pub(super) destroyed: Vec<EntityId>,
 }
 
+impl Outcome {
+    /// The entities that its first run made.
+    pub(super) fn spawned(&self) -> impl Iterator<Item = EntityId> {
+        self.spawns.iter().filter_map(|spawn| spawn.made)
+    }
+}
+
 /// The outcomes of some ticks.
 #[derive(Debug, Default)]
 pub(super) struct Run {

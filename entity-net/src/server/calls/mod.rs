@@ -16,6 +16,7 @@ use super::snapshot::Snapshot;
 use crate::peer::{ClientId, DisconnectReason, RequestError};
 use crate::session::{Actor, Session, owner_of, serve_request};
 use crate::shared::Shared;
+use crate::spans::stage;
 use crate::wire::Malformed;
 
 /// The bytes of memory that one byte on the wire can stand for, unless it spells a repetition.
@@ -92,6 +93,7 @@ impl Calls {
             self.finish(&mut service);
         }
         while let Some((client, call)) = self.queue.pop(self.next_tick) {
+            stage!(server, "call");
             match self.start(&mut service, client, &call) {
                 Ok(()) => self.finish(&mut service),
                 Err(Refusal::Answer(error)) if call.wants_answer => {

@@ -30,6 +30,7 @@ use crate::config::{Config, ConfigError, Point};
 use crate::peer::ClientId;
 use crate::session::{Session, untyped};
 use crate::shared::Shared;
+use crate::spans::stage;
 
 /// An entity that comes into a client's view, or leaves it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -97,6 +98,7 @@ impl Relevancy {
         if !self.is_active {
             return;
         }
+        stage!(server, "views");
         let (clients, mut viewers): (Vec<_>, Vec<_>) = viewers.unzip();
         let entities = snapshot.entities();
         self.update_positions(world, snapshot);

@@ -25,6 +25,7 @@ use super::relevancy::Relevancy;
 use super::remote_client::RemoteClient;
 use super::settings::Settings;
 use crate::peer::{ClientId, DisconnectReason};
+use crate::spans::stage;
 use crate::stats::Tally;
 use crate::wire::Lanes;
 
@@ -72,6 +73,7 @@ impl Sender {
         relevancy: &mut Relevancy,
         clients: impl Iterator<Item = &'a mut RemoteClient>,
     ) -> SendReport {
+        stage!(server, "send");
         let mut report = SendReport { failures: Vec::new(), floor: state.tick() };
         self.events.begin_tick();
         self.cache.begin_tick(state.snapshot.history().block_count());
@@ -133,6 +135,7 @@ impl Sender {
         relevancy: &mut Relevancy,
         client: &mut RemoteClient,
     ) -> Result<(), DisconnectReason> {
+        stage!(server, "events");
         let Self { events, required, cache, event_encoder: encoder, .. } = self;
         events.choose(state, relevancy, client);
         required.choose(state, events, client);
@@ -158,6 +161,7 @@ impl Sender {
         quota: Quota,
         downlink: &mut Downlink,
     ) -> Result<Outcome, DisconnectReason> {
+        stage!(server, "values");
         downlink.baselines.refresh(state.snapshot.history(), downlink.read());
         self.values.choose(state, downlink, quota.reach(downlink));
         if quota.is_limited() {

@@ -6,6 +6,7 @@ use super::encode::{ChunkCache, ReadyChunk};
 use super::state::TickState;
 use crate::connection::{OutgoingPacket, StreamRange};
 use crate::server::downlink::Downlink;
+use crate::spans::stage;
 use crate::wire::{Lane, Lanes, MessageCounts, TickHeader};
 
 /// What the packets of a send say about the client's state.
@@ -69,6 +70,7 @@ impl Packer {
         load: Load<'_>,
         downlink: &mut Downlink,
     ) {
+        stage!(server, "pack");
         self.packets.push(Contents::empty(downlink.connection.room(0)));
         self.add_stream(Lane::Events, load.streams.events, downlink);
         let predicted_parts = self.add_chunks(cache, load.chunks, downlink);

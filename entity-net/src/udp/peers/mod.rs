@@ -16,6 +16,7 @@ use super::socket::{SendError, Socket};
 use super::token::ConnectToken;
 use crate::peer::{ClientId, DisconnectReason};
 use crate::server::Server;
+use crate::spans::stage;
 
 /// The user id of a peer's token, which `renetcode2` calls a client id, and where it came in.
 type Key = (u64, Entrance);
@@ -72,6 +73,7 @@ impl Peers {
 
     /// Acts on each datagram that is waiting at the socket.
     pub(super) fn receive(&mut self, socket: &Socket, server: &mut Server) {
+        stage!(server, "udp_receive");
         socket.receive(|from, datagram| self.handle_datagram(socket, server, from, datagram));
     }
 
@@ -164,6 +166,7 @@ impl Peers {
 
     /// Sends what the server has for each peer, and forgets those whose connection it has ended.
     pub(super) fn send(&mut self, socket: &Socket, server: &mut Server) {
+        stage!(server, "udp_send");
         let eras = &mut self.eras;
         self.by_user.retain(|&(user, _), peer| {
             let is_draining = peer.confirmed && server.is_draining(peer.client);
