@@ -39,11 +39,13 @@ pub fn save(world: &World) -> Result<Vec<u8>, SaveError> {
 }
 
 /// [`save`], to a file. Whenever the process or the machine stops, the file is the old one or the
-/// new one, whole. Its folder must exist.
+/// new one, whole. Its folder must exist. If `path` is a link to a file, that file is replaced.
 pub fn save_to(world: &World, path: impl AsRef<Path>) -> Result<(), SaveError> {
     let (path, bytes) = (path.as_ref(), save(world)?);
+    // A file that is not there yet has no canonical path.
+    let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let write = || {
-        let mut file = AtomicWriteFile::open(path)?;
+        let mut file = AtomicWriteFile::open(&target)?;
         file.write_all(&bytes)?;
         file.commit()
     };

@@ -5,8 +5,9 @@
 //! | text to a list of entities, with no world | `outline` |
 //! | that list to entities, for each copy | `spawn` |
 //! | entities to text | `write` |
-//! | RON, with no unknown field passed over | `syntax`, `strict` |
+//! | RON, with no unknown or repeated field passed over | `syntax`, `strict`, `duplicates` |
 
+mod duplicates;
 mod error;
 mod outline;
 mod spawn;

@@ -9,6 +9,7 @@ use ron::value::RawValue;
 use serde::Deserialize;
 use serde::de::{Deserializer, EnumAccess, Visitor};
 
+use super::duplicates;
 use super::error::{SceneError, position};
 use super::strict::{Identifier, Strict};
 use super::syntax::{Cursor, NOBODY};
@@ -104,6 +105,7 @@ impl<'a> Builder<'a> {
             })?;
             let after = Cursor::new(self.text, cursor.offset(), self.extensions)?.offset();
             let fields = self.text[after..].starts_with('(').then_some(after);
+            duplicates::check(self.cursor_at(written.entity)?)?;
             self.nodes.push(Node {
                 class,
                 offset,

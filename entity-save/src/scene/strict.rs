@@ -64,7 +64,7 @@ impl Visitor<'_> for Identifier {
 /// hides from it. An untagged enum makes it see that.
 #[derive(Deserialize)]
 #[serde(untagged)]
-enum Buffered {
+pub(super) enum Buffered {
     Any(ron::Value),
 }
 
@@ -93,6 +93,10 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Strict<D> {
     }
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
+        // With `#[serde(tag, content)]`, a struct variant asks this way though it knows its types.
+        if (&visitor as &dyn de::Expected).to_string().starts_with("struct variant") {
+            return self.inner.deserialize_any(Strict::new(visitor));
+        }
         let Buffered::Any(value) = Buffered::deserialize(self.inner)?;
         value.deserialize_any(visitor).map_err(de::Error::custom)
     }

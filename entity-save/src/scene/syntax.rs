@@ -70,8 +70,15 @@ impl<'a> Cursor<'a> {
 
     /// Places an error that reading has just given. `context` goes before it.
     pub(super) fn blame(&self, context: &str, error: &ron::Error) -> SceneError {
-        let offset = start_of_token(&self.text[..self.offset()]);
-        SceneError::at(self.text, offset, format_args!("{context}{}", describe(error)))
+        let (read, rest) = self.text.split_at(self.offset());
+        let stopped_in_number =
+            read.ends_with(|last: char| last.is_ascii_digit()) && rest.starts_with('.');
+        let message = if stopped_in_number {
+            "this must be a whole number, with no `.`".to_owned()
+        } else {
+            describe(error)
+        };
+        SceneError::at(self.text, start_of_token(read), format_args!("{context}{message}"))
     }
 }
 
@@ -92,6 +99,12 @@ fn describe(error: &ron::Error) -> String {
     let is = |kind: ron::Error| text.starts_with(&kind.to_string());
     if is(ron::Error::ExceededRecursionLimit) {
         "this is nested too deeply; an entity can also name its `parent`".to_owned()
+    } else if is(ron::Error::ExpectedRawValue) {
+        "this value is nested too deeply, or is not RON".to_owned()
+    } else if text.starts_with("Expected struct `Entity`") {
+        text + "; an entity is written as `(entity: Wolf(speed: 2))`"
+    } else if is(ron::Error::ExpectedMap) {
+        text + "; a map, and a struct with `#[serde(flatten)]`, go in curly brackets"
     } else if is(ron::Error::ExpectedStructLike) {
         text + "; a struct, a tuple, an array and a vector go in round brackets"
     } else if is(ron::Error::ExpectedArray) {

@@ -5,6 +5,8 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use entity_core::extend::saving::{self, FieldKind, Reference, SavedClasses, SavedFields};
 use entity_core::extend::saving::{SavedStruct, Target, TimerBase, Translator};
 use entity_core::{AnyEntity, ClassId, EntityId, EntityRef, Scope, World};
+use ron::Options;
+use ron::extensions::Extensions;
 use ron::ser::PrettyConfig;
 
 use super::SceneError;
@@ -15,6 +17,10 @@ use crate::fields::named;
 /// Below this many levels of `children`, an entity names its parent, so that any depth can be read.
 const MOST_INDENTS: usize = 8;
 
+/// Begins a text that has newtypes. Within a tagged, untagged or flattened type, their brackets would
+/// read as a list's.
+const UNWRAP_NEWTYPES: &str = "#![enable(unwrap_newtypes)]\n";
+
 /// The whole world, or what is at and below `root`.
 pub(super) fn text(world: &World, root: Option<EntityRef>) -> Result<String, SceneError> {
     Catalog::of(world).map_err(SceneError::new)?;
@@ -24,11 +30,16 @@ pub(super) fn text(world: &World, root: Option<EntityRef>) -> Result<String, Sce
         entities.retain(|(id, _)| subtree.contains(id));
     }
     let names = Names::new(world, &entities);
-    let (names, values) = saving::translating(names, || {
-        entities.iter().map(|&(id, class)| entity_text(world, id, class)).collect()
+    let texts = |extensions| -> Result<Vec<_>, _> {
+        let options = syntax::options().with_default_extension(extensions);
+        entities.iter().map(|&(id, class)| entity_text(world, id, class, &options)).collect()
+    };
+    let (names, [plain, unwrapped]) = saving::translating(names, || {
+        [Extensions::empty(), Extensions::UNWRAP_NEWTYPES].map(texts)
     });
-    let values: Result<_, SceneError> = values;
-    let text = Layout::new(world, &entities, names, values?).finish();
+    let (plain, unwrapped) = (plain?, unwrapped?);
+    let header = if plain == unwrapped { "" } else { UNWRAP_NEWTYPES };
+    let text = header.to_owned() + &Layout::new(world, &entities, names, unwrapped).finish();
     syntax::check_size(text.len())?;
     Ok(text)
 }
@@ -46,17 +57,23 @@ fn subtree(world: &World, root: EntityRef) -> Result<HashSet<EntityId>, SceneErr
 }
 
 /// Such as `Wolf(body: (position: (3.0, 4.0)))`.
-fn entity_text(world: &World, id: EntityId, class: ClassId) -> Result<String, SceneError> {
+fn entity_text(
+    world: &World,
+    id: EntityId,
+    class: ClassId,
+    options: &Options,
+) -> Result<String, SceneError> {
     let classes = SavedClasses::of(world);
     let names = classes.names(class).expect("only saved classes are listed");
     let entity = saving::saved_fields(world, id).expect("no hook runs while the world is borrowed");
     // A copy will have another id, so a value that the constructor takes from the id must be written.
     let other = EntityId::new(id.index() ^ 1, id.version() ^ 1).unwrap_or(id);
     let fresh = [id, other].map(|id| classes.construct(world, class, id).expect("it is saved"));
-    let fields =
-        fields_text(names, entity, [&*fresh[0], &*fresh[1]]).map_err(|(path, error)| {
+    let fields = fields_text(names, entity, [&*fresh[0], &*fresh[1]], options).map_err(
+        |(path, error)| {
             SceneError::new(format_args!("`{}{path}` cannot be written: {error}", names.name))
-        })?;
+        },
+    )?;
     Ok(format!("{}({fields})", names.name))
 }
 
@@ -65,18 +82,20 @@ fn fields_text(
     names: &SavedStruct,
     entity: &dyn SavedFields,
     fresh: [&dyn SavedFields; 2],
+    options: &Options,
 ) -> Result<String, (String, ron::Error)> {
     let mut fields = Vec::new();
     for (index, field) in named(names) {
         let text = if let FieldKind::Part(names) = field.kind {
             let [part, fresh @ ..] = [entity, fresh[0], fresh[1]]
                 .map(|holder| holder.saved_part(index).expect("its kind says that it is one"));
-            fields_text(names, part, fresh).map(|it| (!it.is_empty()).then(|| format!("({it})")))
+            fields_text(names, part, fresh, options)
+                .map(|it| (!it.is_empty()).then(|| format!("({it})")))
         } else {
             let differs = |text: &String| {
-                fresh.iter().any(|fresh| value_text(*fresh, index).as_ref() != Ok(text))
+                fresh.iter().any(|fresh| value_text(*fresh, index, options).as_ref() != Ok(text))
             };
-            let text = value_text(entity, index).map_err(|error| (String::new(), error));
+            let text = value_text(entity, index, options).map_err(|error| (String::new(), error));
             text.map(|text| Some(text).filter(differs))
         };
         let text = text.map_err(|(path, error)| (format!(".{}{path}", field.name), error))?;
@@ -88,13 +107,14 @@ fn fields_text(
     Ok(fields.join(", "))
 }
 
-fn value_text(entity: &dyn SavedFields, index: usize) -> ron::Result<String> {
+fn value_text(entity: &dyn SavedFields, index: usize, options: &Options) -> ron::Result<String> {
     let mut text = Ok(String::new());
     let one_line = || PrettyConfig::new().depth_limit(0);
     entity.write_saved(index, &mut |value| {
-        text = syntax::options().to_string_pretty(value, one_line());
+        text = options.to_string_pretty(value, one_line());
     });
-    text
+    // Ron leaves it bare in a `char`, where it would be read as the end of a line.
+    Ok(text?.replace('\r', "\\r"))
 }
 
 /// What the scene calls each entity. Only those that something refers to get their name written.

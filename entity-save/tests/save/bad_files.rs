@@ -125,3 +125,18 @@ fn a_process_that_is_killed_while_saving_leaves_a_whole_file() {
     }
     fs::remove_dir_all(folder).unwrap();
 }
+
+#[test]
+#[cfg(unix)]
+fn saving_through_a_link_replaces_the_file_and_keeps_the_link() {
+    let folder = folder("linked");
+    let (file, link) = (folder.join("slot.save"), folder.join("latest.save"));
+    fs::write(&file, "old").unwrap();
+    std::os::unix::fs::symlink(&file, &link).unwrap();
+
+    let world = sample(game());
+    save_to(&world, &link).unwrap();
+    assert!(link.is_symlink());
+    assert_eq!(fs::read(&file).unwrap(), save(&world).unwrap());
+    fs::remove_dir_all(folder).unwrap();
+}

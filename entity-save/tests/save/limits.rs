@@ -57,14 +57,45 @@ fn chained(links: usize) -> World {
 #[test]
 fn the_deepest_value_that_can_be_saved_can_be_loaded() {
     // The entity and the last link are a level each, and every other link is two.
-    let deepest = chained(511);
+    let deepest = chained(127);
     let loaded = reloaded(&deepest);
     assert!(
         loaded.singleton::<Vault>().unwrap().chain == deepest.singleton::<Vault>().unwrap().chain
     );
-    let error = save(&chained(512)).unwrap_err();
+    let error = save(&chained(128)).unwrap_err();
     assert!(matches!(&error, SaveError::Value { path, .. } if path == "Vault.chain"), "{error}");
     assert!(Scene::from_world(&chained(511)).is_err());
+}
+
+#[test]
+fn the_deepest_values_fit_the_stack_of_a_main_thread_on_windows() {
+    #[derive(Default, serde::Serialize, serde::Deserialize)]
+    enum Branch {
+        #[default]
+        Leaf,
+        Fork(Box<Branch>),
+    }
+
+    #[entity(save)]
+    struct Tree(#[save] Branch);
+
+    let grown = |depth| {
+        let mut world = World::builder().register::<Tree>().build().unwrap();
+        let branch = (0..depth).fold(Branch::Leaf, |rest, _| Branch::Fork(Box::new(rest)));
+        world.spawn::<Tree>(|tree| tree.0 = branch);
+        world
+    };
+    let check = move || {
+        let (mut world, bytes) = (grown(0), save(&grown(255)).unwrap());
+        load(&mut world, &bytes).unwrap();
+        assert_eq!(save(&world).unwrap(), bytes);
+        assert!(save(&grown(256)).is_err());
+
+        let written = (50..256).map_while(|depth| Scene::from_world(&grown(depth)).ok());
+        written.last().unwrap().spawn(&mut world).unwrap();
+        assert_eq!(count(&world), 2);
+    };
+    std::thread::Builder::new().stack_size(1 << 20).spawn(check).unwrap().join().unwrap();
 }
 
 #[test]
@@ -94,7 +125,7 @@ fn nesting_past_the_limit_is_an_error_and_no_overflow() {
     let at = body.windows(6).position(|it| it == b"\x65chain").unwrap() + 6;
     let deep = [&body[..at], &b"\xdaSome".repeat(10_000), &body[at..]].concat();
     let error = load(&mut fresh(), &sealed(1, &deep)).unwrap_err().to_string();
-    assert!(error.contains("nested more than 1024 deep"), "{error}");
+    assert!(error.contains("nested more than 256 deep"), "{error}");
 
     for open in ["(entity: Den(), children: [", "(entity: Den(gold: ["] {
         let text = format!("[{}", open.repeat(10_000));

@@ -347,3 +347,23 @@ fn several_plugins_add_up() {
 fn a_game_has_one_name() {
     let _ = game().plugin(Saves::new().game("bears"));
 }
+
+#[test]
+fn a_float_that_a_narrower_field_cannot_hold_is_refused() {
+    #[entity(save)]
+    struct Star(#[save] f64);
+
+    #[entity(save)]
+    #[save(was = "Star")]
+    struct Dwarf(#[save] f32);
+
+    let narrowed = |mass: f64| {
+        let mut old = World::builder().register::<Star>().build().unwrap();
+        old.spawn::<Star>(|star| star.0 = mass);
+        let mut new = World::builder().register::<Dwarf>().build().unwrap();
+        load(&mut new, &save(&old).unwrap()).map(|_| first::<Dwarf>(&new).1.0)
+    };
+    assert_eq!([0.1, f64::INFINITY].map(|mass| narrowed(mass).unwrap()), [0.1, f32::INFINITY]);
+    let error = narrowed(1e300).unwrap_err().to_string();
+    assert!(error.contains("1e300 is too large for an `f32`"), "{error}");
+}

@@ -1,5 +1,6 @@
 //! The library's own values within the shapes that serde buffers, and values that do not read back.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use entity_core::Timer;
@@ -42,8 +43,41 @@ struct Lopsided {
     count: u8,
 }
 
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Damage(u32);
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+enum Element {
+    Fire,
+    Ice(u128),
+    Wind,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+enum Blows {
+    Many(Vec<u32>),
+    One(Damage),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind")]
+enum Trap {
+    Spike { damage: Damage, reset: Timer },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", content = "with")]
+enum Curse {
+    Burn { element: Element, damage: Damage },
+}
+
+type Guards = (Trap, Curse, [Blows; 2], BTreeMap<Element, char>);
+
 #[entity(save)]
 struct Chest {
+    #[save]
+    guards: Option<Guards>,
     #[save]
     loot: Vec<Loot>,
     #[save]
@@ -88,6 +122,27 @@ fn timers_and_references_go_through_a_flattened_enum() {
     world.spawn::<Chest>(|chest| chest.lids = lids.clone());
     for copy in copies(&world) {
         assert_eq!(first::<Chest>(&copy).1.lids, lids);
+    }
+}
+
+#[test]
+fn newtypes_enums_and_stopped_timers_go_through_tagged_enums() {
+    let guards = Some((
+        Trap::Spike { damage: Damage(3), reset: Timer::default() },
+        Curse::Burn { element: Element::Fire, damage: Damage(4) },
+        [Blows::One(Damage(7)), Blows::Many(vec![7])],
+        [(Element::Fire, '\r'), (Element::Wind, '\n'), (Element::Ice(u128::MAX), '\'')].into(),
+    ));
+    let mut world = chests();
+    world.spawn::<Chest>(|chest| chest.guards = guards.clone());
+    for copy in copies(&world) {
+        assert_eq!(first::<Chest>(&copy).1.guards, guards);
+    }
+
+    let text = Scene::from_world(&world).unwrap().to_string();
+    for (from, to) in [("damage: 3", "damage: 3, damage: 5"), ("{Fire:", "{Fire: 'a', Fire:")] {
+        let error = Scene::from_bytes(text.replace(from, to).as_bytes()).unwrap_err();
+        assert!(error.to_string().contains("is given twice"), "{error}");
     }
 }
 

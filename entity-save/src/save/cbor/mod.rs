@@ -18,8 +18,9 @@ const NULL: u8 = 0xf6;
 /// Marks a `Some` whose content would otherwise read as `None`. It spells "Some".
 const SOME: minicbor::data::Tag = minicbor::data::Tag::new(0x536f_6d65);
 
-/// How many lists, maps, structs, variants, newtypes and `Some`s can be inside each other.
-const MOST_LEVELS: usize = 1024;
+/// How many lists, maps, structs, variants, newtypes and `Some`s can be inside each other. A
+/// level takes over 2 kB of stack in a debug build, and the main thread of Windows has 1 MiB.
+const MOST_LEVELS: usize = 256;
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;
 

@@ -154,6 +154,15 @@ fn definite(length: Option<u64>) -> Result<usize> {
         .ok_or_else(|| Error::new("a length is missing"))
 }
 
+/// Serde would make it infinite without a word.
+fn narrowed(wide: f64) -> Result<f32> {
+    let narrow = wide as f32;
+    if wide.is_finite() && narrow.is_infinite() {
+        return Err(Error::new(format_args!("{wide:e} is too large for an `f32`")));
+    }
+    Ok(narrow)
+}
+
 impl<'de> Deserializer<'de> for &mut Reader<'de> {
     type Error = Error;
 
@@ -184,6 +193,15 @@ impl<'de> Deserializer<'de> for &mut Reader<'de> {
             self.decoder.tag()?;
         }
         self.nested(|reader| visitor.visit_some(reader))
+    }
+
+    #[inline]
+    fn deserialize_f32<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        match self.peek()? {
+            Type::F32 => visitor.visit_f32(self.decoder.f32()?),
+            Type::F64 => visitor.visit_f32(narrowed(self.decoder.f64()?)?),
+            _ => self.deserialize_any(visitor),
+        }
     }
 
     fn deserialize_newtype_struct<V: Visitor<'de>>(self, _: &str, visitor: V) -> Result<V::Value> {
@@ -231,7 +249,7 @@ impl<'de> Deserializer<'de> for &mut Reader<'de> {
     }
 
     serde::forward_to_deserialize_any! {
-        bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f32 f64 char str string bytes byte_buf unit
+        bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f64 char str string bytes byte_buf unit
         unit_struct seq tuple tuple_struct map identifier
     }
 }
