@@ -49,11 +49,11 @@ const _: () = {
             reader.field::<__Checked0>(&mut entity.yaw)?;
             Option::Some(())
         }
-        const FIELDS: &'static [private::DeclaredField] = &[
+        const __FIELDS: &'static [private::DeclaredField] = &[
             ("yaw", "f32", private::Role::Synced),
             ("shells", "u8", private::Role::Plain),
         ];
-        fn show_field(
+        fn __show_field(
             entity: &Self,
             index: ::core::primitive::usize,
             f: &mut ::core::fmt::Formatter<'_>,

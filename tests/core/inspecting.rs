@@ -360,3 +360,17 @@ fn an_extension_adds_facts_in_hooks_and_in_forks() {
     let in_hook = fork.with(second, |wolf, ctx| ctx.inspect_self(wolf)).unwrap();
     assert_eq!(in_hook.fact("leads"), Some("true"));
 }
+
+#[test]
+fn a_trait_of_the_game_keeps_the_obvious_names_for_listing_fields() {
+    trait Editable {
+        const FIELDS: usize = 2;
+
+        fn show_field() -> &'static str {
+            "the game's"
+        }
+    }
+    impl Editable for Health {}
+
+    assert_eq!((Health::FIELDS, Health::show_field()), (2, "the game's"));
+}

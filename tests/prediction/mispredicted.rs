@@ -172,6 +172,16 @@ fn a_report_on_a_large_or_deep_value_stays_short() {
 }
 
 #[test]
+fn long_texts_are_shown_from_just_before_where_they_differ() {
+    let fields = report(
+        |hero| hero.body.bag = vec![item(&"é".repeat(500), 1)],
+        |hero, _| hero.body.bag[0].name.push('!'),
+    );
+    let lead = "é".repeat(10);
+    assert_eq!(fields, [format!(r#"body.bag[0].name: ...{lead}" / ...{lead}!""#)]);
+}
+
+#[test]
 fn a_shove_is_reported_once_with_its_tick() {
     let mut rig = Rig::new(lossless(1).jitter(Duration::ZERO));
     let listener = rig.client().listen::<Mispredicted>();
@@ -226,6 +236,24 @@ fn the_very_first_input_can_be_the_late_one() {
     let wrong = heard(&listener);
     assert!(wrong.len() >= 2, "the jump is missed, and then made late: {wrong:?}");
     assert!(wrong.iter().all(|wrong| wrong.input_was_late), "{wrong:?}");
+}
+
+#[test]
+fn a_hitch_on_a_perfect_link_makes_inputs_late() {
+    let hitches: [fn(&mut Rig); 3] = [
+        |rig| rig.sim.advance(Duration::from_millis(45)),
+        |rig| rig.sim.advance(Duration::from_millis(200)),
+        |rig| rig.sim.freeze(rig.me, Duration::from_millis(100)),
+    ];
+    for hitch in hitches {
+        let mut rig = Rig::new(Link::perfect());
+        (0..50).for_each(|_| rig.tick(walk(1.0)));
+        let listener = rig.client().listen::<Mispredicted>();
+        hitch(&mut rig);
+        run(&mut rig.sim, 50);
+        let wrong = heard(&listener);
+        assert!(!wrong.is_empty() && wrong.iter().all(|it| it.input_was_late), "{wrong:?}");
+    }
 }
 
 /// It notes the ticks in which it had no input.

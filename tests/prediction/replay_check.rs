@@ -198,6 +198,20 @@ fn so_is_a_plain_field_that_only_decides_a_spawn() {
 }
 
 #[test]
+fn so_is_a_plain_cooldown_that_counts_down() {
+    assert_found(
+        |it, ctx, is_pressed| {
+            it.legs.stamina = it.legs.stamina.saturating_sub(1);
+            if is_pressed && it.legs.stamina == 0 {
+                it.legs.stamina = 25;
+                ctx.spawn_predicted::<Shot>(|_| ());
+            }
+        },
+        &["it spawned a `Shot`, and spawns nothing in the replay", "`Subject::legs.stamina`"],
+    );
+}
+
+#[test]
 fn a_random_number_is_found_in_a_field_in_a_rollback_field_and_in_a_spawn() {
     assert_found(|it, ctx, _| it.x = dice(ctx), &["`x` was", "No plain field changed"]);
     assert_found(|it, ctx, _| it.spread = dice(ctx), &["`spread` was", "a random number"]);
@@ -249,13 +263,19 @@ fn a_plain_field_with_no_debug_is_named_as_a_suspect() {
 
 #[test]
 fn what_a_correct_step_may_do_raises_no_alarm() {
-    let scripts: [Script; 5] = [
+    let scripts: [Script; 6] = [
         // A plain field that nothing predicted reads.
         Script(|it, _, _| (it.x, it.legs.stamina) = (it.x + 1, it.legs.stamina + 1)),
         // A set whose order is new in each run.
         Script(|it, ctx, _| it.seen = (0..20).map(|number| number + ctx.tick() as u32).collect()),
         // A look at what a replay does not step.
         Script(|it, ctx, _| it.x = ctx.iter::<Cloud>().map(|(_, cloud)| cloud.x).sum()),
+        // The same look, with a counter for an animation.
+        Script(|it, ctx, is_pressed| {
+            it.x = ctx.iter::<Cloud>().map(|(_, cloud)| cloud.x).sum();
+            it.legs.stamina += 1;
+            it.is_sprinting = is_pressed;
+        }),
         // A spawn that is taken for granted.
         Script(|it, ctx, is_pressed| {
             if is_pressed {
@@ -282,7 +302,7 @@ fn what_a_correct_step_may_do_raises_no_alarm() {
 #[test]
 fn nor_does_a_system_that_moves_a_predicted_entity() {
     let game = || {
-        let builder = scripted(Script(|_, _, _| ()));
+        let builder = scripted(Script(|it, _, _| it.legs.stamina += 1));
         extend::add_system(builder, "physics", Phase::Control, Binding::default(), |world, _| {
             world.iter_mut::<Subject>().for_each(|(_, it)| it.x += 1);
         })

@@ -193,6 +193,8 @@ fn assert_counts_down_to_the_bang(world: &World, fuse: &Fuse) {
 fn a_predicted_timer_fires_once_and_counts_down_to_that_through_corrections() {
     for (seed, is_shoved) in [(1, false), (2, true), (3, true)] {
         let (mut sim, me, grenade) = playing::<Grenade>(lossless(seed));
+        // It counts the replays that corrections cause.
+        sim.check_replays(false);
         sim.client(me).set_input(grenade, Pin { pull: true, throw: false });
         for tick in 0..300 {
             sim.advance(TICK / 3);

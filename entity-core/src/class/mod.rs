@@ -60,11 +60,12 @@ pub trait Entity: Sized + Send + 'static {
     fn write_fields(entity: &Self, writer: &mut Writer<'_>);
     #[doc(hidden)]
     fn read_fields(entity: &mut Self, reader: &mut Reader<'_>) -> Option<()>;
+    // The underscores keep these two from clashing with an item of a game's own trait.
     #[doc(hidden)]
-    const FIELDS: &'static [DeclaredField] = &[];
-    /// Writes the field at an index of `FIELDS` by its `Debug`, and fails if it has none.
+    const __FIELDS: &'static [DeclaredField] = &[];
+    /// Writes the field at an index of `__FIELDS` by its `Debug`, and fails if it has none.
     #[doc(hidden)]
-    fn show_field(_: &Self, _: usize, _: &mut fmt::Formatter<'_>) -> fmt::Result {
+    fn __show_field(_: &Self, _: usize, _: &mut fmt::Formatter<'_>) -> fmt::Result {
         Err(fmt::Error)
     }
 }

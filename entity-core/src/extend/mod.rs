@@ -7,7 +7,6 @@
 //! | start over, be copied, and forbid a load | [`on_reset`], [`copy_on_fork`], [`followed_if`] |
 //! | act on what game code asks for | [`before_constructed`], [`defer`], [`destroy`], [`run_rpc`] |
 //! | take a part wherever a class is named | [`classes_of`], [`visit_class`], [`rpc_index`] |
-//! | make an event only if it is wanted | [`is_heard`] |
 //! | run code around each tick | [`Driver`], [`step`], [`advance`] |
 //! | learn what happened, in order, and hold ids back | [`keep_journal`], [`take_journal`], [`changed`], [`changed_by`], [`release`] |
 //! | follow another world | [`build_client`], [`Batch`], [`apply`], [`follow_tick`], [`tick_of_fields`] |
@@ -15,7 +14,7 @@
 //! | add facts to an inspection | [`on_inspect`] |
 //! | learn who rides what | [`rides`], [`seat`] |
 //! | copy fields out and back in | [`capture`], [`restore`], [`peek_mut`], [`save_rollback`], [`overlay`], [`rewind`] |
-//! | step a subset ahead, and again | [`set_predicted`], [`spawn_predicted`], [`replay`], [`rehearse`], [`set_tick`] |
+//! | step a subset ahead, and again | [`set_predicted`], [`spawn_predicted`], [`replay`], [`set_tick`] |
 //!
 //! Synced values are flattened to [`Row`]s, which a [`Schema`] explains. Where a function takes
 //! `fields: &[bool]`, that selects among [`ClassInfo::fields`], and an empty slice selects all.
@@ -40,8 +39,10 @@ pub use crate::builder::Plugin;
 pub use crate::class::{Audience, ClassInfo, FieldInfo, InputInfo, RpcInfo, RpcRun, RpcTarget};
 pub use crate::journal::{Entry, EntryKind};
 pub use crate::schedule::Driver;
+#[doc(hidden)]
+pub use crate::value::Mark;
 pub use crate::value::{
-    Blend, Layout, Leaf, LeafKind, List, ListBuilder, Mark, Records, Row, RowMut, Schema, Shape,
+    Blend, Layout, Leaf, LeafKind, List, ListBuilder, Records, Row, RowMut, Schema, Shape,
 };
 
 /// For `entity-save` alone, which is released with this crate. None of it is a promise.

@@ -200,6 +200,7 @@ pub fn replay(world: &mut World, from: u64, driver: &mut dyn Driver) {
 }
 
 /// What a [rehearsal](rehearse) left undone.
+#[doc(hidden)]
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Rehearsal {
@@ -212,6 +213,9 @@ pub struct Rehearsal {
 /// A [`replay`] whose result the caller means to undo, by restoring fields. It destroys nothing,
 /// leaves what is drawn alone, and counts every timer's hook as a repeat. The hooks that are owed
 /// run before it begins.
+///
+/// For `entity-net` alone, and no promise.
+#[doc(hidden)]
 pub fn rehearse(world: &mut World, from: u64, driver: &mut dyn Driver) -> Rehearsal {
     world.core.end_batch();
     world.core.prediction.spared = Some(Vec::new());

@@ -204,7 +204,10 @@ pub fn is_replaying(scope: &impl Scope) -> bool {
 }
 
 /// Whether a listener or an entity waits for broadcasts of `E`. A listener that has been dropped
-/// counts until the next one.
+/// counts until the next broadcast.
+///
+/// For `entity-net` alone, and no promise.
+#[doc(hidden)]
 pub fn is_heard<E: Any>(scope: &impl Scope) -> bool {
     scope.__world().core.events.is_heard(TypeId::of::<E>())
 }

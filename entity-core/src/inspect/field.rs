@@ -17,7 +17,7 @@ pub struct Field {
 }
 
 /// What a field's attributes make of it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Role {
     /// It is neither synced nor rolled back.

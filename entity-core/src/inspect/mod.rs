@@ -22,7 +22,7 @@ use crate::storage::{Place, WorldRef};
 use crate::{CreationState, DestroyReason, EntityId, EntityRef};
 
 /// One entity as it was at one moment. It prints as a heading, and a line for each field and fact.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Inspection {
     /// The entity, by the id that it has now.

@@ -27,9 +27,9 @@ impl Outline {
     pub(crate) fn of<T: Entity>(member: Member) -> Self {
         fn show<T: Entity>(it: &dyn Any, index: usize, f: &mut fmt::Formatter<'_>) -> fmt::Result {
             let Some(it) = it.downcast_ref() else { return Err(fmt::Error) };
-            T::show_field(it, index, f)
+            T::__show_field(it, index, f)
         }
-        Self::new(member, T::FIELDS, show::<T>)
+        Self::new(member, T::__FIELDS, show::<T>)
     }
 
     fn new(

@@ -14,6 +14,7 @@ const DEEPEST_INDENT: usize = 32;
 /// Living entities, each before its children, and the oldest first among siblings.
 ///
 /// It prints as a line for each. With `{:#}` their fields and facts are printed too.
+#[derive(Clone)]
 pub struct Tree<'a> {
     world: WorldRef<'a>,
     rows: Vec<Row>,

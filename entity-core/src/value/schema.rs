@@ -85,6 +85,9 @@ pub struct Leaf {
 
 /// One step of a walk through a value, in the order of its words and lists. It tells a tool what
 /// the game calls them.
+///
+/// For `entity-net` alone, and no promise.
+#[doc(hidden)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Mark {
@@ -113,6 +116,7 @@ pub struct Layout {
     /// For each list, the layout of its items, as an index for [`Schema::layout`].
     pub lists: Vec<usize>,
     /// The fields, variants and items that they belong to.
+    #[doc(hidden)]
     pub marks: Vec<Mark>,
     /// The words and the lists of each `Option` that is a press. All are zero or empty for `None`,
     /// and the first word is 1 for `Some`.

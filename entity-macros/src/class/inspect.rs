@@ -23,8 +23,8 @@ pub(super) fn items(class: &Class, private: &TokenStream) -> TokenStream {
     }
     let ident = class.ident;
     glue! {
-        const FIELDS: &'static [#private::DeclaredField] = &[#declared];
-        fn show_field(
+        const __FIELDS: &'static [#private::DeclaredField] = &[#declared];
+        fn __show_field(
             entity: &Self,
             index: ::core::primitive::usize,
             f: &mut ::core::fmt::Formatter<'_>,

@@ -139,7 +139,7 @@ impl Follower {
             let Self { inbox, playback, predictions, replicas, easing, .. } = self;
             playback.play(world, inbox, checkpoint)?;
             let easing = easing.as_ref();
-            let late_ticks = self.late_inputs.take_through(checkpoint);
+            let late_ticks = self.late_inputs.take_through(checkpoint, world.tick());
             let correction = Reconciler { world, playback, predictions, replicas, easing }
                 .reconcile(checkpoint, late_ticks)?;
             Session::of(world).requests.note_checkpoint();

@@ -22,10 +22,17 @@ impl LateInputs {
         }
     }
 
-    /// The late ticks after the last checkpoint, up to this one.
-    pub(super) fn take_through(&mut self, checkpoint: u64) -> impl Iterator<Item = u64> + use<> {
-        let first = std::mem::replace(&mut self.first_unchecked, checkpoint + 1);
-        let ticks = self.ticks;
+    /// The late ticks after the last checkpoint, up to this one. If the client has yet to run it,
+    /// there is no prediction to check, and they count for the next checkpoint too.
+    pub(super) fn take_through(
+        &mut self,
+        checkpoint: u64,
+        next_own_tick: u64,
+    ) -> impl Iterator<Item = u64> + use<> {
+        let (first, ticks) = (self.first_unchecked, self.ticks);
+        if checkpoint < next_own_tick {
+            self.first_unchecked = checkpoint + 1;
+        }
         within_reach(first, checkpoint).filter(move |&tick| ticks.contains(tick))
     }
 }

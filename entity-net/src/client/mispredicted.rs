@@ -9,8 +9,11 @@ use crate::catalog::NetClass;
 use crate::readable::{self, Difference};
 use crate::session::{Session, untyped};
 
+const LOG_TARGET: &str = "entity_net::mispredicted";
+
 /// Broadcast on a client for each entity that the server has shown to be wrongly predicted, once
-/// it is corrected. It is also logged at debug level, and is not made while nobody wants either.
+/// it is corrected. It is also logged at debug level with the target `entity_net::mispredicted`,
+/// and is not made while nobody wants either.
 ///
 /// ```
 /// use entity_core::prelude::*;
@@ -54,7 +57,7 @@ pub struct Mispredicted {
 }
 
 /// The kind of a [`Mispredicted`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Mistake {
     /// The server has other values.
@@ -112,8 +115,8 @@ pub(super) struct Mistakes {
 
 impl Mistakes {
     pub(super) fn new(world: &World, tick: u64, mut late_ticks: impl Iterator<Item = u64>) -> Self {
-        let is_wanted =
-            log::log_enabled!(log::Level::Debug) || extend::is_heard::<Mispredicted>(world);
+        let is_wanted = log::log_enabled!(target: LOG_TARGET, log::Level::Debug)
+            || extend::is_heard::<Mispredicted>(world);
         let had_input = |tick| Session::get(world).is_some_and(|it| it.inputs.any_at(tick));
         let input_was_late = is_wanted && late_ticks.any(had_input);
         Self { is_wanted, tick, input_was_late, found: Vec::new() }
@@ -147,7 +150,7 @@ impl Mistakes {
     /// Logs and broadcasts them, which may run hooks.
     pub(super) fn announce(self, world: &mut World) {
         for mistake in self.found {
-            log::debug!("{mistake}");
+            log::debug!(target: LOG_TARGET, "{mistake}");
             world.broadcast(mistake);
         }
     }

@@ -3,11 +3,11 @@
 //! Packets go through the `inbox` into the `replicas`. In each frame the `follower` has `playback`
 //! apply them and `reconcile` check the `prediction`. Then the world steps, and the `uplink` sends.
 
-mod belief;
 mod clock;
 mod easing;
 mod ending;
 mod follower;
+mod held_values;
 mod inbox;
 mod input_runs;
 mod late_inputs;
@@ -27,12 +27,12 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub(crate) use belief::{is_ahead_with, values_at, visibility_of};
 use clock::{LeadClock, LocalTime, scaled};
 use easing::Easing;
 use ending::Ending;
 use entity_core::{DestroyReason, Frame, Scope, TimeMode, World, WorldBuilder, extend};
 use follower::Follower;
+pub(crate) use held_values::{is_ahead_with, values_at, visibility_of};
 use inbox::Receipt;
 pub use mispredicted::{Mispredicted, MispredictedField, Mistake};
 pub(crate) use prediction::{is_predicted, spawn_predicted, unequal_fields, use_server_ids};

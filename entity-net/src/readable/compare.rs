@@ -5,7 +5,7 @@ use std::fmt::Display;
 
 use super::Difference;
 use super::form::{Form, Value, is_map, is_set};
-use super::print::{brief, whole};
+use super::print::{brief, contrasted, whole};
 
 /// No more places are named within one field.
 const MOST_DIFFERENCES: usize = 16;
@@ -84,7 +84,10 @@ impl Comparison {
     }
 
     fn add(&mut self, values: [Option<Value<'_>>; 2]) {
-        let values = values.map(|value| value.map_or_else(|| "nothing".to_owned(), brief));
+        let values = match values {
+            [Some(one), Some(other)] => contrasted([one, other]),
+            _ => values.map(|value| value.map_or_else(|| "nothing".to_owned(), brief)),
+        };
         self.found.push(Difference { path: self.path.clone(), values });
     }
 }

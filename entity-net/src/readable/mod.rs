@@ -7,6 +7,7 @@ mod print;
 use compare::Comparison;
 use entity_core::extend::{ClassInfo, FieldInfo, Row};
 use form::{Form, Forms, Value};
+pub(crate) use print::contrasted_texts;
 
 /// One place in which two values differ.
 #[derive(Debug)]
@@ -23,6 +24,9 @@ pub(crate) fn differences(
     fields: &[&FieldInfo],
     rows: [Row<'_>; 2],
 ) -> Vec<Difference> {
+    if fields.is_empty() {
+        return Vec::new();
+    }
     let forms = Forms::of(&class.schema);
     let Form::Fields(all) = forms.root() else { return Vec::new() };
     let mut found = Vec::new();

@@ -29,6 +29,28 @@ pub(super) fn brief(value: Value<'_>) -> String {
     if is_whole { text.0 } else { text.0 + "..." }
 }
 
+/// The brief texts of two values, which start near their first difference if that lies far in.
+pub(super) fn contrasted(values: [Value<'_>; 2]) -> [String; 2] {
+    let texts = values.map(brief);
+    if texts[0] == texts[1] { contrasted_texts(values.map(whole)) } else { texts }
+}
+
+/// The same for two texts that are whole.
+pub(crate) fn contrasted_texts(texts: [String; 2]) -> [String; 2] {
+    /// So many bytes before the difference are kept.
+    const LEAD: usize = 20;
+
+    let pairs = texts[0].bytes().zip(texts[1].bytes());
+    let shared = pairs.take_while(|(one, other)| one == other).count();
+    let skipped = if shared + LEAD < LONGEST { 0 } else { shared - LEAD };
+    texts.map(|text| {
+        let start = text.floor_char_boundary(skipped);
+        let end = text.floor_char_boundary(start + LONGEST);
+        let dots = |is_cut| if is_cut { "..." } else { "" };
+        format!("{}{}{}", dots(start > 0), &text[start..end], dots(end < text.len()))
+    })
+}
+
 /// All of the value's text.
 pub(super) fn whole(value: Value<'_>) -> String {
     format!("{:?}", Printed(value))

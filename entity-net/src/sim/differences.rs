@@ -15,7 +15,7 @@ use crate::session::{Session, untyped};
 use crate::wire::Visibility;
 
 /// The two worlds, and what has been found so far.
-pub(super) struct Comparison<'a> {
+pub(super) struct SyncCheck<'a> {
     server: &'a World,
     client: &'a mut World,
     client_id: ClientId,
@@ -24,7 +24,7 @@ pub(super) struct Comparison<'a> {
     found: Vec<String>,
 }
 
-impl<'a> Comparison<'a> {
+impl<'a> SyncCheck<'a> {
     /// A line for each difference.
     pub(super) fn of(server: &'a World, client: &'a mut World, client_id: ClientId) -> Vec<String> {
         let catalog = Arc::clone(Session::of(client).catalog());

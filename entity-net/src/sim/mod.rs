@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Duration;
 
-use differences::Comparison;
+use differences::SyncCheck;
 use entity_core::{World, WorldBuilder};
 
 use crate::client::{Client, Status};
@@ -326,7 +326,7 @@ impl Sim {
         let Some(player) = self.players.get_mut(&client) else { unknown(client) };
         match player.client.status() {
             Status::Connected => {
-                Comparison::of(self.server.world(), player.client.world_mut(), client)
+                SyncCheck::of(self.server.world(), player.client.world_mut(), client)
             }
             Status::Disconnected(reason) => vec![format!("it is disconnected: {reason}")],
             _ => vec!["it is still connecting".to_owned()],

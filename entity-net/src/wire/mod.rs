@@ -55,7 +55,7 @@ pub(crate) use view_time::ViewTime;
 use crate::peer::DisconnectReason;
 
 /// Raised whenever the format changes.
-pub(crate) const PROTOCOL: u32 = 3;
+pub(crate) const PROTOCOL: u32 = 4;
 
 /// Ticks, packet numbers and stream offsets stay below this, so sums of them cannot overflow.
 pub(crate) const MAX_COUNT: u64 = 1 << 48;

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use entity_core::extend::{FieldInfo, Records};
+use entity_core::inspect::Field;
 use entity_core::{EntityId, World, extend};
 
 use super::runs::{Outcome, Run};
@@ -62,7 +63,7 @@ fn field_lines(
     let synced = readable::differences(&class.info, &unequal, rows).into_iter();
     let rolled_back = first.changed_rollback_fields(replay).map(|fields| Difference {
         path: fields[0].path.to_owned(),
-        values: fields.map(ToString::to_string),
+        values: contrasted_fields(fields),
     });
     synced.chain(rolled_back).map(|difference| was_and_is("", difference)).collect()
 }
@@ -91,6 +92,10 @@ fn spawn_lines(catalog: &Catalog, spawner: EntityId, outcomes: [&Outcome; 2]) ->
     lines
 }
 
+fn contrasted_fields(fields: [&Field; 2]) -> [String; 2] {
+    readable::contrasted_texts(fields.map(ToString::to_string))
+}
+
 fn was_and_is(place: &str, Difference { path, values: [first, replay] }: Difference) -> String {
     format!("{place}`{path}` was {first}, and is {replay} in the replay")
 }
@@ -101,18 +106,26 @@ pub(crate) struct Fault {
     divergence: Divergence,
     changed_plain_fields: Vec<String>,
     opaque_plain_fields: Vec<String>,
+    /// Whether something that is not replayed changed in that frame too.
+    may_be_surroundings: bool,
 }
 
 impl Fault {
     /// `before` and `after` are the predicted entities around the frame.
-    pub(super) fn new(divergence: Divergence, before: &State, after: &State) -> Self {
+    pub(super) fn new(
+        divergence: Divergence,
+        before: &State,
+        after: &State,
+        may_be_surroundings: bool,
+    ) -> Self {
         let mut entities: Vec<_> = after.iter().collect();
         entities.sort_by_key(|&(id, _)| id != divergence.entity);
         let mut changed_plain_fields = Vec::new();
         for (id, after) in entities {
             let changed = before.get(id).into_iter().flat_map(|it| it.changed_plain_fields(after));
             changed_plain_fields.extend(changed.map(|[old, new]| {
-                format!("`{}::{}` of {id}, from {old} to {new}", after.class_name, old.path)
+                let (path, [old, new]) = (old.path, contrasted_fields([old, new]));
+                format!("`{}::{path}` of {id}, from {old} to {new}", after.class_name)
             }));
         }
         changed_plain_fields.truncate(MOST_SUSPECTS);
@@ -120,7 +133,7 @@ impl Fault {
             after.get(divergence.entity).into_iter().flat_map(|it| it.opaque_plain_fields());
         let opaque_plain_fields =
             opaque.map(|field| format!("`{}::{}`", divergence.class, field.path)).collect();
-        Self { divergence, changed_plain_fields, opaque_plain_fields }
+        Self { divergence, changed_plain_fields, opaque_plain_fields, may_be_surroundings }
     }
 }
 
@@ -153,6 +166,13 @@ impl fmt::Display for Fault {
         } else {
             f.write_str("If a step reads one of them, mark it `#[rollback]`.\nIf none does, look")?;
         }
-        f.write_str(" for a random number, a clock, a resource or `is_replaying()`.")
+        f.write_str(" for a random number, a clock, a resource or `is_replaying()`.")?;
+        if self.may_be_surroundings {
+            f.write_str(
+                "\nThe step may also have met a system, a new spawn, or a `local` or \
+                 `update_on_client` entity, which a replay does not take back.",
+            )?;
+        }
+        Ok(())
     }
 }

@@ -11,7 +11,9 @@
 //! The old tick shows a plain field that is written before it is read, as a flag that stays set is.
 //! Each rehearsed tick starts from the state that it had at first, and all is put back afterwards.
 
+mod debug_text;
 mod fault;
+mod onsets;
 mod runs;
 mod state;
 
@@ -21,8 +23,9 @@ use std::sync::Arc;
 use entity_core::extend::{self, Driver};
 use entity_core::{EntityId, Frame, Scope, World};
 pub(crate) use fault::Fault;
-use fault::{Divergence, divergences};
-use runs::{FirstRun, Outcome, Run, Stage};
+use fault::divergences;
+use onsets::{Onsets, PlainChanges};
+use runs::{Checker, FirstRun, Outcome, Rehearsed};
 use state::{Bystanders, State};
 
 use super::prediction::Predictions;
@@ -40,14 +43,15 @@ pub(super) struct ReplayCheck {
     /// What that last tick spawned, and how many rollbacks there had been by then.
     last_spawns: Vec<EntityId>,
     rollbacks: u64,
+    onsets: Onsets,
     fault: Option<Fault>,
 }
 
 /// What a frame has changed that a rehearsal cannot undo, from the least to the most.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Disturbance {
     Nothing,
-    /// Entities that are not replayed have changed, or new ones have come.
+    /// Entities that are not replayed have changed, new ones have come, or a system has run.
     Surroundings,
     /// A predicted entity is gone, and what it did to the others is not done again.
     Loss,
@@ -55,8 +59,8 @@ enum Disturbance {
 
 impl ReplayCheck {
     pub(super) fn new(catalog: Arc<Catalog>, predictions: Shared<Predictions>) -> Self {
-        let (starts, last_spawns) = Default::default();
-        Self { catalog, predictions, starts, last_spawns, rollbacks: 0, fault: None }
+        let (starts, last_spawns, onsets) = Default::default();
+        Self { catalog, predictions, starts, last_spawns, rollbacks: 0, onsets, fault: None }
     }
 
     pub(super) fn take_fault(&mut self) -> Option<Fault> {
@@ -71,15 +75,16 @@ impl ReplayCheck {
         run_frame: impl FnOnce(&mut World, &mut dyn Driver) -> Frame,
     ) -> Frame {
         self.keep_last_tick(world);
-        let stage = &Stage::open(&self.catalog, &self.predictions);
+        let (catalog, predictions) = (Arc::clone(&self.catalog), self.predictions.clone());
+        let checker = &Checker::open(&catalog, &predictions);
         let starts = &mut self.starts;
-        let mut expected = stage.rehearse(world, starts, &State::default());
-        let (before, bystanders) = (stage.state(world), Bystanders::of(world, stage));
+        let mut expected = checker.rehearse(world, starts, &State::default());
+        let (before, bystanders) = (checker.state(world), Bystanders::of(world, checker));
 
-        let mut first_run = FirstRun { stage, recorder, starts, run: &mut expected.run };
+        let mut first_run = FirstRun { checker, recorder, starts, run: &mut expected.run };
         first_run.resume(&before);
         let frame = run_frame(world, &mut first_run);
-        expected.run.finish(world, stage, starts);
+        expected.run.finish(world, checker, starts);
 
         if frame.steps() > 0 {
             self.last_spawns.clear();
@@ -87,47 +92,52 @@ impl ReplayCheck {
         let last = expected.run.outcome(world.tick().saturating_sub(1));
         self.last_spawns.extend(last.into_iter().flat_map(Outcome::spawned));
 
-        let after = stage.state(world);
         let has_skipped_ticks =
             starts.keys().next().is_some_and(|first| first + starts.len() as u64 != world.tick());
-        if has_skipped_ticks || starts.values().all(State::is_empty) {
-            return frame;
+        if !has_skipped_ticks && !starts.values().all(State::is_empty) {
+            let first_new_tick = world.tick() - frame.steps();
+            let ran = RanFrame { expected, before, bystanders, first_new_tick };
+            let fault = self.find_fault(world, checker, &ran);
+            self.fault = self.fault.take().or(fault);
         }
-        let have_bystanders_changed = bystanders.may_differ_from(&Bystanders::of(world, stage));
-        let replay = stage.rehearse(world, starts, &before);
-        let mut found = divergences(world, &self.catalog, &expected.run, &replay.run);
-        if found.is_empty() {
-            return frame;
-        }
+        frame
+    }
 
-        let first_new_tick = world.tick() - frame.steps();
-        let disturbance = if has_lost_entities(world, starts, &before, &expected.run) {
-            Disturbance::Loss
-        } else if have_bystanders_changed
-            || replay.skipped_systems
-            || after.ids().any(|id| before.get(id).is_none())
-        {
-            Disturbance::Surroundings
-        } else {
-            Disturbance::Nothing
-        };
+    /// Rehearses the ticks of a frame that has just run.
+    fn find_fault(
+        &mut self,
+        world: &mut World,
+        checker: &Checker<'_>,
+        ran: &RanFrame,
+    ) -> Option<Fault> {
+        let (starts, RanFrame { expected, before, .. }) = (&self.starts, ran);
+        let after = checker.state(world);
+        let mut disturbance = ran.disturbance(world, checker, starts, &after);
+        let replay = checker.rehearse(world, starts, before);
+        if replay.skipped_systems {
+            disturbance = disturbance.max(Disturbance::Surroundings);
+        }
+        let mut found = divergences(world, checker.catalog, &expected.run, &replay.run);
+
+        let diverged: Vec<_> = found.iter().map(|divergence| divergence.entity).collect();
+        let changes = PlainChanges::of(starts, &expected.run, ran.first_new_tick);
         found.retain(|divergence| match disturbance {
             Disturbance::Nothing => true,
             Disturbance::Surroundings => {
-                steps_plain_fields(divergence, starts, &expected.run, first_new_tick)
+                self.onsets.blames_plain_field(divergence.entity, &changes, ran.first_new_tick)
             }
             Disturbance::Loss => false,
         });
-        if found.is_empty() {
+        self.onsets.note(&after, &changes, &diverged, world.tick());
+
+        let may_be_surroundings = !found.is_empty() && disturbance == Disturbance::Surroundings;
+        if found.is_empty() && !diverged.is_empty() {
             // Whatever the frame has disturbed, two rehearsals after it see the same.
-            let again = stage.rehearse(world, starts, &before);
-            found = divergences(world, &self.catalog, &replay.run, &again.run);
+            let again = checker.rehearse(world, starts, before);
+            found = divergences(world, checker.catalog, &replay.run, &again.run);
         }
-        if let Some(divergence) = found.into_iter().next() {
-            let earlier = expected.real.as_ref().unwrap_or(&before);
-            self.fault.get_or_insert(Fault::new(divergence, earlier, &after));
-        }
-        frame
+        let earlier = expected.real.as_ref().unwrap_or(before);
+        Some(Fault::new(found.into_iter().next()?, earlier, &after, may_be_surroundings))
     }
 
     /// Forgets the ticks before the last. It forgets that too if the server has had its word on it,
@@ -141,28 +151,33 @@ impl ReplayCheck {
     }
 }
 
-/// Whether the frame has destroyed a predicted entity, even one that it spawned.
-fn has_lost_entities(
-    world: &World,
-    starts: &BTreeMap<u64, State>,
-    before: &State,
-    run: &Run,
-) -> bool {
-    let spawned = run.outcomes().flat_map(|(_, outcome)| outcome.spawned());
-    let stepped = starts.values().skip(1).chain([before]).flat_map(State::ids);
-    stepped.chain(spawned).any(|id| !world.is_alive(untyped(id)))
+/// A frame's first run, and what it began with.
+struct RanFrame {
+    expected: Rehearsed,
+    before: State,
+    bystanders: Bystanders,
+    first_new_tick: u64,
 }
 
-/// Whether the frame's own ticks have changed a plain field of the entity that came out differently.
-fn steps_plain_fields(
-    divergence: &Divergence,
-    starts: &BTreeMap<u64, State>,
-    run: &Run,
-    first_new_tick: u64,
-) -> bool {
-    run.outcomes().filter(|&(tick, _)| tick >= first_new_tick).any(|(tick, outcome)| {
-        let id = divergence.entity;
-        let ends = starts.get(&tick).and_then(|start| start.get(id)).zip(outcome.state.get(id));
-        ends.is_some_and(|(start, end)| start.changed_plain_fields(end).next().is_some())
-    })
+impl RanFrame {
+    /// `after` is the predicted entities as it left them.
+    fn disturbance(
+        &self,
+        world: &mut World,
+        checker: &Checker<'_>,
+        starts: &BTreeMap<u64, State>,
+        after: &State,
+    ) -> Disturbance {
+        let spawned = self.expected.run.outcomes().flat_map(|(_, outcome)| outcome.spawned());
+        let stepped = starts.values().skip(1).chain([&self.before]).flat_map(State::ids);
+        if stepped.chain(spawned).any(|id| !world.is_alive(untyped(id))) {
+            Disturbance::Loss
+        } else if after.ids().any(|id| self.before.get(id).is_none())
+            || self.bystanders.may_differ_from(&Bystanders::of(world, checker))
+        {
+            Disturbance::Surroundings
+        } else {
+            Disturbance::Nothing
+        }
+    }
 }

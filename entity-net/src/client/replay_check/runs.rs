@@ -48,21 +48,26 @@ impl Run {
     pub(super) fn finish(
         &mut self,
         world: &mut World,
-        stage: &Stage<'_>,
+        checker: &Checker<'_>,
         starts: &BTreeMap<u64, State>,
     ) {
-        let spawns = stage.predictions.borrow().take_spawn_calls();
+        let spawns = checker.predictions.borrow().take_spawn_calls();
         if let Some(tick) = self.open_tick
             && let Some(start) = starts.get(&tick)
         {
             let outcome = self.outcomes.entry(tick).or_default();
-            outcome.state = State::of(world, stage, start.ids());
+            outcome.state = State::of(world, checker, start.ids());
             outcome.spawns.extend(spawns);
         }
     }
 
-    fn end_tick(&mut self, world: &mut World, stage: &Stage<'_>, starts: &BTreeMap<u64, State>) {
-        self.finish(world, stage, starts);
+    fn end_tick(
+        &mut self,
+        world: &mut World,
+        checker: &Checker<'_>,
+        starts: &BTreeMap<u64, State>,
+    ) {
+        self.finish(world, checker, starts);
         self.open_tick = None;
     }
 }
@@ -77,12 +82,12 @@ pub(super) struct Rehearsed {
 }
 
 /// What every run needs. While it lasts, the calls of `spawn_predicted` are noted.
-pub(super) struct Stage<'a> {
+pub(super) struct Checker<'a> {
     pub(super) catalog: &'a Catalog,
     predictions: &'a Shared<Predictions>,
 }
 
-impl<'a> Stage<'a> {
+impl<'a> Checker<'a> {
     pub(super) fn open(catalog: &'a Catalog, predictions: &'a Shared<Predictions>) -> Self {
         predictions.borrow().note_spawn_calls(true);
         Self { catalog, predictions }
@@ -109,7 +114,7 @@ impl<'a> Stage<'a> {
         let Some(&from) = starts.keys().next() else { return Rehearsed::default() };
         let spawn_counts = Session::of(world).spawn_counts().clone();
         let mut driver =
-            Rehearser { stage: self, starts, backdrop, run: Run::default(), real: None };
+            Rehearser { checker: self, starts, backdrop, run: Run::default(), real: None };
         let rehearsal = extend::rehearse(world, from, &mut driver);
         let Rehearser { mut run, real, .. } = driver;
         run.finish(world, self, starts);
@@ -126,7 +131,7 @@ impl<'a> Stage<'a> {
     }
 }
 
-impl Drop for Stage<'_> {
+impl Drop for Checker<'_> {
     fn drop(&mut self) {
         self.predictions.borrow().note_spawn_calls(false);
     }
@@ -134,7 +139,7 @@ impl Drop for Stage<'_> {
 
 /// Drives a frame's own ticks.
 pub(super) struct FirstRun<'a> {
-    pub(super) stage: &'a Stage<'a>,
+    pub(super) checker: &'a Checker<'a>,
     pub(super) recorder: &'a mut dyn Driver,
     pub(super) starts: &'a mut BTreeMap<u64, State>,
     /// It goes on from the rehearsal of the tick before.
@@ -158,19 +163,19 @@ impl Driver for FirstRun<'_> {
     fn before_tick(&mut self, world: &mut World) {
         self.recorder.before_tick(world);
         let tick = world.tick();
-        self.starts.insert(tick, self.stage.state(world));
+        self.starts.insert(tick, self.checker.state(world));
         self.run.open_tick = Some(tick);
     }
 
     fn after_tick(&mut self, world: &mut World) {
-        self.run.end_tick(world, self.stage, self.starts);
+        self.run.end_tick(world, self.checker, self.starts);
         self.recorder.after_tick(world);
     }
 }
 
 /// Drives a rehearsal.
 struct Rehearser<'a> {
-    stage: &'a Stage<'a>,
+    checker: &'a Checker<'a>,
     starts: &'a BTreeMap<u64, State>,
     backdrop: &'a State,
     run: Run,
@@ -180,17 +185,17 @@ struct Rehearser<'a> {
 
 impl Driver for Rehearser<'_> {
     fn before_tick(&mut self, world: &mut World) {
-        let (stage, tick) = (self.stage, world.tick());
-        let real = self.real.get_or_insert_with(|| stage.state(world));
+        let (checker, tick) = (self.checker, world.tick());
+        let real = self.real.get_or_insert_with(|| checker.state(world));
         let Some(start) = self.starts.get(&tick) else { return };
         // A timer learns which clock it follows as it is restored, so all are predicted for that.
         real.ids().for_each(|id| extend::set_predicted(world, id, true));
-        self.backdrop.restore(world, stage);
+        self.backdrop.restore(world, checker);
         // Since that start, a spawn may have been confirmed, or an entity lost to another owner.
         let mut sitting_out: BTreeSet<_> = real.ids().collect();
         for (id, entity) in start.iter() {
             if extend::current_id(world, id).is_some_and(|id| sitting_out.remove(&id)) {
-                entity.restore(world, id, &stage.catalog[entity.class]);
+                entity.restore(world, id, &checker.catalog[entity.class]);
             }
         }
         sitting_out.into_iter().for_each(|id| extend::set_predicted(world, id, false));
@@ -199,6 +204,6 @@ impl Driver for Rehearser<'_> {
     }
 
     fn after_tick(&mut self, world: &mut World) {
-        self.run.end_tick(world, self.stage, self.starts);
+        self.run.end_tick(world, self.checker, self.starts);
     }
 }

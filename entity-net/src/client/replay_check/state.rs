@@ -6,7 +6,8 @@ use entity_core::extend::{self, Records, RollbackFields};
 use entity_core::inspect::{Field, Role, Value};
 use entity_core::{EntityId, Scope, World};
 
-use super::runs::Stage;
+use super::debug_text::read_alike;
+use super::runs::Checker;
 use crate::catalog::NetClass;
 use crate::client::replicas::ALL_FIELDS;
 use crate::session::untyped;
@@ -31,10 +32,10 @@ impl State {
     /// Of those entities that are alive.
     pub(super) fn of(
         world: &mut World,
-        stage: &Stage<'_>,
+        checker: &Checker<'_>,
         ids: impl Iterator<Item = EntityId>,
     ) -> Self {
-        Self(ids.filter_map(|id| Some((id, EntityState::of(world, stage, id)?))).collect())
+        Self(ids.filter_map(|id| Some((id, EntityState::of(world, checker, id)?))).collect())
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -54,9 +55,9 @@ impl State {
     }
 
     /// Gives its entities their synced and `#[rollback]` fields.
-    pub(super) fn restore(&self, world: &mut World, stage: &Stage<'_>) {
+    pub(super) fn restore(&self, world: &mut World, checker: &Checker<'_>) {
         for (id, entity) in self.iter() {
-            entity.restore(world, id, &stage.catalog[entity.class]);
+            entity.restore(world, id, &checker.catalog[entity.class]);
         }
     }
 
@@ -72,9 +73,9 @@ impl State {
 }
 
 impl EntityState {
-    fn of(world: &mut World, stage: &Stage<'_>, id: EntityId) -> Option<Self> {
+    fn of(world: &mut World, checker: &Checker<'_>, id: EntityId) -> Option<Self> {
         let class = extend::class_of(world, id)?.id.index();
-        let info = &stage.catalog[class].info;
+        let info = &checker.catalog[class].info;
         let mut values = Records::new(info.schema.root().shape(), 1);
         extend::capture(world, id, values.row_mut(0), ALL_FIELDS)?;
         let inspection = world.inspect(untyped(id))?;
@@ -125,35 +126,17 @@ impl EntityState {
     }
 }
 
-/// Two equal hash maps may print their entries in different orders.
-fn read_alike(one: &Value, other: &Value) -> bool {
-    fn sorted_entries(text: &str) -> Vec<&str> {
-        let mut entries: Vec<_> = text.split(['{', '}', ',']).map(str::trim).collect();
-        entries.sort_unstable();
-        entries
-    }
-    // A struct's `Debug` has a space after its brace, and that of a map or a set has none.
-    let holds_map = |text: &str| text.split('{').skip(1).any(|rest| !rest.starts_with(' '));
-    match (one, other) {
-        _ if one == other => true,
-        (Value::Text(one), Value::Text(other)) => {
-            holds_map(one) && sorted_entries(one) == sorted_entries(other)
-        }
-        _ => false,
-    }
-}
-
 /// The fields of the entities that a client steps and does not predict.
 #[derive(Debug, PartialEq)]
 pub(super) struct Bystanders(Vec<(EntityId, Vec<Value>)>);
 
 impl Bystanders {
-    pub(super) fn of(world: &mut World, stage: &Stage<'_>) -> Self {
+    pub(super) fn of(world: &mut World, checker: &Checker<'_>) -> Self {
         let mut entities = Vec::new();
-        let classes = stage.catalog.classes().map(|class| &class.info);
+        let classes = checker.catalog.classes().map(|class| &class.info);
         for class in classes.filter(|class| class.local || class.update_on_client) {
             extend::visit_class(world, class.id, |world, id| {
-                if !stage.is_predicted(id)
+                if !checker.is_predicted(id)
                     && let Some(inspection) = world.inspect(untyped(id))
                 {
                     let fields = inspection.all_fields().filter(|field| field.role != Role::Part);
