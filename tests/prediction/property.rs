@@ -81,7 +81,7 @@ fn play(seed: u64, config: Config) {
     let hz = rng.choice([30, 50, 60]).unwrap();
     let config = config.send_every(rng.u32(1..=3));
     let mut sim = Sim::with_config(move || game().runner("robot", hz), config).unwrap();
-    sim.check_replays(seed % 4 == 0);
+    sim.check_replays(seed.is_multiple_of(4));
     let clients = [(); 2].map(|()| sim.connect(any_link(rng)));
     let players = clients.map(|client| spawn_for::<Player>(&mut sim, client));
     let departures = sim.server().listen::<Disconnected>();
