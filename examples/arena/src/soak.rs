@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use entity_core::prelude::*;
 use entity_net::prelude::*;
-use entity_net::{ConfigError, LinkStats};
+use entity_net::{ConfigError, LinkStats, Status};
 
 use crate::cli::{Conditions, Options};
 use crate::game::{Controls, Ship};
@@ -101,6 +101,9 @@ impl Soak {
     /// One line for each client that is not equal to the server.
     fn differences(&mut self) -> Vec<String> {
         let differ = |&client: &ClientId| {
+            if self.sim.status(client) != &Status::Connected {
+                return Some(format!("{client} is not connected: {:?}", self.sim.status(client)));
+            }
             let first = self.sim.differences(client).into_iter().next()?;
             Some(format!("{client} differs: {first}"))
         };
