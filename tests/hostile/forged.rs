@@ -9,8 +9,11 @@ use crate::session::{HONEST, TICK, new_client, run_client_frame};
 /// The highest number that a header can hold.
 const HIGHEST: u64 = (1 << 48) - 1;
 
-/// The first byte of the only kind of packet that has a number.
+/// The first byte of a packet whose headers are spelled out.
 const DATA: u8 = 0xE1;
+
+/// The first two bits of the only other kind that has a number.
+const DATA_WITH_REFERENCE: u8 = 0;
 
 /// Spells a packet's header, lowest bit first.
 #[derive(Default)]
@@ -50,7 +53,7 @@ fn client_told(tick: u64, arrival: u64) -> Client {
     let mut run_frame = |client: &mut Client, frame, packets: &[Vec<u8>]| {
         run_client_frame(client, frame, packets);
         while let Some(packet) = client.poll_packet() {
-            numbered += u64::from(packet[0] == DATA);
+            numbered += u64::from(packet[0] == DATA || packet[0] & 0b11 == DATA_WITH_REFERENCE);
         }
         numbered - 1
     };

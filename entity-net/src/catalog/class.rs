@@ -5,12 +5,17 @@ use entity_core::extend::{Audience, ClassInfo, FieldInfo, List, Row, RowMut};
 use crate::config::ConfigError;
 use crate::wire::{Codec, Visibility};
 
+/// A lone word takes 7 bytes at most, and the smallest packet has room for 440.
+const MOST_SMALL_WORDS: usize = 48;
+
 /// A class, with all that the network works out about it once.
 #[derive(Debug)]
 pub(crate) struct NetClass {
     pub(crate) info: ClassInfo,
     /// If the class [`blends`](Self::blends), its rows end in one more word that counts teleports.
     pub(crate) codec: Codec,
+    /// The same for a client that gets [exact](Self::is_exact) floats.
+    exact_codec: Codec,
     /// For each RPC, the codec of its arguments.
     pub(crate) rpcs: Vec<Codec>,
     /// For each RPC, the codec of what it returns.
@@ -39,8 +44,10 @@ impl NetClass {
         groups.dedup();
         let blends = fields().any(|field| field.interpolated || field.rewind);
         let has_audiences = fields().any(|field| field.audience != Audience::All);
+        let codec = Codec::new(&info.schema, usize::from(blends));
         Self {
-            codec: Codec::new(&info.schema, usize::from(blends)),
+            exact_codec: codec.exact(),
+            codec,
             rpcs: info.rpcs.iter().map(|rpc| Codec::new(&rpc.arguments, 0)).collect(),
             answers: info.rpcs.iter().map(|rpc| Codec::new(&rpc.answer, 0)).collect(),
             input: info.input.as_ref().map(|input| Codec::new(&input.schema, 0)),
@@ -72,6 +79,12 @@ impl NetClass {
         self.codec.shape().words() + self.codec.shape().lists()
     }
 
+    /// Whether one entity's values fit in the smallest packet, whatever they are.
+    #[inline]
+    pub(crate) fn is_never_large(&self) -> bool {
+        self.codec.shape().lists() == 0 && self.codec.shape().words() <= MOST_SMALL_WORDS
+    }
+
     /// A row without its count of teleports.
     #[inline]
     pub(crate) fn fields_of<'a>(&self, row: Row<'a>) -> Row<'a> {
@@ -88,6 +101,12 @@ impl NetClass {
     #[inline]
     pub(crate) fn is_exact(&self, visibility: Visibility) -> bool {
         self.info.predicted && visibility.is_owner()
+    }
+
+    /// The codec of the rows that such a client is sent.
+    #[inline]
+    pub(crate) fn codec_for(&self, visibility: Visibility) -> &Codec {
+        if self.is_exact(visibility) { &self.exact_codec } else { &self.codec }
     }
 
     /// Whether a field of this class is kept from such a client.
@@ -114,9 +133,7 @@ impl NetClass {
                 lists[field.lists.clone()].fill(List::default());
             }
         }
-        if !self.is_exact(visibility) {
-            self.codec.quantize(rows);
-        }
+        self.codec_for(visibility).quantize(rows);
     }
 }
 

@@ -135,7 +135,7 @@ impl Client {
             return;
         }
         self.uplink.connection.count_arrival(packet.len());
-        match Packet::read(packet) {
+        match self.uplink.connection.read_packet(packet) {
             Ok(Packet::Data(data)) => {
                 if let Err(reason) = self.receive(data) {
                     self.ending = Some(Ending::now(reason));
@@ -283,8 +283,8 @@ impl Client {
 
     /// A packet that makes no sense is ignored, but a stream that makes none ends the connection.
     fn receive(&mut self, packet: DataPacket<'_>) -> Result<(), DisconnectReason> {
-        let DataPacket { number, acks, tick: header, segment, body } = packet;
-        if self.read_times(header, acks).is_err() {
+        let DataPacket { number, has_acks, tick: header, segment, body, .. } = packet;
+        if self.read_times(header, has_acks).is_err() {
             self.uplink.connection.count_rejection();
             return Ok(());
         }
@@ -314,7 +314,7 @@ impl Client {
             receipt = inbox.read_values(replicas, number, header, body).map_err(reason_for)?;
         }
         match receipt {
-            Receipt::Kept => _ = connection.mark_received(number),
+            Receipt::Kept => _ = connection.mark_received(&packet),
             Receipt::Dropped => {}
             Receipt::Rejected => connection.count_rejection(),
         }
@@ -322,15 +322,16 @@ impl Client {
     }
 
     /// Checks the ticks that a packet names, and tells the lead clock what its acknowledgements show.
-    fn read_times(&mut self, header: Option<TickHeader>, acks: Option<&[u8]>) -> Decoded<()> {
+    fn read_times(&mut self, header: Option<TickHeader>, has_acks: bool) -> Decoded<()> {
         if let Some(header) = header {
             self.check_tick(header.tick)?;
         }
-        let Some(acks) = acks else { return Ok(()) };
-        let newest_acked = self.uplink.handle_acks(acks)?;
-        let arrival = self.uplink.connection.their_acks().arrival;
+        if !has_acks {
+            return Ok(());
+        }
+        let arrival = self.uplink.connection.their_acks().tick;
         self.check_tick(arrival)?;
-        if let Some(sent) = newest_acked {
+        if let Some(sent) = self.uplink.handle_acks() {
             self.lead_clock.observe(self.time.now(), sent.local_time, arrival);
         }
         Ok(())
@@ -397,6 +398,7 @@ impl Client {
             // Only the first jump can go back, when the server is younger than the client.
             if tick < self.world.tick() {
                 Session::of(&mut self.world).inputs.restart();
+                self.uplink.restart_inputs();
             }
             extend::set_tick(&mut self.world, tick);
         }

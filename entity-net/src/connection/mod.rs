@@ -6,6 +6,7 @@ mod outbox;
 mod pacing;
 mod patience;
 mod received;
+mod references;
 mod round_trip;
 mod sent;
 mod stream;
@@ -18,6 +19,7 @@ pub(crate) use pacing::KEEPALIVE;
 use pacing::SMALL_EVENTS;
 pub(crate) use patience::Patience;
 use received::ReceivedPackets;
+use references::{OurReferences, TheirReferences};
 use round_trip::RoundTrip;
 pub(crate) use sent::StreamRange;
 use sent::{SentPacket, SentPackets};
@@ -26,7 +28,7 @@ use stream::SendStream;
 
 use crate::stats::LinkStats;
 use crate::wire::{Acks, BitWriter, DataPacket, Decoded, Goodbye, HEADER_ROOM, Lane, Lanes};
-use crate::wire::{Packet, Segment, TickHeader};
+use crate::wire::{Packet, Reference, Segment, TickHeader};
 
 /// A longer frame counts as this long towards a timeout, so that one stall ends no connection.
 pub(crate) const LONGEST_FRAME: Duration = Duration::from_secs(1);
@@ -81,9 +83,12 @@ pub(crate) struct Connection<R> {
     stats: LinkStats,
     /// The acknowledgements that were read last.
     their_acks: Acks,
-    /// The acknowledgements for the present send, and the same as bytes.
+    /// The acknowledgements for the present send, and the room that they take.
     our_acks: Acks,
-    our_acks_coded: BitWriter,
+    our_acks_bytes: usize,
+    our_references: OurReferences,
+    their_references: TheirReferences,
+    scratch: BitWriter,
     outbox: Outbox,
 }
 
@@ -108,7 +113,10 @@ impl<R> Connection<R> {
             stats: LinkStats::default(),
             their_acks: Acks::default(),
             our_acks: Acks::default(),
-            our_acks_coded: BitWriter::default(),
+            our_acks_bytes: 0,
+            our_references: OurReferences::default(),
+            their_references: TheirReferences::default(),
+            scratch: BitWriter::default(),
             outbox: Outbox::default(),
         }
     }
@@ -149,12 +157,26 @@ impl<R> Connection<R> {
         self.send_streams.events.backlog() + self.send_streams.large.backlog()
     }
 
+    /// The number that the next packet gets.
+    pub(crate) fn next_number(&self) -> u64 {
+        self.sent.next_number()
+    }
+
     pub(crate) fn has_received(&self, number: u64) -> bool {
         self.received.contains(number)
     }
 
-    /// Notes that a packet is to be acknowledged. True if it is the newest so far.
-    pub(crate) fn mark_received(&mut self, number: u64) -> bool {
+    /// Reads a packet. Its acknowledgements are then [`their_acks`](Self::their_acks).
+    pub(crate) fn read_packet<'a>(&mut self, bytes: &'a [u8]) -> Decoded<Packet<'a>> {
+        Packet::read(bytes, |name| self.their_references.find(name), &mut self.their_acks)
+    }
+
+    /// Notes that the packet which was read last is to be acknowledged. True if it is the newest.
+    pub(crate) fn mark_received(&mut self, packet: &DataPacket<'_>) -> bool {
+        let number = packet.number;
+        if packet.has_acks && !self.received.contains(number) {
+            self.their_references.insert(Reference::of(packet, &self.their_acks), packet.reference);
+        }
         let is_newest = number >= self.received.end();
         if is_newest {
             self.newest_arrived = None;
@@ -163,7 +185,7 @@ impl<R> Connection<R> {
         is_newest
     }
 
-    /// The acknowledgements that [`handle_acks`](Self::handle_acks) read last.
+    /// The acknowledgements that were read last.
     pub(crate) fn their_acks(&self) -> &Acks {
         &self.their_acks
     }
@@ -173,14 +195,9 @@ impl<R> Connection<R> {
         self.sent.oldest_record()
     }
 
-    /// Reads acknowledgements. `on_acked` gets the number and record of each packet that they are
-    /// the first to name, oldest first.
-    pub(crate) fn handle_acks(
-        &mut self,
-        coded: &[u8],
-        mut on_acked: impl FnMut(u64, &R),
-    ) -> Decoded<()> {
-        self.their_acks.read(coded)?;
+    /// Acts on the acknowledgements that were read last. `on_acked` gets the number and record of
+    /// each packet that they are the first to name, oldest first.
+    pub(crate) fn handle_acks(&mut self, mut on_acked: impl FnMut(u64, &R)) {
         let ends_silence = self.is_in_outage();
         if ends_silence || self.do_acks_skip_an_outage() {
             self.outage_end = self.now;
@@ -194,6 +211,7 @@ impl<R> Connection<R> {
         let mut newest = None;
         self.sent.acknowledge(&acks.runs, |number, packet| {
             congestion.on_acked(packet.departure);
+            self.our_references.note_acked(number);
             if let Some(stream) = &packet.stream {
                 send_streams[stream.lane].mark_delivered(stream.bytes.clone());
             }
@@ -212,12 +230,11 @@ impl<R> Connection<R> {
             // Waiting to hear what became of the last packets would cost another round trip.
             self.sent.give_up_all(|packet| resend(send_streams, packet));
         }
-        Ok(())
     }
 
-    /// Starts a send: finds the packets that are lost, and prepares the acknowledgements. `arrival`
-    /// is for [`Acks::arrival`].
-    pub(crate) fn begin_send(&mut self, arrival: u64) {
+    /// Starts a send: finds the packets that are lost, and prepares the acknowledgements. `tick`
+    /// is for [`Acks::tick`].
+    pub(crate) fn begin_send(&mut self, tick: u64) {
         let timeout = self.round_trip.loss_timeout() + self.interval;
         let has_no_queue = self.was_answered_at_once() == Some(true)
             || (self.is_in_outage() && self.congestion.base_delay() < LOCAL_ROUND_TRIP);
@@ -241,16 +258,15 @@ impl<R> Connection<R> {
         self.earn_credit();
 
         self.our_acks.streams = self.receive_streams.map(ReceiveStream::received);
-        self.our_acks.arrival = arrival;
+        self.our_acks.tick = tick;
         self.our_acks.delay = self.now - self.newest_arrived.unwrap_or(self.now);
         self.received.report(&mut self.our_acks.runs);
-        self.our_acks_coded.clear();
-        self.our_acks.write(&mut self.our_acks_coded);
+        self.our_acks_bytes = self.our_acks.most_bytes();
     }
 
     /// The room for stream bytes and body in a packet, by its place in the send.
     pub(crate) fn room(&self, part: usize) -> usize {
-        let acks = if part == 0 { self.our_acks_coded.len() } else { 0 };
+        let acks = if part == 0 { self.our_acks_bytes } else { 0 };
         self.packet_size - HEADER_ROOM - acks
     }
 
@@ -259,16 +275,17 @@ impl<R> Connection<R> {
         Some(StreamRange { lane, bytes: self.send_streams[lane].next_range(room)? })
     }
 
-    /// Queues a packet whose body is `body` end to end, and gives its length.
-    pub(crate) fn send<'a>(
+    /// Queues a packet with the body that `write_body` writes, and gives its length.
+    pub(crate) fn send(
         &mut self,
         packet: OutgoingPacket<R>,
-        body: impl IntoIterator<Item = &'a [u8]>,
+        write_body: impl FnOnce(&mut BitWriter),
     ) -> usize {
         let OutgoingPacket { part, tick, stream, record } = packet;
         let headers = DataPacket {
             number: self.sent.next_number(),
-            acks: (part == 0).then(|| self.our_acks_coded.as_bytes()),
+            reference: self.our_references.in_use(),
+            has_acks: part == 0,
             tick,
             segment: stream.as_ref().map(|&StreamRange { lane, ref bytes }| Segment {
                 lane,
@@ -278,14 +295,15 @@ impl<R> Connection<R> {
             body: &[],
         };
         let len = self.outbox.push(|out| {
-            headers.write(out);
-            body.into_iter().for_each(|bytes| out.raw(bytes));
+            headers.write(out, &self.our_acks, &mut self.scratch);
+            write_body(out);
         });
-        debug_assert!(len <= self.packet_size);
-        self.sent.push(self.congestion.on_sent(self.now, len), stream, record);
-        if part == 0 {
+        if headers.has_acks {
+            self.our_references.note_sent(Reference::of(&headers, &self.our_acks));
             self.received.mark_reported();
         }
+        debug_assert!(len <= self.packet_size);
+        self.sent.push(self.congestion.on_sent(self.now, len), stream, record);
         self.last_sent = self.now;
         self.count_departure(len);
         len
@@ -315,7 +333,7 @@ impl<R> Connection<R> {
 
     /// Answers a peer that has evidently not heard the goodbye.
     pub(crate) fn repeat_goodbye(&mut self, goodbye: &Goodbye, packet: &[u8]) {
-        if self.outbox.is_empty() && matches!(Packet::read(packet), Ok(Packet::Data(_))) {
+        if self.outbox.is_empty() && matches!(self.read_packet(packet), Ok(Packet::Data(_))) {
             self.send_goodbye(goodbye);
         }
     }

@@ -25,7 +25,8 @@ impl<R> Connection<R> {
     pub(crate) fn repeat_recent_events(&mut self, most_bytes: usize) {
         let (sends, bytes) = match self.congestion.found_bandwidth() {
             Some(rate) => (8, (rate * self.interval.as_secs_f64() / 6.0).min(512.0) as usize),
-            None => (2, 512),
+            None if self.sent.may_lose_two_in_a_row() => (2, 512),
+            None => (1, 512),
         };
         self.send_streams.events.repeat_recent(sends, bytes.min(most_bytes));
     }
@@ -50,7 +51,7 @@ impl<R> Connection<R> {
             return wanted;
         }
         let packets = (sendable / self.packet_size as f64).ceil().max(0.0) as usize;
-        wanted.min((packets * self.room(1)).saturating_sub(self.our_acks_coded.len()))
+        wanted.min((packets * self.room(1)).saturating_sub(self.our_acks_bytes))
     }
 
     /// How many bytes of events to send now. A few go at once, unless the rate is far overdrawn.

@@ -8,9 +8,6 @@ use crate::wire::Acks;
 /// Each packet is acknowledged in this many sends, in case some of them are lost.
 const REPEATS: usize = 8;
 
-/// Acknowledgements reach at least this far back, for packets that come late.
-const LEAST_REACH: u64 = 32;
-
 /// Past this, a packet is too old to acknowledge.
 const MOST_REACH: u64 = 4096;
 
@@ -62,7 +59,8 @@ impl ReceivedPackets {
     pub(super) fn report(&self, runs: &mut Vec<Range<u64>>) {
         let end = self.end();
         let since = if self.ends.len() >= REPEATS { self.ends[0] } else { 0 };
-        let oldest = since.min(end.saturating_sub(LEAST_REACH)).max(end.saturating_sub(MOST_REACH));
+        let oldest =
+            since.min(end.saturating_sub(Acks::LEAST_REACH)).max(end.saturating_sub(MOST_REACH));
         let recent =
             self.runs.iter().rev().take_while(|run| run.end > oldest).take(Acks::MOST_RUNS);
         runs.clear();

@@ -13,6 +13,12 @@ const FORGET_AFTER: Duration = Duration::from_secs(30);
 /// Loss is averaged over about this many packets.
 const LOSS_WINDOW: u64 = 200;
 
+/// Past this loss, chance alone takes two packets in a row more than once in 600.
+const HEAVY_LOSS: f32 = 0.04;
+
+/// For this many packets after two in a row were lost, that is taken to happen again.
+const BURST_MEMORY: u64 = 100;
+
 /// Some bytes of one stream.
 #[derive(Clone, Debug)]
 pub(crate) struct StreamRange {
@@ -58,6 +64,9 @@ pub(super) struct SentPackets<R> {
     first_in_reach: u64,
     bytes_in_flight: usize,
     loss: f32,
+    /// One past the last packet that was lost, and past the last that was lost right after another.
+    lost_end: u64,
+    burst_end: u64,
 }
 
 impl<R> SentPackets<R> {
@@ -70,6 +79,8 @@ impl<R> SentPackets<R> {
             first_in_reach: 0,
             bytes_in_flight: 0,
             loss: 0.0,
+            lost_end: 0,
+            burst_end: 0,
         }
     }
 
@@ -80,6 +91,11 @@ impl<R> SentPackets<R> {
     /// The share of recent packets that were never acknowledged.
     pub(super) fn loss(&self) -> f32 {
         self.loss
+    }
+
+    /// Whether two packets in a row are likely enough to be lost, or too few have gone to tell.
+    pub(super) fn may_lose_two_in_a_row(&self) -> bool {
+        self.loss > HEAVY_LOSS || self.first_undecided - self.burst_end < BURST_MEMORY
     }
 
     pub(super) fn bytes_in_flight(&self) -> usize {
@@ -172,6 +188,10 @@ impl<R> SentPackets<R> {
                 packet.fate = Fate::Lost;
                 self.bytes_in_flight -= packet.departure.bytes;
                 on_lost(packet);
+                if self.lost_end == self.first_undecided {
+                    self.burst_end = self.first_undecided + 1;
+                }
+                self.lost_end = self.first_undecided + 1;
             }
             self.first_undecided += 1;
         }

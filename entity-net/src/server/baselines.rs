@@ -1,8 +1,10 @@
 //! Which values one client is known to have, and so what it lacks.
 
+use super::in_flight::SentSeats;
+use super::known_ticks::KnownTicks;
 use super::snapshot::{Block, History, Seat, Since};
 use crate::bit_set::BitSet;
-use crate::wire::{MessageCounts, Visibility};
+use crate::wire::{MessageCounts, Trend, Visibility};
 
 /// Why some seats have a baseline of their own, until their turn comes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,6 +20,10 @@ pub(super) enum SetAside {
 pub(super) struct Baseline {
     pub(super) seats: u64,
     pub(super) tick: u64,
+    /// The ticks before that one whose values it has too, once it has read what this `needs`.
+    known: KnownTicks,
+    /// Whether its entities were spawned in `tick`, and their first values are in an event message.
+    is_newborn: bool,
     /// Whether `tick` was amended, so that the client's values for it are not known after all.
     is_void: bool,
     pub(super) visibility: Visibility,
@@ -38,9 +44,32 @@ impl Baseline {
         tick: u64,
         needs: MessageCounts,
     ) -> Self {
-        let since = Since::Unchanged;
-        let (is_void, set_aside) = (false, None);
-        Self { seats, tick, is_void, visibility, needs, set_aside, last_sent: tick, since }
+        Self {
+            seats,
+            tick,
+            known: KnownTicks::ONLY_THE_BASELINE,
+            is_newborn: false,
+            is_void: false,
+            visibility,
+            needs,
+            set_aside: None,
+            last_sent: tick,
+            since: Since::Unchanged,
+        }
+    }
+
+    /// The same, for entities that were spawned in its tick.
+    pub(super) fn of_newborns(self) -> Self {
+        Self { is_newborn: true, ..self }
+    }
+
+    /// Whether its entities have changed since the tick after their spawn, and the client is known
+    /// to have only their first values.
+    #[inline]
+    pub(super) fn is_of_moving_newborns(&self) -> bool {
+        self.is_newborn
+            && self.set_aside.is_none()
+            && matches!(self.since, Since::Changed { baseline, .. } if baseline == self.tick)
     }
 
     /// The same, for a client that must also read what this `needs`.
@@ -52,6 +81,27 @@ impl Baseline {
     #[inline]
     pub(super) fn changes(&self, block: &Block, among: u64) -> Since {
         if self.is_void { Since::Forgotten { seats: among } } else { block.since(self.tick, among) }
+    }
+
+    /// A second baseline for a chunk of the tick `now`, from `floor` on.
+    #[inline]
+    pub(super) fn earlier(&self, now: u64, floor: u64) -> Option<u64> {
+        let gap =
+            self.known.gap_near(Trend::usual_gap(now - self.tick), self.tick.checked_sub(floor)?);
+        Some(self.tick - gap?)
+    }
+
+    /// What is known once the client has these seats as of a later `tick`, with what that `needs`.
+    /// It has `read` so many messages.
+    #[inline]
+    fn known_from(&self, tick: u64, needs: MessageCounts, read: MessageCounts) -> KnownTicks {
+        // Otherwise the old values could still be waiting for a message when the new ones are used.
+        if !self.is_void && self.needs.beyond(read).is_met_by(needs) {
+            let known = if self.is_newborn { KnownTicks::OF_NEWBORNS } else { self.known };
+            known.and_later(tick - self.tick)
+        } else {
+            KnownTicks::ONLY_THE_BASELINE
+        }
     }
 
     /// Some of its seats, which keep their place in the line.
@@ -68,6 +118,11 @@ impl Baseline {
         }
     }
 
+    /// What is known as of `tick`, for a tick up to which the baseline is [true](Self::true_until).
+    fn known_at(&self, tick: u64) -> KnownTicks {
+        self.known.after_rest(tick - self.tick)
+    }
+
     /// Two can be one if there is a tick that is a true baseline for both.
     fn can_merge(&self, other: &Self) -> bool {
         self.visibility == other.visibility
@@ -76,6 +131,16 @@ impl Baseline {
             && self.set_aside.is_none()
             && other.set_aside.is_none()
             && self.tick.max(other.tick) <= self.true_until().min(other.true_until())
+            && !self.would_cost_the_trend_of(other)
+            && !other.would_cost_the_trend_of(self)
+    }
+
+    /// Whether these seats are too new to have a second baseline, while those move and have one.
+    fn would_cost_the_trend_of(&self, other: &Self) -> bool {
+        self.tick >= other.tick
+            && self.known == KnownTicks::ONLY_THE_BASELINE
+            && other.known != KnownTicks::ONLY_THE_BASELINE
+            && matches!(other.since, Since::Changed { .. })
     }
 
     fn is_void_at(&self, tick: u64) -> bool {
@@ -142,12 +207,22 @@ impl Baselines {
         self.mark_pending(block);
     }
 
+    /// [`insert`](Self::insert) for values that were sent as differences from the seats' baseline,
+    /// in a message that waits for all that this needs.
+    pub(super) fn insert_next(&mut self, block: u32, mut baseline: Baseline) {
+        if let Some(old) = self.of(block).iter().find(|it| it.seats & baseline.seats != 0) {
+            baseline.known = old.known_from(baseline.tick, baseline.needs, old.needs);
+        }
+        self.insert(block, baseline);
+    }
+
     /// Has these seats sent whole, until a packet from after `tick` is acknowledged.
     pub(super) fn void(&mut self, block: u32, seats: u64, tick: u64) {
         while let Some(&old) =
             self.of(block).iter().find(|it| it.seats & seats != 0 && !it.is_void_at(tick))
         {
-            self.insert(block, Baseline { seats: old.seats & seats, tick, is_void: true, ..old });
+            let seats = old.seats & seats;
+            self.insert(block, Baseline { seats, tick, is_newborn: false, is_void: true, ..old });
         }
     }
 
@@ -161,19 +236,30 @@ impl Baselines {
 
     /// Moves a baseline on to `tick` with nothing sent, since the client would see no difference.
     pub(super) fn skip_to(&mut self, block: u32, place: usize, tick: u64) {
-        self.by_block[block as usize][place].tick = tick;
+        let baseline = &mut self.by_block[block as usize][place];
+        baseline.is_newborn &= baseline.tick == tick;
+        (baseline.known, baseline.tick) = (baseline.known_at(tick), tick);
     }
 
     /// Notes that the client has these seats as of `tick`, or will once it has read what it `needs`.
+    /// It has `read` so many messages.
     #[inline]
-    pub(super) fn acknowledge(&mut self, block: u32, seats: u64, tick: u64, needs: MessageCounts) {
+    pub(super) fn acknowledge(
+        &mut self,
+        SentSeats { block, seats }: SentSeats,
+        tick: u64,
+        needs: MessageCounts,
+        read: MessageCounts,
+    ) {
         let Some(baselines) = self.by_block.get_mut(block as usize) else { return };
         for at in 0..baselines.len() {
             let old = &mut baselines[at];
             if old.tick >= tick || old.seats & seats == 0 {
                 continue;
             }
-            let new = Baseline { seats: old.seats & seats, tick, is_void: false, needs, ..*old };
+            let known = old.known_from(tick, needs, read);
+            let (acked, is_newborn, is_void) = (old.seats & seats, false, false);
+            let new = Baseline { seats: acked, tick, known, is_newborn, is_void, needs, ..*old };
             if new.seats == old.seats {
                 *old = new;
             } else {
@@ -222,7 +308,10 @@ fn merge(baselines: &mut Vec<Baseline>, block: &Block) {
         let later = baselines[at];
         if let Some(earlier) = baselines[..at].iter_mut().find(|it| it.can_merge(&later)) {
             earlier.seats |= later.seats;
-            earlier.tick = earlier.tick.max(later.tick);
+            let tick = earlier.tick.max(later.tick);
+            earlier.known = earlier.known_at(tick).shared_with(later.known_at(tick));
+            earlier.is_newborn &= later.is_newborn && earlier.tick == later.tick;
+            earlier.tick = tick;
             earlier.last_sent = earlier.last_sent.min(later.last_sent);
             earlier.since = earlier.changes(block, earlier.seats);
             baselines.swap_remove(at);

@@ -15,6 +15,7 @@ use super::snapshot::Snapshot;
 use crate::connection::LONGEST_FRAME;
 use crate::peer::{ClientId, DisconnectReason};
 use crate::shared::Shared;
+use crate::wire::InputCoder;
 
 /// Every connection, and the queue of what the game is yet to hear from them.
 #[derive(Default)]
@@ -27,6 +28,7 @@ pub(super) struct Clients {
     last_views: BTreeMap<ClientId, Shared<Viewer>>,
     next_id: u64,
     events: VecDeque<(ClientId, ClientEvent)>,
+    input_coder: InputCoder,
 }
 
 impl Clients {
@@ -133,7 +135,8 @@ impl Clients {
             return false;
         };
         let acked_before = remote.downlink.read().events;
-        let mut reception = Reception { world, snapshot, settings, events: &mut self.events };
+        let Self { events, input_coder, .. } = self;
+        let mut reception = Reception { world, snapshot, settings, events, input_coder };
         match remote.receive(packet, &mut reception) {
             Ok(()) => remote.downlink.read().events > acked_before,
             Err(reason) => {

@@ -12,8 +12,8 @@ use super::shares::Shares;
 use crate::MAX_PACKET_BYTES;
 use crate::connection::{Connection, KEEPALIVE, OutgoingPacket, StreamRange};
 use crate::recent_ticks::RecentTicks;
-use crate::wire::{Decoded, EventMessage, HEADER_ROOM, Lane, Lanes, LargeMessage, Message};
-use crate::wire::{MessageCounts, seats_in};
+use crate::wire::{DataPacket, EventMessage, HEADER_ROOM, Lane, Lanes, LargeMessage, Message};
+use crate::wire::{MessageCoder, MessageCounts, seats_in};
 
 /// The streams' most bytes in one send, however wide the link is.
 pub(super) const MOST_STREAM_BYTES: usize = 48 * (MAX_PACKET_BYTES - HEADER_ROOM);
@@ -43,6 +43,8 @@ pub(super) enum LargeBase {
 pub(super) struct Downlink {
     pub(super) connection: Connection<PacketRecord>,
     pub(super) baselines: Baselines,
+    /// The highest floor that the client may have been told.
+    pub(super) floor: u64,
     pub(super) owed: Owed,
     pub(super) chunks: ChunksInFlight,
     pub(super) budget: Budget,
@@ -52,6 +54,7 @@ pub(super) struct Downlink {
     /// The ticks that did not get the input that the client gave for them.
     pub(super) late_inputs: RecentTicks,
     keyframes: Keyframes,
+    message_coder: MessageCoder,
     messages: Lanes<MessagesInFlight>,
     /// The last large message that any event message waits for.
     awaited_large: u64,
@@ -77,6 +80,7 @@ impl Downlink {
         Self {
             connection: Connection::new(now, settings.config.max_packet_bytes, interval),
             baselines: Baselines::default(),
+            floor: 0,
             owed: Owed::default(),
             chunks: ChunksInFlight::default(),
             budget: Budget::new(settings.config.byte_budget),
@@ -84,6 +88,7 @@ impl Downlink {
             checkpoint_wanted: None,
             late_inputs: RecentTicks::default(),
             keyframes: Keyframes::default(),
+            message_coder: MessageCoder::default(),
             messages: Lanes::default(),
             awaited_large: 0,
             last_events_end: Lanes::default(),
@@ -123,10 +128,16 @@ impl Downlink {
         self.connection.send_streams.events.pending() + self.awaited_large_bytes() > 0
     }
 
-    pub(super) fn push_events(&mut self, message: EventMessage<'_>) {
+    /// Puts a message in the stream of events, and gives where it ends.
+    pub(super) fn push_message(&mut self, message: Message<'_>) -> u64 {
         let stream = &mut self.connection.send_streams.events;
-        stream.push(|out| Message::Events(message).write(out));
-        self.messages.events.push(message.version.tick, stream.end(), message.needs_large);
+        stream.push(|out| self.message_coder.write(out, message));
+        stream.end()
+    }
+
+    pub(super) fn push_events(&mut self, message: EventMessage<'_>) {
+        let end = self.push_message(Message::Events(message));
+        self.messages.events.push(message.version.tick, end, message.needs_large);
         self.awaited_large = self.awaited_large.max(message.needs_large);
     }
 
@@ -164,27 +175,27 @@ impl Downlink {
     }
 
     /// Notes a packet from the client, which came before `next_tick`.
-    pub(super) fn mark_received(&mut self, number: u64, next_tick: u64) {
-        if self.connection.mark_received(number) {
+    pub(super) fn mark_received(&mut self, packet: &DataPacket<'_>, next_tick: u64) {
+        if self.connection.mark_received(packet) {
             self.arrival = next_tick;
         }
     }
 
     /// Moves on the baselines and the messages that the client says it has.
-    pub(super) fn handle_acks(&mut self, acks: &[u8]) -> Decoded<()> {
+    pub(super) fn handle_acks(&mut self) {
         let now = self.connection.now();
         let backlog_before = self.connection.backlog();
-        self.connection.handle_acks(acks, |_, record| {
+        let read = self.read();
+        self.connection.handle_acks(|_, record| {
             self.last_ack = now;
             for sent in self.chunks.of(record) {
-                self.baselines.acknowledge(sent.block, sent.seats, record.tick, record.needs);
+                self.baselines.acknowledge(sent, record.tick, record.needs, read);
             }
-        })?;
+        });
         if self.connection.backlog() < backlog_before {
             self.stream_moved = now;
             self.note_messages_read();
         }
-        Ok(())
     }
 
     pub(super) fn begin_send(&mut self) {
@@ -297,7 +308,7 @@ impl Downlink {
 
     fn send_without_values(&mut self, part: usize, stream: Option<StreamRange>) {
         let record = self.chunks.record(0, MessageCounts::default(), std::iter::empty());
-        let len = self.connection.send(OutgoingPacket { part, tick: None, stream, record }, []);
+        let len = self.connection.send(OutgoingPacket { part, tick: None, stream, record }, |_| ());
         self.budget.spend(len);
     }
 

@@ -74,17 +74,16 @@ impl Ended {
         if !self.is_draining() {
             return self.downlink.connection.repeat_goodbye(&self.goodbye, packet);
         }
-        match Packet::read(packet) {
+        match self.downlink.connection.read_packet(packet) {
             Ok(Packet::Close(_)) => self.stop_draining(),
-            Ok(Packet::Data(data)) => {
-                if data.acks.is_some_and(|acks| self.downlink.handle_acks(acks).is_ok())
-                    && self.downlink.connection.backlog() == 0
-                {
+            Ok(Packet::Data(data)) if data.has_acks => {
+                self.downlink.handle_acks();
+                if self.downlink.connection.backlog() == 0 {
                     self.stop_draining();
                     self.downlink.connection.send_goodbye(&self.goodbye);
                 }
             }
-            Ok(Packet::Stall(_)) | Err(_) => {}
+            Ok(Packet::Data(_) | Packet::Stall(_)) | Err(_) => {}
         }
     }
 

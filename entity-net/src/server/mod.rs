@@ -15,6 +15,7 @@ mod downlink;
 mod ended;
 mod in_flight;
 mod keyframes;
+mod known_ticks;
 mod owed;
 mod rejoining;
 mod relevancy;

@@ -17,7 +17,8 @@ use crate::connection::Patience;
 use crate::peer::{ClientId, DisconnectReason};
 use crate::session::{MOST_SAMPLES, Session, Timing, owner_of};
 use crate::shared::Shared;
-use crate::wire::{BitReader, DataPacket, Decoded, InputRun, Lane, Malformed, Message, Packet};
+use crate::wire::{BitReader, DataPacket, Decoded, InputCoder, InputRun, Lane, Malformed};
+use crate::wire::{Message, MessageCoder, Packet};
 
 /// How far a client has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,6 +60,7 @@ pub(super) struct Reception<'a> {
     pub(super) snapshot: &'a Snapshot,
     pub(super) settings: &'a Settings,
     pub(super) events: &'a mut VecDeque<(ClientId, ClientEvent)>,
+    pub(super) input_coder: &'a mut InputCoder,
 }
 
 /// All that the server keeps for one open connection.
@@ -70,6 +72,7 @@ pub(super) struct RemoteClient {
     /// Whether its next event message is its last.
     is_leaving: bool,
     demand: Demand,
+    message_coder: MessageCoder,
     /// Why the transport could not send the latest packet, if it could not.
     pub(super) send_error: Option<String>,
     /// Kept apart, so that a client cannot keep the server's stall going with its own.
@@ -94,6 +97,7 @@ impl RemoteClient {
             progress: Progress::Greeting,
             is_leaving: false,
             demand: Demand::default(),
+            message_coder: MessageCoder::default(),
             send_error: None,
             servers_stall: Patience::default(),
             clients_stall: Patience::default(),
@@ -161,7 +165,7 @@ impl RemoteClient {
         reception: &mut Reception<'_>,
     ) -> Result<(), DisconnectReason> {
         self.downlink.connection.count_arrival(packet.len());
-        let outcome = match Packet::read(packet) {
+        let outcome = match self.downlink.connection.read_packet(packet) {
             Ok(Packet::Close(goodbye)) => return Err(as_said_by_client(goodbye.reason)),
             Ok(Packet::Stall(time)) => {
                 let time = time.min(reception.settings.config.max_stall);
@@ -171,13 +175,16 @@ impl RemoteClient {
             Ok(Packet::Data(data)) if data.segment.is_some_and(|it| it.lane == Lane::Large) => {
                 Err(Malformed("only a server sends large values"))
             }
-            Ok(Packet::Data(DataPacket { number, acks, segment, body, .. })) => {
+            Ok(Packet::Data(data)) => {
                 let stream = &mut self.downlink.connection.receive_streams.events;
-                if segment.is_none_or(|segment| stream.insert(segment)) {
-                    self.downlink.mark_received(number, reception.world.tick());
+                if data.segment.is_none_or(|segment| stream.insert(segment)) {
+                    self.downlink.mark_received(&data, reception.world.tick());
                 }
                 self.read_messages(reception)?;
-                self.read_acks_and_inputs(acks, body, reception)
+                if data.has_acks {
+                    self.downlink.handle_acks();
+                }
+                self.read_inputs(data, reception)
             }
             Err(error) => Err(error),
         };
@@ -191,17 +198,16 @@ impl RemoteClient {
         let Settings { config, manifest, .. } = reception.settings;
         // Either kind can be somewhat longer on the wire than what it is measured against.
         let longest = config.max_request_bytes.max(manifest.len()).saturating_mul(3).max(1 << 16);
-        let connection = &mut self.downlink.connection;
-        while let Some(message) = connection.receive_streams.events.peek(longest)? {
+        while let Some(message) = self.downlink.connection.receive_streams.events.peek(longest)? {
             let is_greeting = self.progress == Progress::Greeting;
-            let event = match Message::read(message)? {
+            let event = match self.message_coder.read(message)? {
                 Message::Hello { manifest: theirs } if is_greeting => {
                     if let Some(difference) = manifest::first_difference(manifest, theirs) {
                         return Err(DisconnectReason::Mismatch(difference));
                     }
                     let welcome =
                         Message::Welcome { client: self.id, send_every: config.send_every };
-                    connection.send_streams.events.push(|out| welcome.write(out));
+                    self.downlink.push_message(welcome);
                     self.progress = Progress::Joining;
                     ClientEvent::Joined { user_id: self.user_id }
                 }
@@ -222,31 +228,24 @@ impl RemoteClient {
                 }
                 _ => return Err(Malformed::OUT_OF_TURN.into()),
             };
-            connection.receive_streams.events.pop();
+            self.downlink.connection.receive_streams.events.pop();
             reception.events.push_back((self.id, event));
         }
         Ok(())
     }
 
-    fn read_acks_and_inputs(
+    /// Inputs for an entity that the client does not own are dropped: it may have just lost it.
+    fn read_inputs(
         &mut self,
-        acks: Option<&[u8]>,
-        body: &[u8],
+        packet: DataPacket<'_>,
         reception: &mut Reception<'_>,
     ) -> Decoded<()> {
-        if let Some(acks) = acks {
-            self.downlink.handle_acks(acks)?;
-        }
-        self.read_inputs(body, reception)
-    }
-
-    /// Inputs for an entity that the client does not own are dropped: it may have just lost it.
-    fn read_inputs(&mut self, body: &[u8], reception: &mut Reception<'_>) -> Decoded<()> {
-        let Reception { world, snapshot, settings, .. } = reception;
+        let Reception { world, snapshot, settings, input_coder, .. } = reception;
         if self.demand.input_bytes > settings.config.max_unpacked_bytes() {
             return Err(Malformed("one frame's inputs are larger than the limit"));
         }
-        let mut input = BitReader::new(body);
+        let their_tick = packet.has_acks.then_some(self.downlink.connection.their_acks().tick);
+        let mut input = BitReader::new(packet.body);
         let mut allowance = settings.config.request_allowance();
         while !input.rest().is_empty() {
             let run = InputRun::read(&mut input)?;
@@ -257,7 +256,7 @@ impl RemoteClient {
                 continue;
             }
             let before = allowance.bytes;
-            let samples = run.samples(codec, &mut allowance);
+            let samples = input_coder.read(run.coded, codec, their_tick, &mut allowance);
             self.demand.input_bytes += before - allowance.bytes;
             let next_tick = world.tick();
             let buffer = Session::of(*world).inputs.get_or_insert(run.entity);

@@ -7,7 +7,7 @@ use entity_core::extend::{Layout, Leaf, LeafKind, Records};
 
 use super::payloads::Payloads;
 use crate::peer::ClientId;
-use crate::wire::{Sample, ViewTime};
+use crate::wire::{Sample, SampleRef, ViewTime};
 
 /// How many ticks ahead of the server a client's input may be, and how many a client keeps.
 pub(crate) const MOST_SAMPLES: usize = 256;
@@ -37,6 +37,8 @@ pub(crate) struct InputBuffer {
     payloads: Payloads,
     /// A client's payloads that came too late, and those that they have pushed back.
     late_payloads: Payloads,
+    /// The values of samples that are no longer needed, for their memory.
+    spares: Vec<Records>,
 }
 
 /// Whether an input that arrives shows that its tick runs otherwise than the client predicted.
@@ -138,7 +140,7 @@ impl InputBuffer {
         &mut self,
         layout: &Layout,
         client: ClientId,
-        mut sample: Sample,
+        SampleRef { tick, view, value }: SampleRef<'_>,
         next_tick: u64,
     ) -> Timing {
         if self.source != Some(client) {
@@ -146,10 +148,14 @@ impl InputBuffer {
             let first_unheard_tick = self.first_unheard_tick.min(next_tick);
             *self = Self { source: Some(client), first_unheard_tick, ..Self::default() };
         }
-        if sample.tick >= next_tick + MOST_SAMPLES as u64 {
+        let is_new = tick >= self.first_unheard_tick;
+        let is_repeat = !is_new && (tick < next_tick || self.at(tick, self.source).is_some());
+        if is_repeat || tick >= next_tick + MOST_SAMPLES as u64 {
             return Timing::Fine;
         }
-        let is_new = sample.tick >= self.first_unheard_tick;
+        let mut sample = Sample { tick, view, value: self.spares.pop().unwrap_or_default() };
+        sample.value.reset(layout.shape(), 0);
+        sample.value.push(value);
         let has_late_presses = self.late.is_some() || !self.late_payloads.is_empty();
         let as_sent = (is_new && has_late_presses).then(|| sample.value.clone());
         if is_new {
@@ -163,15 +169,15 @@ impl InputBuffer {
             }
         }
         if sample.tick < next_tick {
-            if !is_new {
-                return Timing::Fine;
-            }
             self.late = Some(sample.value);
             return Timing::Late;
         }
         let is_altered = as_sent.is_some_and(|as_sent| as_sent != sample.value);
         // The last tick's input stays, for the hooks of slower runners in its period.
-        while self.samples.pop_front_if(|old| old.tick + 1 < next_tick).is_some() {}
+        while let Some(mut old) = self.samples.pop_front_if(|old| old.tick + 1 < next_tick) {
+            old.value.resize(0);
+            self.spares.push(old.value);
+        }
         if let Err(at) = self.samples.binary_search_by_key(&sample.tick, |known| known.tick) {
             self.samples.insert(at, sample);
         }

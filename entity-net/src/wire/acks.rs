@@ -1,14 +1,15 @@
 //! Acknowledgements, as ranges of packet numbers.
 //!
-//! The newest range's end is written in full. After that come only lengths, going back in time: of
+//! After the newest range's end come only lengths, going back in time: of
 //! a range, of the gap before it, of the next range, and so on. None is zero, so each is written
-//! less one.
+//! less one. The oldest range often just fills the usual reach, and then a flag stands for its length.
 
 use std::ops::Range;
 use std::time::Duration;
 
 use super::bits::{BitReader, BitWriter};
 use super::lane::Lanes;
+use super::reference::Reference;
 use super::{Decoded, Malformed};
 
 /// The Golomb order for the length of a range.
@@ -25,8 +26,9 @@ pub(crate) struct Acks {
     pub(crate) streams: Lanes<u64>,
     /// Ranges of packet numbers, newest first. None is empty, and no two touch.
     pub(crate) runs: Vec<Range<u64>>,
-    /// From the server: the tick that was next when the newest of those packets arrived.
-    pub(crate) arrival: u64,
+    /// From the server: the tick that was next when the newest of those packets arrived. From a
+    /// client: its own next tick.
+    pub(crate) tick: u64,
     /// How long ago the newest of those packets arrived. It is sent in whole milliseconds, rounded
     /// up, so that a link with no delay is not measured to have one.
     pub(crate) delay: Duration,
@@ -36,18 +38,37 @@ impl Acks {
     /// There are no more ranges than this.
     pub(crate) const MOST_RUNS: usize = 128;
 
-    pub(crate) fn write(&self, out: &mut BitWriter) {
-        out.count(self.streams.events);
-        out.count(self.arrival);
+    /// Room for all but the ranges, with each count at its longest.
+    const MOST_FIXED_BYTES: usize = 48;
+
+    /// They reach at least this far back from the newest packet, for those that come late.
+    pub(crate) const LEAST_REACH: u64 = 32;
+
+    /// At most how many bytes they take.
+    pub(crate) fn most_bytes(&self) -> usize {
+        let code_bits = |value: u64| 2 * (u64::BITS - value.leading_zeros()) as usize + 1;
+        let lengths = self.runs.iter().map(|run| code_bits(run.end - run.start));
+        let gaps = self.runs.array_windows().map(|[newer, run]| code_bits(newer.start - run.end));
+        Self::MOST_FIXED_BYTES + lengths.chain(gaps).sum::<usize>().div_ceil(8)
+    }
+
+    pub(super) fn write(&self, out: &mut BitWriter, expected: Option<&Reference>) {
+        out.count_near(self.streams.events, expected.map(|it| it.acked_events), 0);
+        out.count_near(self.tick, expected.map(|it| it.acks_tick), 0);
         out.small(self.runs.len() as u32);
-        let mut newer: Option<&Range<u64>> = None;
-        for run in &self.runs {
-            match newer {
-                None => out.count(run.end),
-                Some(newer) => out.small((newer.start - run.end - 1) as u32),
+        for (at, run) in self.runs.iter().enumerate() {
+            match at.checked_sub(1) {
+                None => out.count_near(run.end, expected.map(|it| it.acked_end), 0),
+                Some(newer) => out.small((self.runs[newer].start - run.end - 1) as u32),
+            }
+            if at + 1 == self.runs.len() && expected.is_some() {
+                let fills_the_reach = run.start + Self::LEAST_REACH == self.runs[0].end;
+                out.flag(fills_the_reach);
+                if fills_the_reach {
+                    break;
+                }
             }
             out.golomb((run.end - run.start - 1) as u32, LENGTH_ORDER);
-            newer = Some(run);
         }
         let large = Some(self.streams.large).filter(|&offset| offset > 0);
         out.option(large, BitWriter::count);
@@ -58,27 +79,34 @@ impl Acks {
     }
 
     /// Overwrites `self`, to keep its memory.
-    pub(crate) fn read(&mut self, bytes: &[u8]) -> Decoded<()> {
+    pub(super) fn read(
+        &mut self,
+        input: &mut BitReader<'_>,
+        expected: Option<&Reference>,
+    ) -> Decoded<()> {
         const BELOW_ZERO: Malformed = Malformed("acknowledgements are out of range");
-        let input = &mut BitReader::new(bytes);
-        self.streams.events = input.count()?;
-        self.arrival = input.count()?;
+        self.streams.events = input.count_near(expected.map(|it| it.acked_events), 0)?;
+        self.tick = input.count_near(expected.map(|it| it.acks_tick), 0)?;
         self.runs.clear();
         let count = input.small()? as usize;
         if count > Self::MOST_RUNS {
             return Err(Malformed("acknowledgements have too many ranges"));
         }
-        for _ in 0..count {
+        for at in 0..count {
             let end = match self.runs.last() {
-                None => input.count()?,
+                None => input.count_near(expected.map(|it| it.acked_end), 0)?,
                 Some(newer) => {
                     let gap = u64::from(input.small()?) + 1;
                     newer.start.checked_sub(gap).ok_or(BELOW_ZERO)?
                 }
             };
-            let len = u64::from(input.golomb(LENGTH_ORDER)?) + 1;
-            let start = end.checked_sub(len).ok_or(BELOW_ZERO)?;
-            self.runs.push(start..end);
+            let fills_the_reach = at + 1 == count && expected.is_some() && input.flag()?;
+            let start = if fills_the_reach {
+                self.runs.first().map_or(end, |newest| newest.end).checked_sub(Self::LEAST_REACH)
+            } else {
+                end.checked_sub(u64::from(input.golomb(LENGTH_ORDER)?) + 1)
+            };
+            self.runs.push(start.filter(|&start| start < end).ok_or(BELOW_ZERO)?..end);
         }
         self.streams.large = input.option(BitReader::count)?.unwrap_or(0);
         let delay = input.option(|input| input.golomb(DELAY_ORDER))?.unwrap_or(0);
@@ -104,13 +132,17 @@ mod tests {
         }
         let streams = Lanes { events: rng.u64(..MAX_COUNT), large: rng.u64(..3) << 40 };
         let delay = Duration::from_millis(rng.u64(..3) * 700);
-        Acks { streams, runs, arrival: rng.u64(..MAX_COUNT), delay }
+        Acks { streams, runs, tick: rng.u64(..MAX_COUNT), delay }
     }
 
     fn encode(acks: &Acks) -> Vec<u8> {
         let mut out = BitWriter::default();
-        acks.write(&mut out);
+        acks.write(&mut out, None);
         out.as_bytes().to_vec()
+    }
+
+    fn decode(bytes: &[u8]) -> Decoded<()> {
+        Acks::default().read(&mut BitReader::new(bytes), None)
     }
 
     #[test]
@@ -120,8 +152,13 @@ mod tests {
         for first_packet in [0, 1, 1 << 32, MAX_COUNT - 10_000] {
             for count in 0..=Acks::MOST_RUNS {
                 let acks = random_acks(&mut rng, first_packet, count);
-                read.read(&encode(&acks)).unwrap();
-                assert_eq!(read, acks);
+                let reference = Reference { acked_end: first_packet, ..Reference::default() };
+                for expected in [None, Some(&reference)] {
+                    let mut out = BitWriter::default();
+                    acks.write(&mut out, expected);
+                    read.read(&mut BitReader::new(out.as_bytes()), expected).unwrap();
+                    assert_eq!(read, acks);
+                }
             }
         }
     }
@@ -129,7 +166,7 @@ mod tests {
     #[test]
     fn too_many_ranges_are_refused() {
         let acks = random_acks(&mut Rng::with_seed(2), 0, Acks::MOST_RUNS + 5);
-        assert!(Acks::default().read(&encode(&acks)).is_err());
+        assert!(decode(&encode(&acks)).is_err());
     }
 
     #[test]
@@ -141,7 +178,7 @@ mod tests {
         out.small(1);
         out.count(3);
         out.golomb(4 - 1, LENGTH_ORDER);
-        let read = Acks::default().read(out.as_bytes());
+        let read = decode(out.as_bytes());
         assert_eq!(read, Err(Malformed("acknowledgements are out of range")));
     }
 
@@ -149,7 +186,7 @@ mod tests {
     fn ranges_that_are_cut_short_are_refused() {
         let bytes = encode(&random_acks(&mut Rng::with_seed(3), 0, 20));
         for len in 0..bytes.len() {
-            assert!(Acks::default().read(&bytes[..len]).is_err(), "{len} bytes");
+            assert!(decode(&bytes[..len]).is_err(), "{len} bytes");
         }
     }
 }

@@ -1,23 +1,24 @@
 //! A chunk carries the values of some entities of one block, as of one tick. It is a
 //! [`ChunkHeader`] and then a row for each seat that it names, as [columns](super::columns).
+//!
+//! A trend says nothing of entities that were spawned at its baseline or since. So their rows come
+//! after the others', as columns of their own.
 
 use super::bits::{BitReader, BitWriter};
-use super::block::{SEATS_PER_BLOCK, seats_in};
+use super::seats::{read_seats, read_subset, write_seats, write_subset};
+use super::trend::Trend;
 use super::{Decoded, Malformed};
 
 // The Golomb orders of the header's numbers.
 const CLASS_ORDER: u32 = 1;
 const BLOCK_ORDER: u32 = 4;
-const AGE_ORDER: u32 = 2;
+const AGE_ORDER: u32 = 3;
+
+/// After a chunk of this many bits, the next starts on a whole byte, where it is quicker to copy.
+const LONG_CHUNK_BITS: usize = 512;
 
 /// A baseline is sent as its age in ticks. It is never the chunk's own tick, so this age is free.
 const NO_BASELINE: u32 = 0;
-
-/// The bits that name one seat of a block.
-const SEAT_BITS: u32 = SEATS_PER_BLOCK.ilog2();
-
-/// Up to this many seats are cheaper to list than to mask.
-const MAX_LISTED_SEATS: u32 = 10;
 
 /// How a client sees an entity: as its owner or not, and with which groups of fields switched off.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -38,6 +39,41 @@ impl Visibility {
     }
 }
 
+/// An encoded chunk.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct ChunkBits<'a> {
+    pub(crate) bytes: &'a [u8],
+    pub(crate) len: usize,
+}
+
+impl ChunkBits<'_> {
+    /// Puts it after the chunks in `out`.
+    #[inline]
+    pub(crate) fn append_to(self, out: &mut BitWriter) {
+        out.append(self.bytes, self.len);
+        if self.len >= LONG_CHUNK_BITS {
+            out.align();
+        }
+    }
+
+    /// Calls `read` at the start of each chunk in `bytes`.
+    pub(crate) fn read_each(
+        bytes: &[u8],
+        mut read: impl FnMut(&mut BitReader<'_>) -> Decoded<()>,
+    ) -> Decoded<()> {
+        let mut input = BitReader::new(bytes);
+        // No chunk is as short as what fills the last byte.
+        while !input.rest().is_empty() {
+            let start = input.bit_position();
+            read(&mut input)?;
+            if input.bit_position() - start >= LONG_CHUNK_BITS {
+                input.align();
+            }
+        }
+        Ok(())
+    }
+}
+
 /// Which entities a chunk is about, and what their values are differences from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct ChunkHeader {
@@ -47,6 +83,8 @@ pub(crate) struct ChunkHeader {
     pub(crate) visibility: Visibility,
     /// The tick whose values these are differences from, or `None` for differences from zero.
     pub(crate) baseline: Option<u64>,
+    /// A second baseline, before that one.
+    pub(crate) trend: Option<Trend>,
     /// Whether the entities are new to the client, so that the values before these are another's.
     /// Such a chunk has no baseline.
     pub(crate) is_first: bool,
@@ -65,11 +103,13 @@ impl ChunkHeader {
             None => NO_BASELINE,
         };
         out.golomb(self.class, CLASS_ORDER);
-        out.golomb(self.block, BLOCK_ORDER);
+        out.option(self.block.checked_sub(1), |out, block| out.golomb(block, BLOCK_ORDER));
         out.small(self.visibility.0);
         out.golomb(age, AGE_ORDER);
         if self.baseline.is_none() {
             out.flag(self.is_first);
+        } else {
+            out.option(self.trend, |out, trend| trend.write(out, age));
         }
         write_seats(out, self.seats);
         write_subset(out, self.were_still, self.seats);
@@ -78,82 +118,40 @@ impl ChunkHeader {
     pub(crate) fn read(input: &mut BitReader<'_>, tick: u64) -> Decoded<Self> {
         const TOO_OLD: Malformed = Malformed("a baseline is before tick 0");
         let class = input.golomb(CLASS_ORDER)?;
-        let block = input.golomb(BLOCK_ORDER)?;
+        let block = input.option(|input| input.golomb(BLOCK_ORDER))?;
+        let block = block.map_or(0, |block| block.saturating_add(1));
         let visibility = Visibility(input.small()?);
-        let baseline = match input.golomb(AGE_ORDER)? {
-            NO_BASELINE => None,
-            age => Some(tick.checked_sub(age.into()).ok_or(TOO_OLD)?),
-        };
-        let is_first = baseline.is_none() && input.flag()?;
+        let (mut baseline, mut trend, mut is_first) = (None, None, false);
+        match input.golomb(AGE_ORDER)? {
+            NO_BASELINE => is_first = input.flag()?,
+            age => {
+                trend = input.option(|input| Trend::read(input, age))?;
+                if u64::from(age) + u64::from(trend.map_or(0, |trend| trend.gap)) > tick {
+                    return Err(TOO_OLD);
+                }
+                baseline = Some(tick - u64::from(age));
+            }
+        }
         let seats = read_seats(input)?;
-        if seats == 0 {
-            return Err(Malformed("a chunk has no seats"));
-        }
         let were_still = read_subset(input, seats)?;
-        Ok(Self { class, block, visibility, baseline, is_first, seats, were_still })
+        Ok(Self { class, block, visibility, baseline, trend, is_first, seats, were_still })
     }
-}
 
-/// Writes a mask that is not empty in the shortest of three forms: a list, "all", or its 64 bits.
-fn write_seats(out: &mut BitWriter, seats: u64) {
-    let is_listed = seats.count_ones() <= MAX_LISTED_SEATS;
-    out.flag(is_listed);
-    if is_listed {
-        out.small(seats.count_ones() - 1);
-        for seat in seats_in(seats) {
-            out.bits(seat as u64, SEAT_BITS);
-        }
-        return;
+    /// The same, for those of its seats that are `among` these.
+    pub(crate) fn only(self, among: u64) -> Self {
+        Self { seats: self.seats & among, were_still: self.were_still & among, ..self }
     }
-    let is_full = seats == u64::MAX;
-    out.flag(is_full);
-    if !is_full {
-        out.bits(seats & u64::from(u32::MAX), 32);
-        out.bits(seats >> 32, 32);
-    }
-}
 
-fn read_seats(input: &mut BitReader<'_>) -> Decoded<u64> {
-    let is_listed = input.flag()?;
-    if is_listed {
-        let mut seats = 0;
-        for _ in 0..=input.small()? {
-            seats |= 1 << input.bits(SEAT_BITS)?;
-        }
-        return Ok(seats);
+    /// The tick of the second baseline.
+    pub(crate) fn earlier(&self) -> Option<u64> {
+        Some(self.baseline? - u64::from(self.trend?.gap))
     }
-    let is_full = input.flag()?;
-    if is_full {
-        return Ok(u64::MAX);
-    }
-    let low = input.bits(32)?;
-    let high = input.bits(32)?;
-    Ok(low | high << 32)
-}
-
-/// Writes whether `subset` has any seats, and if so a bit for each of `seats`.
-fn write_subset(out: &mut BitWriter, subset: u64, seats: u64) {
-    out.flag(subset != 0);
-    if subset != 0 {
-        for seat in seats_in(seats) {
-            out.bits(subset >> seat & 1, 1);
-        }
-    }
-}
-
-fn read_subset(input: &mut BitReader<'_>, seats: u64) -> Decoded<u64> {
-    let mut subset = 0;
-    if input.flag()? {
-        for seat in seats_in(seats) {
-            subset |= input.bits(1)? << seat;
-        }
-    }
-    Ok(subset)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::wire::SEATS_PER_BLOCK;
 
     const TICK: u64 = 1000;
 
@@ -164,6 +162,7 @@ mod tests {
             block: 0,
             visibility,
             baseline: Some(TICK - 1),
+            trend: None,
             is_first: false,
             seats,
             were_still: 0,
@@ -190,6 +189,11 @@ mod tests {
                     block: rng.u32(..) >> rng.u32(..32),
                     visibility: Visibility::new(rng.bool(), rng.u32(..1 << 31)),
                     baseline,
+                    trend: baseline.filter(|&tick| tick > 0 && rng.bool()).map(|tick| Trend {
+                        gap: rng.u32(1..=tick as u32),
+                        steps_before: rng.u32(1..5),
+                        steps_after: rng.u32(..5),
+                    }),
                     is_first: baseline.is_none() && rng.bool(),
                     seats,
                     were_still: if rng.bool() { seats & rng.u64(..) } else { 0 },
@@ -203,13 +207,6 @@ mod tests {
     }
 
     #[test]
-    fn a_full_block_and_a_single_seat_are_cheap() {
-        assert_eq!(written(header(u64::MAX)).bit_len(), 14);
-        assert_eq!(written(header(1 << 63)).bit_len(), 20);
-        assert_eq!(written(header(u64::MAX - 1)).bit_len(), 78);
-    }
-
-    #[test]
     fn a_baseline_before_the_first_tick_is_refused() {
         let out = written(ChunkHeader { baseline: Some(0), ..header(1) });
         let read = ChunkHeader::read(&mut BitReader::new(out.as_bytes()), TICK - 1);
@@ -217,12 +214,10 @@ mod tests {
     }
 
     #[test]
-    fn an_empty_mask_is_refused() {
-        let mut bytes = written(header(u64::MAX - 1)).as_bytes().to_vec();
-        // The mask starts at bit 13.
-        bytes[1] &= 0b1_1111;
-        bytes[2..].fill(0);
-        let read = ChunkHeader::read(&mut BitReader::new(&bytes), TICK);
-        assert_eq!(read, Err(Malformed("a chunk has no seats")));
+    fn a_second_baseline_before_the_first_tick_is_refused() {
+        let trend = Some(Trend { gap: 2, steps_before: 1, steps_after: 1 });
+        let out = written(ChunkHeader { baseline: Some(1), trend, ..header(1) });
+        let read = ChunkHeader::read(&mut BitReader::new(out.as_bytes()), TICK);
+        assert_eq!(read, Err(Malformed("a baseline is before tick 0")));
     }
 }

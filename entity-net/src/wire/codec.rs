@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use entity_core::extend::{Layout, LeafKind, RowMut, Schema, Shape};
 
 use super::quantize::{F32Quantizer, F64Quantizer};
+use super::rotation::Rotation;
 
 /// The index of the plan for the value itself. The others are for the items of its lists.
 const ROOT: usize = 0;
@@ -25,6 +26,19 @@ impl Codec {
         let shape = plans[ROOT].shape;
         plans[ROOT].shape = Shape::new(shape.words() + extra_words, shape.lists());
         Self { plans }
+    }
+
+    /// The same for rows that are not quantized after all.
+    pub(crate) fn exact(&self) -> Self {
+        let mut exact = self.clone();
+        for plan in &mut exact.plans {
+            plan.exact_f32s.extend(plan.f32s.drain(..).map(|float| float.word));
+            plan.exact_f32s.sort_unstable();
+            plan.f64s.clear();
+            plan.rotations.clear();
+            plan.quantizes = false;
+        }
+        exact
     }
 
     /// The shape of one value's row, with the extra words.
@@ -70,10 +84,36 @@ pub(super) struct RowCodec<'a> {
     plan: &'a Plan,
 }
 
-impl RowCodec<'_> {
+impl<'a> RowCodec<'a> {
     #[inline]
     pub(super) fn shape(self) -> Shape {
         self.plan.shape
+    }
+
+    /// The first word that is interpolated, and so is likely to change, or else 0.
+    #[inline]
+    pub(super) fn first_interpolated(self) -> usize {
+        self.plan.first_interpolated
+    }
+
+    /// The words that hold an `f32` as it is, in order.
+    #[inline]
+    pub(super) fn exact_f32s(self) -> &'a [usize] {
+        &self.plan.exact_f32s
+    }
+
+    /// The row's quantized quaternions.
+    #[inline]
+    pub(super) fn rotations(self) -> impl Iterator<Item = Rotation> + use<'a> {
+        self.plan.rotations.iter().map(|&(rotation, _)| rotation)
+    }
+
+    /// The quantized quaternion that starts at this word.
+    #[inline]
+    pub(super) fn rotation_at(self, word: usize) -> Option<Rotation> {
+        let rotations = &self.plan.rotations;
+        let at = rotations.binary_search_by_key(&word, |(rotation, _)| rotation.word).ok()?;
+        Some(rotations[at].0)
     }
 
     /// How to code the items of the row's list at this index.
@@ -119,12 +159,14 @@ struct Plan {
     /// Unique in the process, so that a list can remember what this plan turned it into.
     id: u64,
     shape: Shape,
+    first_interpolated: usize,
     /// For each list, the index of the plan for its items.
     item_plans: Vec<usize>,
+    exact_f32s: Vec<usize>,
     f32s: Vec<Float<F32Quantizer>>,
     f64s: Vec<Float<F64Quantizer>>,
-    /// Of `f32s`, the first of each quaternion.
-    rotations: Vec<Float<F32Quantizer>>,
+    /// The quaternions among `f32s`, in order.
+    rotations: Vec<(Rotation, F32Quantizer)>,
     /// Whether anything in the row, or in its lists at any depth, is quantized.
     quantizes: bool,
 }
@@ -134,10 +176,18 @@ impl Plan {
     fn new(layout: &Layout) -> Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
+        let mut exact_f32s = Vec::new();
         let mut f32s = Vec::new();
         let mut f64s = Vec::new();
+        let mut rotations = Vec::new();
         for (word, leaf) in layout.leaves.iter().enumerate() {
-            let Some(step) = leaf.step else { continue };
+            let Some(step) = leaf.step else {
+                exact_f32s.extend((leaf.kind == LeafKind::F32).then_some(word));
+                continue;
+            };
+            if leaf.starts_rotation {
+                rotations.push((Rotation::new(word, step), F32Quantizer::new(step)));
+            }
             if leaf.kind == LeafKind::F32 {
                 f32s.push(Float { word, quantizer: F32Quantizer::new(step) });
             } else {
@@ -145,10 +195,20 @@ impl Plan {
             }
         }
         let quantizes = !f32s.is_empty() || !f64s.is_empty();
-        let starts_rotation = |float: &Float<_>| layout.leaves[float.word].starts_rotation;
-        let rotations = f32s.iter().copied().filter(starts_rotation).collect();
         let (shape, item_plans) = (layout.shape(), layout.lists.clone());
-        Self { id, shape, item_plans, f32s, f64s, rotations, quantizes }
+        let first_interpolated =
+            layout.leaves.iter().position(|leaf| leaf.blend.is_some()).unwrap_or(0);
+        Self {
+            id,
+            shape,
+            first_interpolated,
+            item_plans,
+            exact_f32s,
+            f32s,
+            f64s,
+            rotations,
+            quantizes,
+        }
     }
 
     #[inline]
@@ -160,7 +220,7 @@ impl Plan {
             };
         }
         if matches!(direction, Direction::FromSteps) {
-            for &Float { word, quantizer } in &self.rotations {
+            for &(Rotation { word, .. }, quantizer) in &self.rotations {
                 quantizer.restore_unit_length(&mut row[word..word + 4]);
             }
         }

@@ -3,7 +3,7 @@
 use entity_core::{DestroyReason, EntityId};
 
 use super::answer::Answer;
-use super::bits::{BitReader, BitWriter};
+use super::bits::{BitReader, BitWriter, unzigzag, zigzag};
 use super::{Decoded, Malformed};
 use crate::peer::ClientId;
 
@@ -25,6 +25,9 @@ const DESTROY_REASONS: [DestroyReason; 6] = [
     DestroyReason::WorldCleared,
     DestroyReason::ShutDown,
 ];
+
+/// The Golomb order for an index, a version or a seat that does not go on with a run.
+const JUMP_ORDER: u32 = 4;
 
 const UNKNOWN_KIND: Malformed = Malformed("an event is of an unknown kind");
 
@@ -135,7 +138,7 @@ impl EventCoder {
     /// Reads the index of an entity's id, and what happened to that entity.
     pub(crate) fn read<'a>(&mut self, input: &mut BitReader<'a>) -> Decoded<(u32, Event<'a>)> {
         let kind = input.small()?;
-        let index = input.near(self.expected_index)?;
+        let index = read_in_run(input, self.expected_index)?;
         self.expected_index = index.wrapping_add(1);
         let event = match kind {
             APPEAR => Event::Appear(self.read_appearance(input)?),
@@ -153,16 +156,16 @@ impl EventCoder {
     #[inline]
     fn write_head(&mut self, out: &mut BitWriter, kind: u32, index: u32) {
         out.small(kind);
-        out.near(index, self.expected_index);
+        write_in_run(out, index, self.expected_index);
         self.expected_index = index.wrapping_add(1);
     }
 
     #[inline]
     fn write_appearance(&mut self, out: &mut BitWriter, appearance: &Appearance<'_>) {
         let &Appearance { version, class, seat, newborn, parent, tag, owner, key } = appearance;
-        out.near(version, self.expected_version);
+        write_in_run(out, version, self.expected_version);
         out.near(class, self.expected_class);
-        out.near(seat, self.expected_seat);
+        write_in_run(out, seat, self.expected_seat);
         self.expect_more_like(appearance);
 
         let has_extras = parent.is_some() || tag.is_some() || owner.is_some() || key.is_some();
@@ -178,9 +181,9 @@ impl EventCoder {
 
     fn read_appearance<'a>(&mut self, input: &mut BitReader<'a>) -> Decoded<Appearance<'a>> {
         let mut appearance = Appearance {
-            version: input.near(self.expected_version)?,
+            version: read_in_run(input, self.expected_version)?,
             class: input.near(self.expected_class)?,
-            seat: input.near(self.expected_seat)?,
+            seat: read_in_run(input, self.expected_seat)?,
             newborn: input.flag()?,
             parent: None,
             tag: None,
@@ -205,6 +208,25 @@ impl EventCoder {
         self.expected_class = appearance.class;
         self.expected_seat = appearance.seat.wrapping_add(1);
     }
+}
+
+#[inline]
+fn write_in_run(out: &mut BitWriter, value: u32, expected: u32) {
+    out.flag(value == expected);
+    if value != expected {
+        // The first event's are differences from zero, which need no sign.
+        let code = if expected == 0 { value } else { zigzag(value.wrapping_sub(expected)) };
+        out.golomb(code - 1, JUMP_ORDER);
+    }
+}
+
+#[inline]
+fn read_in_run(input: &mut BitReader<'_>, expected: u32) -> Decoded<u32> {
+    if input.flag()? {
+        return Ok(expected);
+    }
+    let code = input.golomb(JUMP_ORDER)?.wrapping_add(1);
+    Ok(if expected == 0 { code } else { expected.wrapping_add(unzigzag(code)) })
 }
 
 fn write_client(out: &mut BitWriter, client: ClientId) {

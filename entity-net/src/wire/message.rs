@@ -15,6 +15,10 @@ const REQUEST: u64 = 1;
 const WELCOME: u64 = 2;
 const EVENTS: u64 = 3;
 
+// The Golomb orders for the time between two requests, and for the bytes of a message's chunks.
+const VIEW_ORDER: u32 = 10;
+const LENGTH_ORDER: u32 = 5;
+
 /// One version's events for one client, with the values that they need.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct EventMessage<'a> {
@@ -47,62 +51,92 @@ pub(crate) enum Message<'a> {
     Events(EventMessage<'a>),
 }
 
-impl<'a> Message<'a> {
-    pub(crate) fn write(&self, out: &mut BitWriter) {
-        match *self {
-            Self::Hello { manifest } => {
+/// Writes or reads the messages of one stream, whose times are differences from the ones before.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct MessageCoder {
+    tick: u64,
+    view: ViewTime,
+}
+
+impl MessageCoder {
+    pub(crate) fn write(&mut self, out: &mut BitWriter, message: Message<'_>) {
+        match message {
+            Message::Hello { manifest } => {
                 out.bits(HELLO, KIND_BITS);
                 out.text(manifest);
             }
-            Self::Request { entity, method, view, before_tick, wants_answer, arguments } => {
+            Message::Request { entity, method, view, before_tick, wants_answer, arguments } => {
                 out.bits(REQUEST, KIND_BITS);
                 out.id(entity);
                 out.small(method);
-                view.write(out);
+                view.write(out, std::mem::replace(&mut self.view, view), VIEW_ORDER);
                 out.option(before_tick, |out, tick| {
-                    out.count(tick);
+                    self.write_tick(out, tick);
                     out.flag(wants_answer);
                 });
                 out.raw(arguments);
             }
-            Self::Welcome { client, send_every } => {
+            Message::Welcome { client, send_every } => {
                 out.bits(WELCOME, KIND_BITS);
                 out.count(client.number());
                 out.small(send_every);
             }
-            Self::Events(EventMessage { version, needs_large, chunks, event_count, events }) => {
+            Message::Events(EventMessage { version, needs_large, chunks, event_count, events }) => {
                 out.bits(EVENTS, KIND_BITS);
-                version.write(out);
-                out.count(needs_large);
-                out.count(event_count);
-                out.bytes(chunks);
+                self.write_tick(out, version.tick);
+                let is_unusual = version.amendment > 0 || needs_large > 0;
+                out.flag(is_unusual);
+                if is_unusual {
+                    out.count(version.amendment);
+                    out.count(needs_large);
+                }
+                out.length(event_count, 1);
+                out.length(chunks.len() as u64, LENGTH_ORDER);
+                out.raw(chunks);
                 out.raw(events);
             }
         }
     }
 
-    pub(crate) fn read(bytes: &'a [u8]) -> Decoded<Self> {
+    pub(crate) fn read<'a>(&mut self, bytes: &'a [u8]) -> Decoded<Message<'a>> {
         let input = &mut BitReader::new(bytes);
         match input.bits(KIND_BITS)? {
-            HELLO => Ok(Self::Hello { manifest: input.text()? }),
+            HELLO => Ok(Message::Hello { manifest: input.text()? }),
             REQUEST => {
-                let (entity, method, view) = (input.id()?, input.small()?, ViewTime::read(input)?);
-                let before_tick = input.option(BitReader::count)?;
+                let (entity, method) = (input.id()?, input.small()?);
+                let view = ViewTime::read(input, self.view, VIEW_ORDER)?;
+                self.view = view;
+                let before_tick = input.option(|input| self.read_tick(input))?;
                 let wants_answer = before_tick.is_some() && input.flag()?;
                 let arguments = input.rest();
-                Ok(Self::Request { entity, method, view, before_tick, wants_answer, arguments })
+                Ok(Message::Request { entity, method, view, before_tick, wants_answer, arguments })
             }
-            WELCOME => {
-                Ok(Self::Welcome { client: ClientId(input.count()?), send_every: input.small()? })
-            }
-            EVENTS => Ok(Self::Events(EventMessage {
-                version: Version::read(input)?,
-                needs_large: input.count()?,
-                event_count: input.count()?,
-                chunks: input.bytes()?,
-                events: input.rest(),
-            })),
+            WELCOME => Ok(Message::Welcome {
+                client: ClientId(input.count()?),
+                send_every: input.small()?,
+            }),
+            EVENTS => self.read_events(input).map(Message::Events),
             _ => Err(Malformed("a message is of an unknown kind")),
         }
+    }
+
+    fn read_events<'a>(&mut self, input: &mut BitReader<'a>) -> Decoded<EventMessage<'a>> {
+        let tick = self.read_tick(input)?;
+        let unusual = input.option(|input| Ok((input.count()?, input.count()?)))?;
+        let (amendment, needs_large) = unusual.unwrap_or_default();
+        let event_count = input.length(1)?;
+        let len = input.length(LENGTH_ORDER)?;
+        let (version, chunks) = (Version { tick, amendment }, input.raw(len)?);
+        Ok(EventMessage { version, needs_large, chunks, event_count, events: input.rest() })
+    }
+
+    fn write_tick(&mut self, out: &mut BitWriter, tick: u64) {
+        out.count_near(tick, Some(self.tick + 1), 0);
+        self.tick = tick;
+    }
+
+    fn read_tick(&mut self, input: &mut BitReader<'_>) -> Decoded<u64> {
+        self.tick = input.count_near(Some(self.tick + 1), 0)?;
+        Ok(self.tick)
     }
 }

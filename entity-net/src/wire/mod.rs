@@ -4,10 +4,11 @@
 //!
 //! | Module | Codes |
 //! |---|---|
-//! | [`packet`], [`acks`], [`tick_header`] | a packet's headers, around its body |
+//! | [`packet`], [`acks`], [`tick_header`], [`reference`] | a packet's headers, around its body |
 //! | [`message`], [`event`], [`answer`], [`large`] | what travels in the ordered streams |
-//! | [`chunk`], [`input`] | the bodies of the server's packets, and of a client's |
+//! | [`chunk`], [`seats`], [`input`] | the bodies of the server's packets, and of a client's |
 //! | [`columns`], [`value`] | rows of synced values, as differences from older rows |
+//! | [`trend`], [`rotation`] | what those rows are expected to be |
 //! | [`codec`], [`quantize`] | floats as whole numbers, and where a type has them |
 //! | [`bits`] | single numbers |
 //!
@@ -29,7 +30,11 @@ mod large;
 mod message;
 mod packet;
 mod quantize;
+mod reference;
+mod rotation;
+mod seats;
 mod tick_header;
+mod trend;
 mod value;
 mod version;
 mod view_time;
@@ -39,23 +44,25 @@ pub(crate) use allowance::Allowance;
 pub(crate) use answer::Answer;
 pub(crate) use bits::{BitReader, BitWriter};
 pub(crate) use block::{SEATS_PER_BLOCK, mask_of, rank, seats_in};
-pub(crate) use chunk::{ChunkHeader, Visibility};
+pub(crate) use chunk::{ChunkBits, ChunkHeader, Visibility};
 pub(crate) use codec::Codec;
-pub(crate) use columns::Columns;
+pub(crate) use columns::{Basis, Columns};
 pub(crate) use event::{Appearance, Event, EventCoder, SpawnKey};
-pub(crate) use input::{InputRun, Sample};
+pub(crate) use input::{InputCoder, InputRun, Sample, SampleRef};
 pub(crate) use lane::{Lane, Lanes};
 pub(crate) use large::{LargeMessage, SeatName};
-pub(crate) use message::{EventMessage, Message};
+pub(crate) use message::{EventMessage, Message, MessageCoder};
 pub(crate) use packet::{DataPacket, Goodbye, HEADER_ROOM, IP_AND_UDP_BYTES, Packet, Segment};
+pub(crate) use reference::Reference;
 pub(crate) use tick_header::TickHeader;
+pub(crate) use trend::Trend;
 pub(crate) use version::{MessageCounts, Version};
 pub(crate) use view_time::ViewTime;
 
 use crate::peer::DisconnectReason;
 
 /// Raised whenever the format changes.
-pub(crate) const PROTOCOL: u32 = 4;
+pub(crate) const PROTOCOL: u32 = 5;
 
 /// Ticks, packet numbers and stream offsets stay below this, so sums of them cannot overflow.
 pub(crate) const MAX_COUNT: u64 = 1 << 48;

@@ -1,11 +1,15 @@
 //! The header that only the server's packets have.
 
-use super::Decoded;
 use super::bits::{BitReader, BitWriter};
+use super::reference::Reference;
 use super::version::MessageCounts;
+use super::{Decoded, Malformed};
 
 /// No client could follow a faster server.
 const MAX_TIME_SCALE: f32 = 1000.0;
+
+/// The Golomb order for how many event messages there have been since the reference.
+const MESSAGES_ORDER: u32 = 2;
 
 /// What each of the server's packets for a tick says about it. Messages are counted from 1.
 #[derive(Clone, Copy, Debug)]
@@ -31,13 +35,13 @@ pub(crate) struct TickHeader {
 }
 
 impl TickHeader {
-    pub(super) fn write(&self, out: &mut BitWriter) {
-        out.count(self.tick);
-        out.below(self.floor, self.tick);
-        out.count(self.messages);
+    pub(super) fn write(&self, out: &mut BitWriter, expected: Option<&Reference>) {
+        out.count_near(self.tick, expected.map(|it| it.tick), 0);
+        out.count_near(self.tick - self.floor, expected.map(floor_age), 0);
+        out.count_near(self.messages, expected.map(|it| it.messages), MESSAGES_ORDER);
         out.flag(self.needs.events > 0);
         if self.needs.events > 0 {
-            out.below(self.needs.events, self.messages);
+            out.count_near(self.needs.events, Some(self.messages), 0);
         }
         out.small(self.part);
         out.option(self.predicted_parts, BitWriter::small);
@@ -57,11 +61,14 @@ impl TickHeader {
         }
     }
 
-    pub(super) fn read(input: &mut BitReader<'_>) -> Decoded<Self> {
-        let tick = input.count()?;
-        let floor = input.below(tick)?;
-        let messages = input.count()?;
-        let events = if input.flag()? { input.below(messages)? } else { 0 };
+    pub(super) fn read(input: &mut BitReader<'_>, expected: Option<&Reference>) -> Decoded<Self> {
+        let tick = input.count_near(expected.map(|it| it.tick), 0)?;
+        let floor = tick.checked_sub(input.count_near(expected.map(floor_age), 0)?);
+        let messages = input.count_near(expected.map(|it| it.messages), MESSAGES_ORDER)?;
+        let events = input.option(|input| input.count_near(Some(messages), 0))?.unwrap_or(0);
+        let Some(floor) = floor.filter(|_| events <= messages) else {
+            return Err(Malformed("a header is out of range"));
+        };
         let mut header = Self {
             tick,
             time_scale: 1.0,
@@ -82,6 +89,10 @@ impl TickHeader {
         }
         Ok(header)
     }
+}
+
+fn floor_age(reference: &Reference) -> u64 {
+    reference.tick - reference.floor
 }
 
 /// Always a scale that a client can run at: one that is negative or `NaN` is read as 1.

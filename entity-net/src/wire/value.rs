@@ -14,14 +14,14 @@ impl Codec {
         self.quantize(value.flat_mut());
         let zeros = Records::new(self.shape(), 1);
         let mut out = BitWriter::default();
-        Columns::default().write(&mut out, self, &zeros, &value, &mut []);
+        Columns::default().write(&mut out, self, (&zeros).into(), &value, &mut []);
         out.as_bytes().to_vec()
     }
 
     /// Undoes [`encode`](Self::encode).
     pub(crate) fn decode(&self, bytes: &[u8], mut allowance: Allowance) -> Decoded<Records> {
         let mut value = Records::new(self.shape(), 1);
-        Columns::read(&mut BitReader::new(bytes), self, &mut value, &mut allowance, &mut [])?;
+        Columns::read(&mut BitReader::new(bytes), self, &mut value, None, &mut allowance, &mut [])?;
         self.dequantize(value.flat_mut());
         Ok(value)
     }

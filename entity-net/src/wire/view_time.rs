@@ -9,31 +9,36 @@ pub(crate) struct ViewTime(u64);
 
 impl ViewTime {
     /// The units in one tick.
-    pub(super) const PER_TICK: u32 = 256;
+    pub(super) const PER_TICK: u64 = 256;
 
     pub(crate) fn from_ticks(ticks: f64) -> Self {
-        let units = (ticks * f64::from(Self::PER_TICK)).round() as u64;
+        let units = (ticks * Self::PER_TICK as f64).round() as u64;
         Self(units.min(MAX_COUNT - 1))
     }
 
     pub(crate) fn ticks(self) -> f64 {
-        self.0 as f64 / f64::from(Self::PER_TICK)
+        self.0 as f64 / Self::PER_TICK as f64
     }
 
-    /// How many units after `earlier` this is. `None` if it is before, or too long after.
-    pub(super) fn units_since(self, earlier: Self) -> Option<u32> {
-        u32::try_from(self.0.checked_sub(earlier.0)?).ok()
+    pub(super) fn of_tick(tick: u64) -> Self {
+        Self(tick * Self::PER_TICK)
     }
 
-    pub(super) fn later_by(self, units: u32) -> Self {
-        Self(self.0 + u64::from(units))
+    /// How many units after `earlier` this is, or 0 if it is before.
+    pub(super) fn units_since(self, earlier: Self) -> u64 {
+        self.0.saturating_sub(earlier.0)
     }
 
-    pub(crate) fn write(self, out: &mut BitWriter) {
-        out.count(self.0);
+    pub(super) fn later_by(self, units: u64) -> Self {
+        Self(self.0 + units)
     }
 
-    pub(crate) fn read(input: &mut BitReader<'_>) -> Decoded<Self> {
-        input.count().map(Self)
+    /// Writes how it differs from what is `expected`, in the Golomb code of this order.
+    pub(super) fn write(self, out: &mut BitWriter, expected: Self, order: u32) {
+        out.count_near(self.0, Some(expected.0), order);
+    }
+
+    pub(super) fn read(input: &mut BitReader<'_>, expected: Self, order: u32) -> Decoded<Self> {
+        input.count_near(Some(expected.0), order).map(Self)
     }
 }

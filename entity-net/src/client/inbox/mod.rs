@@ -13,7 +13,8 @@ use super::replicas::{Replicas, is_out_of_memory};
 use crate::connection::ReceiveStream;
 use crate::peer::ClientId;
 use crate::wire::{
-    Decoded, Lanes, LargeMessage, Malformed, Message, MessageCounts, TickHeader, Version,
+    Decoded, Lanes, LargeMessage, Malformed, Message, MessageCoder, MessageCounts, TickHeader,
+    Version,
 };
 
 /// How many packets may wait for a message.
@@ -62,6 +63,7 @@ pub(super) struct Inbox {
     /// In the order of their arrival, since one may be the baseline of a later one.
     waiting: VecDeque<WaitingPacket>,
     ticks: Ticks,
+    message_coder: MessageCoder,
 }
 
 impl Inbox {
@@ -167,7 +169,9 @@ impl Inbox {
         longest: usize,
     ) -> Decoded<bool> {
         let Some(bytes) = stream.peek(longest)? else { return Ok(false) };
-        match (Message::read(bytes)?, self.client) {
+        // A message that has to wait is read again.
+        let mut coder = self.message_coder;
+        match (coder.read(bytes)?, self.client) {
             (Message::Welcome { client, send_every }, None) => {
                 self.client = Some(client);
                 replicas.set_send_every(send_every);
@@ -185,6 +189,7 @@ impl Inbox {
             }
             _ => return Err(Malformed::OUT_OF_TURN),
         }
+        self.message_coder = coder;
         stream.pop();
         Ok(true)
     }

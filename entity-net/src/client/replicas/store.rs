@@ -12,9 +12,9 @@ use crate::catalog::Catalog;
 use crate::config::Config;
 use crate::stats::Tally;
 use crate::wire::{
-    Allowance, BitReader, ChunkHeader, Columns, Decoded, Malformed, SEATS_PER_BLOCK,
+    Allowance, BitReader, ChunkBits, ChunkHeader, Columns, Decoded, Malformed, SEATS_PER_BLOCK,
 };
-use crate::wire::{LargeMessage, SeatName, Version};
+use crate::wire::{LargeMessage, SeatName, Version, seats_in};
 
 const TOO_OLD: Malformed = Malformed("a baseline is too old to use");
 
@@ -23,6 +23,12 @@ const TOO_OLD: Malformed = Malformed("a baseline is too old to use");
 pub(super) struct BlockId {
     pub(super) class: u32,
     pub(super) number: u32,
+}
+
+impl BlockId {
+    fn of(header: &ChunkHeader) -> Self {
+        Self { class: header.class, number: header.block }
+    }
 }
 
 /// The client's side of one of the server's blocks.
@@ -116,21 +122,46 @@ impl Store {
         version: Version,
         chunks: &[u8],
     ) -> Decoded<()> {
-        let mut input = BitReader::new(chunks);
-        while !input.rest().is_empty() {
-            let header = ChunkHeader::read(&mut input, version.tick)?;
-            let id = BlockId { class: header.class, number: header.block };
-            if !self.still_has(header.baseline.unwrap_or(version.tick)) {
+        ChunkBits::read_each(chunks, |input| {
+            let header = ChunkHeader::read(input, version.tick)?;
+            if !self.still_has(header.earlier().or(header.baseline).unwrap_or(version.tick)) {
                 return Err(TOO_OLD);
             }
-            let old = match header.baseline {
-                Some(tick) => self.gather(catalog, id, header.seats, tick)?,
-                None => self.zeros(catalog, id, header.seats)?,
-            };
-            let update = self.decode(catalog, version, header, old, &mut input)?;
-            self.insert(id, update)?;
+            let newborns = self.newborns_in(&header, version.tick);
+            self.receive_rows(catalog, version, header.only(!newborns), input)?;
+            if newborns != 0 {
+                let header = ChunkHeader { trend: None, ..header.only(newborns) };
+                self.receive_rows(catalog, version, header, input)?;
+            }
+            Ok(())
+        })
+    }
+
+    /// The seats of a chunk that its trend leaves out.
+    fn newborns_in(&self, header: &ChunkHeader, now: u64) -> u64 {
+        match (self.block(BlockId::of(header)), header.trend.and(header.baseline)) {
+            (Some(block), Some(baseline)) => {
+                block.timeline.appeared_between(baseline - 1, now, header.seats)
+            }
+            _ => 0,
         }
-        Ok(())
+    }
+
+    fn receive_rows(
+        &mut self,
+        catalog: &Catalog,
+        version: Version,
+        header: ChunkHeader,
+        input: &mut BitReader<'_>,
+    ) -> Decoded<()> {
+        let id = BlockId::of(&header);
+        let old = match header.baseline {
+            _ if header.seats == 0 => return Err(NO_BASELINE),
+            Some(tick) => self.gather(catalog, id, header.seats, tick, version.tick)?,
+            None => self.zeros(catalog, id, header.seats)?,
+        };
+        let update = self.decode(catalog, version, header, old, input)?;
+        self.insert(id, update)
     }
 
     /// Decodes a message of the stream of large values. Its values may be of any age.
@@ -145,7 +176,7 @@ impl Store {
                     return Err(TOO_OLD);
                 }
                 let id = BlockId { class: seat.class, number: seat.block };
-                let row = self.gather(catalog, id, 1 << seat.seat, tick)?;
+                let row = self.gather(catalog, id, 1 << seat.seat, tick, tick)?;
                 self.set_keyframe(seat, Some(row))
             }
             LargeMessage::Values { version, from_keyframe, chunk, .. } => {
@@ -177,7 +208,7 @@ impl Store {
             return;
         }
         self.compacted_through = tick;
-        self.spare_rows.truncate(self.uncompacted.len() * 2);
+        self.spare_rows.truncate(self.uncompacted.len() * 2 + 1);
         self.uncompacted.retain(|id| {
             let Some(block) = &mut self.blocks[id.class as usize][id.number as usize] else {
                 return false;
@@ -208,18 +239,19 @@ impl Store {
         self.spare_rows = Vec::new();
     }
 
-    /// The values of some seats as of `tick`.
+    /// The values of some seats as of `tick`, as a baseline for the tick `now`.
     fn gather(
         &mut self,
         catalog: &Catalog,
         id: BlockId,
         seats: u64,
         tick: u64,
+        now: u64,
     ) -> Decoded<Records> {
         let mut rows = self.spare_rows.pop().unwrap_or_default();
         let timeline = &self.block(id).ok_or(NO_BASELINE)?.timeline;
         rows.reset(catalog[id.class as usize].codec.shape(), 0);
-        timeline.gather(tick, seats, &mut rows)?;
+        timeline.gather(tick, now, seats, &mut rows)?;
         Ok(rows)
     }
 
@@ -254,11 +286,32 @@ impl Store {
         input: &mut BitReader<'_>,
     ) -> Decoded<Update> {
         let ChunkHeader { class, visibility, baseline, is_first, seats, were_still, .. } = header;
-        let codec = &catalog[class as usize].codec;
+        let codec = catalog[class as usize].codec_for(visibility);
+        let mut expected = None;
+        if let (Some(trend), Some(earlier)) = (header.trend, header.earlier()) {
+            let (id, now) = (BlockId::of(&header), version.tick);
+            let rows = expected.insert(self.gather(catalog, id, seats, earlier, now)?);
+            let (words, old) = (rows.flat_mut().words, values.flat().words);
+            let timeline = &self.block(id).ok_or(NO_BASELINE)?.timeline;
+            if timeline.appeared_between(earlier, now, seats) == 0 {
+                trend.carry_on(codec, words, old);
+            } else {
+                let baseline = earlier + u64::from(trend.gap);
+                let ages = seats_in(seats).map(|seat| {
+                    let birth = timeline.appearance_between(earlier, now, seat);
+                    baseline.saturating_sub(birth.unwrap_or(0))
+                });
+                trend.carry_on_with_young(codec, words, old, ages);
+            }
+        }
         let mut allowance = self.allowance;
         let tally = self.tally.columns_mut(class as usize);
-        Columns::read(input, codec, &mut values, &mut allowance, tally)?;
-        input.align();
+        let words = expected.as_ref().map(|rows| rows.flat().words);
+        Columns::read(input, codec, &mut values, words, &mut allowance, tally)?;
+        if let Some(mut rows) = expected {
+            rows.resize(0);
+            self.spare_rows.push(rows);
+        }
 
         let rows = size_of_val(values.flat().words) + size_of_val(values.flat().lists);
         // The rest is shared with the baseline. A quantized list will also keep its floats.

@@ -49,24 +49,32 @@ impl Update {
 
 /// The updates of one block, oldest first.
 #[derive(Debug, Default)]
-pub(super) struct Timeline(VecDeque<Update>);
+pub(super) struct Timeline {
+    updates: VecDeque<Update>,
+    /// The last tick in which any entity appeared.
+    last_appearance: u64,
+}
 
 impl Timeline {
     pub(super) fn insert(&mut self, update: Update) {
-        let later = self.0.iter().rev().take_while(|other| other.version > update.version).count();
-        self.0.insert(self.0.len() - later, update);
+        if update.is_first {
+            self.last_appearance = self.last_appearance.max(update.tick());
+        }
+        let later =
+            self.updates.iter().rev().take_while(|other| other.version > update.version).count();
+        self.updates.insert(self.updates.len() - later, update);
     }
 
     /// Newest first.
     fn up_to(&self, version: Version) -> impl Iterator<Item = &Update> {
         // The usual version is among the last few, but after an outage there may be thousands.
-        let near = self.0.iter().rev().take(8).take_while(|it| it.version > version).count();
+        let near = self.updates.iter().rev().take(8).take_while(|it| it.version > version).count();
         let end = if near < 8 {
-            self.0.len() - near
+            self.updates.len() - near
         } else {
-            self.0.partition_point(|it| it.version <= version)
+            self.updates.partition_point(|it| it.version <= version)
         };
-        self.0.range(..end).rev()
+        self.updates.range(..end).rev()
     }
 
     pub(super) fn at(&self, version: Version) -> impl Iterator<Item = &Update> {
@@ -90,7 +98,7 @@ impl Timeline {
 
     /// The update that gives a seat's next value after `tick`.
     pub(super) fn next(&self, tick: u64, seat: usize) -> Option<&Update> {
-        let later = self.0.iter().rev().take_while(|update| update.tick() > tick);
+        let later = self.updates.iter().rev().take_while(|update| update.tick() > tick);
         let first = later.filter(|update| update.has(seat)).last()?;
         // An amendment replaces what it amends, unless it is for the seat's next entity.
         let amended =
@@ -98,9 +106,38 @@ impl Timeline {
         Some(amended.unwrap_or(first))
     }
 
-    /// Fills `out`, which has their shape, with the values of `seats` as of `tick`.
-    pub(super) fn gather(&self, tick: u64, seats: u64, out: &mut Records) -> Decoded<()> {
-        let mut missing = seats;
+    /// Which of the seats `among` have an entity that appeared after `tick`, and before the tick `now`.
+    pub(super) fn appeared_between(&self, tick: u64, now: u64, among: u64) -> u64 {
+        if self.last_appearance <= tick {
+            return 0;
+        }
+        self.appearances_between(tick, now).fold(0, |seats, it| seats | it.seats & among)
+    }
+
+    /// The tick in which a seat's entity appeared, if that is after `tick` and before `now`.
+    pub(super) fn appearance_between(&self, tick: u64, now: u64, seat: usize) -> Option<u64> {
+        self.appearances_between(tick, now).find(|update| update.has(seat)).map(Update::tick)
+    }
+
+    fn appearances_between(&self, tick: u64, now: u64) -> impl Iterator<Item = &Update> {
+        let updates = self.up_to(Version::end_of(now.saturating_sub(1)));
+        updates.take_while(move |update| update.tick() > tick).filter(|update| update.is_first)
+    }
+
+    /// Fills `out`, which has their shape, with the values of `seats` as of `tick`. An entity that
+    /// appeared between then and the tick `now` gives its first values.
+    pub(super) fn gather(&self, tick: u64, now: u64, seats: u64, out: &mut Records) -> Decoded<()> {
+        let newborns = self.appeared_between(tick, now, seats);
+        for seat in seats_in(newborns) {
+            let birth = self.appearance_between(tick, now, seat).ok_or(NO_BASELINE)?;
+            let first = self.latest(birth, seat).ok_or(NO_BASELINE)?;
+            out.resize(seats.count_ones() as usize);
+            out.row_mut(rank(seats, seat)).assign(first.row(seat));
+        }
+        let mut missing = seats & !newborns;
+        if missing == 0 {
+            return Ok(());
+        }
         for update in self.up_to(Version::end_of(tick)).filter(|update| update.seats & seats != 0) {
             if missing == seats && update.seats == seats {
                 out.assign(&update.values);
@@ -121,15 +158,15 @@ impl Timeline {
     /// Keeps only each seat's last amendment up to `applied`, of that tick. Gives what the others
     /// counted against the history limit.
     pub(super) fn drop_old_amendments(&mut self, applied: Version) -> usize {
-        let start = self.0.partition_point(|it| it.version <= Version::of_tick(applied.tick));
-        let end = self.0.partition_point(|it| it.version <= applied);
+        let start = self.updates.partition_point(|it| it.version <= Version::of_tick(applied.tick));
+        let end = self.updates.partition_point(|it| it.version <= applied);
         let (mut covered, mut covered_by_firsts, mut bytes) = (0, 0, 0);
         for at in (start..end).rev() {
-            let Update { seats, is_first, .. } = self.0[at];
+            let Update { seats, is_first, .. } = self.updates[at];
             // A first update also marks where a seat's earlier entity ends.
             let replaced = if is_first { covered_by_firsts } else { covered };
             if seats & !replaced == 0 {
-                bytes += self.0.remove(at).map_or(0, |update| update.bytes);
+                bytes += self.updates.remove(at).map_or(0, |update| update.bytes);
             }
             covered |= seats;
             if is_first {
@@ -142,13 +179,13 @@ impl Timeline {
     /// Keeps only each seat's last value up to `tick`. Gives `recycle` the updates that go, and
     /// tells whether there are any after `tick`.
     pub(super) fn compact(&mut self, tick: u64, mut recycle: impl FnMut(Update)) -> bool {
-        let mut old = self.0.iter().take_while(|update| update.tick() <= tick).count();
-        let has_newer = old < self.0.len();
+        let mut old = self.updates.iter().take_while(|update| update.tick() <= tick).count();
+        let has_newer = old < self.updates.len();
         let mut covered = 0;
         for at in (0..old).rev() {
-            let seats = self.0[at].seats;
+            let seats = self.updates[at].seats;
             if seats & !covered == 0
-                && let Some(replaced) = self.0.remove(at)
+                && let Some(replaced) = self.updates.remove(at)
             {
                 recycle(replaced);
                 old -= 1;
@@ -156,9 +193,9 @@ impl Timeline {
             covered |= seats;
         }
         if old > MOST_OLD_UPDATES {
-            let old: Vec<Update> = self.0.drain(..old).collect();
+            let old: Vec<Update> = self.updates.drain(..old).collect();
             for merged in merge(&old) {
-                self.0.push_front(merged);
+                self.updates.push_front(merged);
             }
             old.into_iter().for_each(recycle);
         }

@@ -67,7 +67,7 @@ impl ReceiveStream {
         }
         let unread = &self.bytes[self.read..];
         let mut input = BitReader::new(unread);
-        match input.count() {
+        match input.message_length(self.received == unread.len() as u64) {
             Ok(len) if len > longest as u64 => Err(Malformed("a message is longer than the limit")),
             Ok(len) if len as usize <= input.rest().len() => {
                 let start = self.bytes.len() - input.rest().len();

@@ -64,9 +64,10 @@ impl SendStream {
 
     /// Adds the message that `write` writes.
     pub(crate) fn push(&mut self, write: impl FnOnce(&mut BitWriter)) {
+        let is_first = self.end() == 0;
         let Self { body, length, .. } = self;
         write(body);
-        length.count(body.len() as u64);
+        length.message_length(body.len() as u64, is_first);
         self.bytes.extend_from_slice(length.as_bytes());
         self.bytes.extend_from_slice(body.as_bytes());
         length.clear();

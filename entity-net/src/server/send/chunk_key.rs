@@ -10,20 +10,28 @@ pub(super) struct ChunkKey {
     pub(super) seats: u64,
     /// The tick to send differences from, or `None` for whole values.
     pub(super) baseline: Option<u64>,
+    /// A second baseline, before that one.
+    pub(super) earlier: Option<u64>,
     /// Whether the entities are new to the client.
     pub(super) is_first: bool,
     pub(super) visibility: Visibility,
 }
 
 impl ChunkKey {
-    /// The values that a client lacks, if any.
+    /// The values that a client lacks, if any. It also has those of the tick `earlier`.
     #[inline]
-    pub(super) fn lacking(block: u32, since: Since, visibility: Visibility) -> Option<Self> {
+    pub(super) fn lacking(
+        block: u32,
+        since: Since,
+        earlier: Option<u64>,
+        visibility: Visibility,
+    ) -> Option<Self> {
         let (seats, baseline) = match since {
             Since::Unchanged => return None,
             Since::Changed { seats, baseline } => (seats, Some(baseline)),
             Since::Forgotten { seats } => (seats, None),
         };
-        Some(Self { block, seats, baseline, is_first: false, visibility })
+        let earlier = baseline.and(earlier);
+        Some(Self { block, seats, baseline, earlier, is_first: false, visibility })
     }
 }

@@ -111,6 +111,7 @@ impl Sender {
         let mut summary = None;
         if is_playing {
             outcome = self.encode_values(state, quota, downlink)?;
+            downlink.floor = downlink.floor.max(self.values.floor());
             summary = Some(Summary {
                 floor: self.values.floor(),
                 completes_predicted: !self.values.omits_predicted() && !outcome.omits_predicted,

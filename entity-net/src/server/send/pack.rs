@@ -91,8 +91,10 @@ impl Packer {
             });
             let seats = chunks.iter().map(|chunk| chunk.covers);
             let record = downlink.chunks.record(state.tick(), needs, seats);
-            let body = chunks.iter().map(|chunk| cache.bytes_of(chunk.id));
-            let len = downlink.connection.send(OutgoingPacket { part, tick, stream, record }, body);
+            let packet = OutgoingPacket { part, tick, stream, record };
+            let len = downlink.connection.send(packet, |body| {
+                chunks.iter().for_each(|chunk| cache.bits_of(chunk.id).append_to(body));
+            });
             downlink.budget.spend(len);
         }
     }

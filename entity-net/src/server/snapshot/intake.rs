@@ -107,7 +107,10 @@ impl Intake<'_> {
         spawns.sort_unstable();
         let mut seats = Vec::with_capacity(spawns.len());
         for (_, at, class) in spawns {
-            seats.push((at, self.history.take_seat(class, entries[at].id.index())));
+            seats.push((
+                at,
+                self.history.take_seat(class, entries[at].id.index(), self.version.tick),
+            ));
         }
         seats.sort_unstable_by_key(|&(at, _)| at);
         seats
@@ -166,7 +169,7 @@ impl Intake<'_> {
         session: &Session,
     ) {
         if seat.is_none() && !self.catalog[class].info.local {
-            seat = Some(self.history.take_seat(class, id.index()));
+            seat = Some(self.history.take_seat(class, id.index(), self.version.tick));
         }
         let owner = session.owners.direct(id).or_else(|| {
             let parent = parent.filter(|&parent| session.owners.inherits(id, parent))?;

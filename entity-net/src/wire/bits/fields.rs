@@ -12,6 +12,11 @@ use crate::wire::{Decoded, MAX_COUNT, Malformed};
 const NIBBLES_ORDER: u32 = 1;
 const MAX_NIBBLES: u32 = MAX_COUNT.ilog2() / 4;
 
+/// In place of a difference that is too large, and before the count itself.
+const FAR: u32 = u32::MAX;
+
+const SHORT_LENGTH_BITS: u32 = 7;
+
 /// The Golomb order for the index in an entity's id.
 const INDEX_ORDER: u32 = 8;
 
@@ -36,9 +41,48 @@ impl BitWriter {
         self.bits(value, nibbles * 4);
     }
 
-    /// A count that is at most `top`, and usually close to it.
-    pub(crate) fn below(&mut self, value: u64, top: u64) {
-        self.count(top - value);
+    /// A count, as its difference in the Golomb code of this order if something is `expected`.
+    #[inline]
+    pub(crate) fn count_near(&mut self, value: u64, expected: Option<u64>, order: u32) {
+        if let Some(expected) = expected {
+            let difference = i32::try_from(value.wrapping_sub(expected) as i64);
+            // Counters run ahead more often than behind, so that way gets the shorter codes.
+            let code = difference.map_or(FAR, |it| zigzag((it as u32).wrapping_neg()));
+            self.golomb(code, order);
+            if code != FAR {
+                return;
+            }
+        }
+        self.count(value);
+    }
+
+    /// A count that is usually small, in the Golomb code of this order.
+    #[inline]
+    pub(crate) fn length(&mut self, value: u64, order: u32) {
+        let code = u32::try_from(value).unwrap_or(FAR);
+        self.golomb(code, order);
+        if code == FAR {
+            self.count(value);
+        }
+    }
+
+    /// The length of a stream's message, in one byte if it is short. That of the first is always a
+    /// count, so that any two releases can read each other's greeting.
+    pub(crate) fn message_length(&mut self, len: u64, is_first: bool) {
+        if !is_first {
+            let is_short = len < 1 << SHORT_LENGTH_BITS;
+            self.flag(is_short);
+            if is_short {
+                return self.bits(len, SHORT_LENGTH_BITS);
+            }
+        }
+        self.count(len);
+    }
+
+    /// A mask that has no bits past its lowest `len`.
+    pub(crate) fn mask(&mut self, mask: u64, len: u32) {
+        self.bits(mask & u64::from(u32::MAX), len.min(32));
+        self.bits(mask >> 32, len.saturating_sub(32));
     }
 
     /// An entity's index and version.
@@ -86,8 +130,31 @@ impl<'a> BitReader<'a> {
         self.bits(nibbles * 4)
     }
 
-    pub(crate) fn below(&mut self, top: u64) -> Decoded<u64> {
-        top.checked_sub(self.count()?).ok_or(OUT_OF_RANGE)
+    #[inline]
+    pub(crate) fn count_near(&mut self, expected: Option<u64>, order: u32) -> Decoded<u64> {
+        let Some(expected) = expected else { return self.count() };
+        let code = self.golomb(order)?;
+        if code == FAR {
+            return self.count();
+        }
+        let value = expected.checked_sub_signed((unzigzag(code) as i32).into());
+        value.filter(|&value| value < MAX_COUNT).ok_or(OUT_OF_RANGE)
+    }
+
+    pub(crate) fn length(&mut self, order: u32) -> Decoded<u64> {
+        match self.golomb(order)? {
+            FAR => self.count(),
+            value => Ok(value.into()),
+        }
+    }
+
+    pub(crate) fn message_length(&mut self, is_first: bool) -> Decoded<u64> {
+        if !is_first && self.flag()? { self.bits(SHORT_LENGTH_BITS) } else { self.count() }
+    }
+
+    pub(crate) fn mask(&mut self, len: u32) -> Decoded<u64> {
+        let low = self.bits(len.min(32))?;
+        Ok(low | self.bits(len.saturating_sub(32))? << 32)
     }
 
     pub(crate) fn id(&mut self) -> Decoded<EntityId> {
@@ -122,7 +189,6 @@ mod tests {
         let mut out = BitWriter::default();
         out.count(0);
         out.count(MAX_COUNT - 1);
-        out.below(0, MAX_COUNT - 1);
         out.near(u32::MAX, 0);
         out.text("größe");
         out.option(None, BitWriter::small);
@@ -131,11 +197,22 @@ mod tests {
         let mut input = BitReader::new(out.as_bytes());
         assert_eq!(input.count(), Ok(0));
         assert_eq!(input.count(), Ok(MAX_COUNT - 1));
-        assert_eq!(input.below(MAX_COUNT - 1), Ok(0));
         assert_eq!(input.near(0), Ok(u32::MAX));
         assert_eq!(input.text(), Ok("größe"));
         assert_eq!(input.option(BitReader::small), Ok(None));
         assert_eq!(input.option(BitReader::small), Ok(Some(u32::MAX)));
+    }
+
+    #[test]
+    fn a_count_comes_back_however_far_it_is_from_what_was_expected() {
+        let counts = [0, 1, (1 << 31) - 1, 1 << 31, (1 << 31) + 1, 1 << 32, MAX_COUNT - 1];
+        for value in counts {
+            for expected in counts.map(Some).into_iter().chain([None, Some(MAX_COUNT * 2)]) {
+                let mut out = BitWriter::default();
+                out.count_near(value, expected, 3);
+                assert_eq!(BitReader::new(out.as_bytes()).count_near(expected, 3), Ok(value));
+            }
+        }
     }
 
     #[test]
@@ -146,7 +223,6 @@ mod tests {
 
         out.clear();
         out.count(6);
-        assert_eq!(BitReader::new(out.as_bytes()).below(5), Err(OUT_OF_RANGE));
         assert!(BitReader::new(out.as_bytes()).bytes().is_err());
     }
 }

@@ -75,6 +75,21 @@ mod tests {
     }
 
     #[test]
+    fn appended_bits_are_as_if_written_there() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let (mut appended, mut direct) = (BitWriter::default(), BitWriter::default());
+        for len in 0..200 {
+            let mut piece = BitWriter::default();
+            for flag in (0..len).map(|_| rng.bool()) {
+                piece.flag(flag);
+                direct.flag(flag);
+            }
+            appended.append(piece.as_bytes(), len);
+        }
+        assert_eq!(appended.as_bytes(), direct.as_bytes());
+    }
+
+    #[test]
     fn what_was_truncated_leaves_no_trace() {
         let mut out = BitWriter::default();
         out.bits(0xFF_FFFF, 24);

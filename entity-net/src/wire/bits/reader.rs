@@ -66,7 +66,7 @@ impl<'a> BitReader<'a> {
     }
 
     /// Reads `len` bytes, from the next whole byte on.
-    pub(super) fn raw(&mut self, len: u64) -> Decoded<&'a [u8]> {
+    pub(in crate::wire) fn raw(&mut self, len: u64) -> Decoded<&'a [u8]> {
         let len = usize::try_from(len).map_err(|_| CUT_SHORT)?;
         let bytes = self.rest().get(..len).ok_or(CUT_SHORT)?;
         self.align();

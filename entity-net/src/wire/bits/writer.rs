@@ -139,6 +139,24 @@ impl BitWriter {
         self.cursor.whole_bytes += bytes.len();
     }
 
+    /// Writes the first `len` bits of `bytes`, which has no others set.
+    #[inline]
+    pub(in crate::wire) fn append(&mut self, bytes: &[u8], len: usize) {
+        let (whole, rest) = bytes.split_at(len / 8);
+        if self.cursor.partial_len == 0 {
+            self.raw(whole);
+        } else {
+            for piece in whole.chunks(MAX_BITS as usize / 8) {
+                let mut word = [0; 8];
+                word[..piece.len()].copy_from_slice(piece);
+                self.bits(u64::from_le_bytes(word), piece.len() as u32 * 8);
+            }
+        }
+        if let Some(&last) = rest.first() {
+            self.bits(last.into(), len as u32 % 8);
+        }
+    }
+
     /// Makes sure that the buffer has `room` bytes after the whole ones.
     #[inline]
     fn reserve(&mut self, room: usize) {

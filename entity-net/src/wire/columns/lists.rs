@@ -27,7 +27,7 @@ pub(super) fn write(
     let sent = sent_items(codec.shape(), new, &edits);
     if !sent.is_empty() {
         let replaced = replaced_items(codec.shape(), old, &edits);
-        columns.write_rows(out, codec, &replaced, &sent, &mut []);
+        columns.write_rows(out, codec, (&replaced).into(), &sent, &mut []);
     }
 }
 
@@ -49,7 +49,7 @@ pub(super) fn read(
     let edits = read_edits(input, old.len(), len)?;
     let mut sent = replaced_items(codec.shape(), old, &edits);
     if !sent.is_empty() {
-        Columns::read_rows(input, codec, &mut sent, allowance, &mut [])?;
+        Columns::read_rows(input, codec, &mut sent, None, allowance, &mut [])?;
     }
     allowance.leave_list();
 

@@ -19,6 +19,9 @@ const SURE_SHARE: f64 = 0.75;
 /// How many packets at least go at that share, to measure the random loss.
 const MEASURING_PACKETS: u32 = 12;
 
+/// Any queue is taken to hold this much. The rest of a longer burst may overflow it at any rate.
+const SHORTEST_QUEUE: Duration = Duration::from_millis(40);
+
 /// Overflows that are no more than this many samples apart are one run.
 const RUN_OF_SAMPLES: u32 = 3;
 
@@ -39,6 +42,8 @@ pub(super) struct OverflowWatch {
     /// When packets were last sent, and what room the queue needs to have made since.
     last_send: Duration,
     last_size: usize,
+    /// The bytes that were sent at that moment.
+    burst_bytes: usize,
     /// How many more packets go so slowly that any loss of them is random, and from when.
     packets_to_measure: u32,
     measures_from: Duration,
@@ -62,9 +67,11 @@ impl OverflowWatch {
         let has_room = drained >= bytes.max(self.last_size) as f64;
         // A small packet after a large one does not make the queue any emptier.
         self.last_size = bytes.max((self.last_size as f64 - drained) as usize);
-        self.last_send = now;
+        let bytes_before = if now == self.last_send { self.burst_bytes } else { 0 };
+        (self.last_send, self.burst_bytes) = (now, bytes_before + bytes);
 
-        if self.is_measuring() && now >= self.measures_from {
+        let is_early_in_burst = bytes_before as f64 <= sure_rate * SHORTEST_QUEUE.as_secs_f64();
+        if self.is_measuring() && now >= self.measures_from && is_early_in_burst {
             self.packets_to_measure -= 1;
             return true;
         }

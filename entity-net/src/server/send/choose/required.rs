@@ -109,7 +109,8 @@ impl RequiredValues {
             let seats = baseline.seats & lacking & !(first | whole);
             if seats != 0 {
                 let since = baseline.changes(block, seats);
-                self.keys.extend(ChunkKey::lacking(index, since, baseline.visibility));
+                let earlier = baseline.earlier(state.tick(), block.first_tick(downlink.floor));
+                self.keys.extend(ChunkKey::lacking(index, since, earlier, baseline.visibility));
                 self.needs_large = baseline.needs.large.max(self.needs_large);
             }
         }
@@ -118,7 +119,14 @@ impl RequiredValues {
         self.needs_large = on_its_way.max(self.needs_large);
         for (seats, is_first) in [(first, true), (whole, false)] {
             let visibility = Visibility::default();
-            let key = ChunkKey { block: index, seats, baseline: None, is_first, visibility };
+            let key = ChunkKey {
+                block: index,
+                seats,
+                baseline: None,
+                earlier: None,
+                is_first,
+                visibility,
+            };
             split_by_visibility(state, client, key, &mut self.keys);
         }
     }

@@ -3,17 +3,15 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use entity_core::extend::Records;
-
+use super::rows::{ChunkRows, Source};
 use crate::catalog::{Catalog, NetClass};
 use crate::peer::DisconnectReason;
 use crate::server::keyframes::Keyframe;
 use crate::server::send::chunk_key::ChunkKey;
 use crate::server::send::state::TickState;
-use crate::server::snapshot::Block;
 use crate::stats::Tally;
 use crate::wire::{
-    BitWriter, ChunkHeader, Columns, HEADER_ROOM, Version, Visibility, mask_of, seats_in,
+    BitWriter, ChunkBits, ChunkHeader, HEADER_ROOM, Trend, Version, Visibility, mask_of, seats_in,
 };
 
 /// Names a chunk in the [`ChunkCache`], until the tick ends.
@@ -24,6 +22,7 @@ pub(crate) type ChunkId = usize;
 pub(crate) struct Chunk {
     pub(crate) seats: u64,
     bytes: Range<usize>,
+    bit_len: usize,
     class: usize,
     /// Where its part of [`ChunkCache::column_bits`] begins.
     first_column: usize,
@@ -63,10 +62,8 @@ pub(crate) struct ChunkCache {
     blocks_in_use: Vec<u32>,
     from_keyframes: BTreeMap<KeyframeKey, ChunkId>,
     tally: Tally,
-    /// Working memory: the encoder's, and the rows that it compares.
-    columns: Columns,
-    old: Records,
-    new: Records,
+    /// Working memory.
+    rows: ChunkRows,
 }
 
 impl ChunkCache {
@@ -79,9 +76,7 @@ impl ChunkCache {
             blocks_in_use: Vec::new(),
             from_keyframes: BTreeMap::new(),
             tally: Tally::new(catalog),
-            columns: Columns::default(),
-            old: Records::default(),
-            new: Records::default(),
+            rows: ChunkRows::default(),
         }
     }
 
@@ -115,8 +110,9 @@ impl ChunkCache {
     }
 
     #[inline]
-    pub(crate) fn bytes_of(&self, id: ChunkId) -> &[u8] {
-        &self.bytes.as_bytes()[self.chunks[id].bytes.clone()]
+    pub(crate) fn bits_of(&self, id: ChunkId) -> ChunkBits<'_> {
+        let chunk = &self.chunks[id];
+        ChunkBits { bytes: &self.bytes.as_bytes()[chunk.bytes.clone()], len: chunk.bit_len }
     }
 
     /// Counts a chunk as sent once more.
@@ -162,45 +158,46 @@ impl ChunkCache {
         if let Some(&id) = self.from_keyframes.get(&whole_key) {
             return Ok(id);
         }
-        let block = state.snapshot.history().block(key.block);
-        let class = &state.settings.catalog[block.class()];
-        self.gather(state.tick(), class, block, key);
-        self.old.assign(&keyframe.row);
-        class.to_wire(self.old.flat_mut(), old_visibility);
+        let source = Source::of(state, key.block);
+        self.rows.gather_from_keyframe(source, key, keyframe);
         let allowance = state.settings.config.value_allowance();
-        allowance.admits(self.new.flat()).map_err(|list| too_large(class, list))?;
-        let chunk = self.write(state, class, block, key);
+        allowance.admits(self.rows.new_rows()).map_err(|list| too_large(source.class, list))?;
+        let chunk = self.write(state, source, key, None);
         self.from_keyframes.insert(whole_key, self.chunks.len());
         self.chunks.push(chunk);
         Ok(self.chunks.len() - 1)
     }
 
     fn encode(&mut self, state: &TickState<'_>, mut key: ChunkKey) -> Result<(), DisconnectReason> {
-        let block = state.snapshot.history().block(key.block);
-        let class = &state.settings.catalog[block.class()];
-        self.gather(state.tick(), class, block, key);
-        let unseen = self.unseen_changes(class, block, key);
+        let source = Source::of(state, key.block);
+        self.rows.gather(source, key);
+        let unseen = self.rows.unseen_changes(source, key);
         if unseen == key.seats {
             return Ok(());
         }
         if unseen != 0 {
             key.seats &= !unseen;
-            self.gather(state.tick(), class, block, key);
+            self.rows.gather(source, key);
         }
         let is_single = key.seats.is_power_of_two();
-        match state.settings.config.value_allowance().admits(self.new.flat()) {
-            Err(list) if is_single => return Err(too_large(class, list)),
+        match state.settings.config.value_allowance().admits(self.rows.new_rows()) {
+            Err(list) if is_single => return Err(too_large(source.class, list)),
             Err(_) => return self.encode_in_parts(state, key, 2),
             Ok(()) => {}
         }
 
-        let chunk = self.write(state, class, block, key);
-        if chunk.fits_a_packet || is_single {
+        let trend = self.rows.find_trend(source, key);
+        let chunk = self.write(state, source, key, trend);
+        if chunk.fits_a_packet || (is_single && trend.is_none()) {
             self.chunks.push(chunk);
             return Ok(());
         }
         self.bytes.truncate(chunk.bytes.start);
         self.column_bits.truncate(chunk.first_column);
+        if is_single {
+            // A large value may arrive long after the client has let go of a second baseline.
+            return self.encode(state, ChunkKey { earlier: None, ..key });
+        }
         // An eighth to spare, since the parts will not be of one size.
         self.encode_in_parts(state, key, (chunk.len() * 9 / 8).div_ceil(largest_in_a_packet(state)))
     }
@@ -221,52 +218,15 @@ impl ChunkCache {
         Ok(())
     }
 
-    /// Sets `old` and `new` to the key's rows at its baseline and at `tick`, as the client gets them.
-    fn gather(&mut self, tick: u64, class: &NetClass, block: &Block, key: ChunkKey) {
-        block.gather(tick, key.seats, &mut self.new);
-        class.to_wire(self.new.flat_mut(), key.visibility);
-        match key.baseline {
-            Some(baseline) => {
-                block.gather(baseline, key.seats, &mut self.old);
-                class.to_wire(self.old.flat_mut(), key.visibility);
-            }
-            None => self.old.reset(self.new.shape(), self.new.len()),
-        }
-    }
-
-    /// The gathered seats whose changes were all hidden or below their step. Leaving them out saves
-    /// bytes, and does not give away when a secret changes.
-    fn unseen_changes(&self, class: &NetClass, block: &Block, key: ChunkKey) -> u64 {
-        let Some(baseline) = key.baseline else { return 0 };
-        if !class.hides && !class.codec.quantizes() {
-            return 0;
-        }
-        let mut unseen = 0;
-        let mut between = Records::default();
-        for (seat, (old, new)) in seats_in(key.seats).zip(self.old.rows().zip(self.new.rows())) {
-            // The client may hold a value from between, which only a newer one replaces.
-            let never_differed = old == new
-                && block.values_from(baseline, seat).skip(1).all(|value| {
-                    between.reset(self.new.shape(), 0);
-                    between.push(value);
-                    class.to_wire(between.flat_mut(), key.visibility);
-                    between.row(0) == old
-                });
-            if never_differed {
-                unseen |= 1 << seat;
-            }
-        }
-        unseen
-    }
-
     /// Appends the gathered rows to `bytes`.
     fn write(
         &mut self,
         state: &TickState<'_>,
-        class: &NetClass,
-        block: &Block,
+        source: Source<'_>,
         key: ChunkKey,
+        trend: Option<Trend>,
     ) -> Chunk {
+        let Source { class, block, .. } = source;
         let ChunkKey { seats, baseline, is_first, visibility, .. } = key;
         let mut were_still = 0;
         if class.blends && !is_first {
@@ -280,6 +240,7 @@ impl ChunkCache {
             block: block.number(),
             visibility,
             baseline,
+            trend,
             is_first,
             seats,
             were_still,
@@ -288,11 +249,12 @@ impl ChunkCache {
         header.write(&mut self.bytes, state.tick());
         self.column_bits.resize(first_column + class.columns(), 0);
         let bits = &mut self.column_bits[first_column..];
-        self.columns.write(&mut self.bytes, &class.codec, &self.old, &self.new, bits);
+        self.rows.write(&mut self.bytes, source, key, bits);
+        let bit_len = self.bytes.bit_len() - start * 8;
         self.bytes.align();
         let bytes = start..self.bytes.len();
         let fits_a_packet = bytes.len() <= largest_in_a_packet(state);
-        Chunk { seats, bytes, class: block.class(), first_column, uses: 0, fits_a_packet }
+        Chunk { seats, bytes, bit_len, class: block.class(), first_column, uses: 0, fits_a_packet }
     }
 }
 

@@ -74,8 +74,14 @@ impl EventEncoder {
                 }
                 let baseline =
                     Baseline::in_message(chunk.seats, key.visibility, state.tick(), needs);
-                downlink.baselines.insert(key.block, baseline);
-                self.chunks.raw(cache.bytes_of(id));
+                if key.baseline.is_some() {
+                    downlink.baselines.insert_next(key.block, baseline);
+                } else if key.is_first && are_newborns(state, key.block, chunk.seats) {
+                    downlink.baselines.insert(key.block, baseline.of_newborns());
+                } else {
+                    downlink.baselines.insert(key.block, baseline);
+                }
+                cache.bits_of(id).append_to(&mut self.chunks);
                 cache.count_use(id);
             }
         }
@@ -108,4 +114,9 @@ impl EventEncoder {
             });
         }
     }
+}
+
+fn are_newborns(state: &TickState<'_>, block: u32, seats: u64) -> bool {
+    let block = state.snapshot.history().block(block);
+    seats_in(seats).all(|seat| block.born_at(seat) == state.tick())
 }

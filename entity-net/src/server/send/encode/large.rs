@@ -50,7 +50,7 @@ impl LargeSeat {
             SeatName { class: block.class() as u32, block: block.number(), seat: seat as u8 };
         let number = downlink.push_large(LargeChunk {
             seat: (key.block, seat),
-            bytes: cache.bytes_of(chunk),
+            bytes: cache.bits_of(chunk).bytes,
             base,
             needs_events,
             keyframe: Keyframe { name, version: state.version, visibility: key.visibility, row },

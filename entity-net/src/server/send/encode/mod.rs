@@ -5,6 +5,7 @@
 mod chunks;
 mod events;
 mod large;
+mod rows;
 mod values;
 
 pub(super) use chunks::ChunkCache;

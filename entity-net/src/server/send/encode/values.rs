@@ -48,6 +48,7 @@ pub(crate) struct Outcome {
 #[derive(Debug, Default)]
 pub(crate) struct ValueEncoder {
     ready: Vec<ReadyChunk>,
+    ungrouped: Vec<ReadyChunk>,
     outcome: Outcome,
     large: Vec<LargeSeat>,
     /// New baselines, by block. They are inserted last, as candidates name the old ones by place.
@@ -89,9 +90,19 @@ impl ValueEncoder {
             downlink.baselines.insert(block, baseline);
         }
         if self.ready.iter().any(|chunk| chunk.is_predicted || chunk.needs.large > 0) {
-            self.ready.sort_by_key(|chunk| (!chunk.is_predicted, chunk.needs.large > 0));
+            self.group_ready_chunks();
         }
         Ok(self.outcome)
+    }
+
+    /// A stable sort, without the allocation that the standard one makes for many chunks.
+    fn group_ready_chunks(&mut self) {
+        std::mem::swap(&mut self.ready, &mut self.ungrouped);
+        self.ready.clear();
+        for group in [(true, false), (true, true), (false, false), (false, true)] {
+            let is_in_group = |it: &&ReadyChunk| (it.is_predicted, it.needs.large > 0) == group;
+            self.ready.extend(self.ungrouped.iter().filter(is_in_group));
+        }
     }
 
     fn has_room(&self, room: Room) -> bool {
@@ -106,16 +117,18 @@ impl ValueEncoder {
         room: Room,
         downlink: &mut Downlink,
     ) -> Result<(), DisconnectReason> {
-        let Candidate { mut key, place, is_predicted, .. } = *candidate;
-        let old = downlink.baselines.of(key.block)[place];
+        let Candidate { mut key, places, seats, needs, is_predicted, .. } = *candidate;
+        // Only a candidate with one baseline can have large values.
+        let old = downlink.baselines.of(key.block)[places.trailing_zeros() as usize];
         let keyframed = take_keyframed(&mut key, downlink);
         let chunks = cache.get_or_encode(state, key)?;
-        downlink.baselines.mark_sent(key.block, place, state.tick());
         if chunks.is_empty() && keyframed == 0 {
-            downlink.baselines.skip_to(key.block, place, state.tick());
+            for place in seats_in(places) {
+                downlink.baselines.skip_to(key.block, place, state.tick());
+            }
         }
 
-        let mut unchanged = old.seats & !keyframed;
+        let mut unchanged = seats & !keyframed;
         for id in chunks.clone() {
             unchanged &= !cache.chunk(id).seats;
         }
@@ -129,7 +142,7 @@ impl ValueEncoder {
             } else if self.has_room(room) {
                 let seats = chunk.seats | std::mem::take(&mut unchanged);
                 let covers = SentSeats { block: key.block, seats };
-                self.ready.push(ReadyChunk { id, covers, needs: old.needs, is_predicted });
+                self.ready.push(ReadyChunk { id, covers, needs, is_predicted });
                 self.outcome.bytes += chunk.len();
                 cache.count_use(id);
             } else {
@@ -139,7 +152,14 @@ impl ValueEncoder {
         if left_over != 0 {
             self.outcome.has_leftovers = true;
             self.outcome.omits_predicted |= is_predicted;
-            self.new_baselines.push((key.block, old.set_aside(left_over, SetAside::LeftOver)));
+        }
+        for place in seats_in(places) {
+            let old = &downlink.baselines.of(key.block)[place];
+            if old.seats & left_over != 0 {
+                let waiting = old.set_aside(old.seats & left_over, SetAside::LeftOver);
+                self.new_baselines.push((key.block, waiting));
+            }
+            downlink.baselines.mark_sent(key.block, place, state.tick());
         }
 
         for large in &self.large {

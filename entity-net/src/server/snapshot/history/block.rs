@@ -56,6 +56,9 @@ pub(crate) struct Block {
     undos: VecDeque<Undo>,
     /// The tick in which each seat last changed.
     changed_at: [u64; SEATS_PER_BLOCK],
+    /// The tick in which each seat's entity was spawned, and the last of them.
+    born_at: [u64; SEATS_PER_BLOCK],
+    last_birth: u64,
     /// Baselines before this tick cannot be rebuilt, though some client may still be at one.
     forgotten_before: u64,
 }
@@ -69,6 +72,8 @@ impl Block {
             current: Records::new(shape, 0),
             undos: VecDeque::new(),
             changed_at: [0; SEATS_PER_BLOCK],
+            born_at: [0; SEATS_PER_BLOCK],
+            last_birth: 0,
             forgotten_before: 0,
         }
     }
@@ -87,6 +92,21 @@ impl Block {
     /// The index of the entity in a seat.
     pub(crate) fn entity_at(&self, seat: usize) -> u32 {
         self.entities[seat]
+    }
+
+    /// The tick in which the entity in a seat was spawned.
+    #[inline]
+    pub(crate) fn born_at(&self, seat: usize) -> u64 {
+        self.born_at[seat]
+    }
+
+    /// Which of the seats `among` have an entity that was spawned after `tick`.
+    #[inline]
+    pub(crate) fn born_after(&self, tick: u64, among: u64) -> u64 {
+        if self.last_birth <= tick {
+            return 0;
+        }
+        mask_of(seats_in(among).filter(|&seat| self.born_at[seat] > tick))
     }
 
     /// Which of the seats `among` have changed after the tick `baseline`.
@@ -115,6 +135,17 @@ impl Block {
         self.undos.front().map(|undo| undo.tick.saturating_sub(1))
     }
 
+    /// The first tick whose values can be rebuilt for a client with this `floor`.
+    #[inline]
+    pub(crate) fn first_tick(&self, floor: u64) -> u64 {
+        floor.max(self.forgotten_before)
+    }
+
+    /// In how many of the ticks after `after` any of `seats` changed.
+    pub(crate) fn count_changes(&self, after: u64, seats: u64) -> u32 {
+        self.undos_after(after).filter(|undo| undo.seats & seats != 0).count() as u32
+    }
+
     /// The seats that changed in the ticks after `after`, up to and with `through`.
     pub(crate) fn changed_between(&self, after: u64, through: u64) -> u64 {
         let mut seats = 0;
@@ -124,14 +155,25 @@ impl Block {
         seats
     }
 
-    /// Every value that a seat has had from the end of `tick` on, the current one last.
+    /// Every value that a seat's entity has had from the end of `tick` on, the current one last.
     pub(crate) fn values_from(&self, tick: u64, seat: usize) -> impl Iterator<Item = Row<'_>> {
-        let undos = self.undos_after(tick).filter(move |undo| undo.seats >> seat & 1 == 1);
+        let undos = self.undos_after(tick.max(self.born_at[seat]));
+        let undos = undos.filter(move |undo| undo.seats >> seat & 1 == 1);
         undos.map(move |undo| undo.old(seat)).chain([self.current.row(seat)])
     }
 
-    /// Sets `out` to the values of `seats` at the end of `tick`.
+    /// Sets `out` to the values of `seats` at the end of `tick`, or of their first tick if that is later.
     pub(crate) fn gather(&self, tick: u64, seats: u64, out: &mut Records) {
+        self.gather_seats(tick, seats, out);
+        for seat in seats_in(self.born_after(tick, seats)) {
+            if let Some(first) = self.values_from(tick, seat).next() {
+                out.row_mut(rank(seats, seat)).assign(first);
+            }
+        }
+    }
+
+    /// Sets `out` to what `seats` held at the end of `tick`, whoever sat there.
+    fn gather_seats(&self, tick: u64, seats: u64, out: &mut Records) {
         out.reset(self.current.shape(), 0);
         let mut undos = self.undos_after(tick).peekable();
         // The usual cases are one copy: all seats as they are, or as one tick found them.
@@ -155,8 +197,9 @@ impl Block {
         }
     }
 
-    pub(super) fn occupy(&mut self, seat: usize, entity: u32) {
+    pub(super) fn occupy(&mut self, seat: usize, entity: u32, tick: u64) {
         self.current.resize(self.current.len().max(seat + 1));
+        (self.born_at[seat], self.last_birth) = (tick, tick);
         self.entities[seat] = entity;
     }
 

@@ -97,7 +97,7 @@ impl History {
         self.block(seat.block).number() * SEATS_PER_BLOCK as u32 + u32::from(seat.offset)
     }
 
-    pub(super) fn take_seat(&mut self, class: usize, entity: u32) -> Seat {
+    pub(super) fn take_seat(&mut self, class: usize, entity: u32, tick: u64) -> Seat {
         let seats = &mut self.classes[class];
         let number = seats.free.pop().map_or(seats.first_unused, |Reverse(number)| number);
         seats.first_unused = seats.first_unused.max(number + 1);
@@ -108,7 +108,7 @@ impl History {
         }
         let offset = (number as usize % SEATS_PER_BLOCK) as u8;
         let seat = Seat { block: seats.blocks[block_number], offset };
-        self.blocks[seat.block as usize].occupy(seat.offset(), entity);
+        self.blocks[seat.block as usize].occupy(seat.offset(), entity, tick);
         seat
     }
 
