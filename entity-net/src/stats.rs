@@ -85,6 +85,12 @@ impl Tally {
         &mut self.0[class]
     }
 
+    pub(crate) fn add(&mut self, other: &Self) {
+        for (total, bits) in self.0.iter_mut().flatten().zip(other.0.iter().flatten()) {
+            *total += bits;
+        }
+    }
+
     pub(crate) fn traffic(&self, catalog: &Catalog) -> Traffic {
         let mut rows = Vec::new();
         for (class, bits) in catalog.classes().zip(&self.0) {

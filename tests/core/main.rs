@@ -15,6 +15,7 @@ mod lookup;
 mod model;
 mod ordering;
 mod panics;
+mod parallel;
 mod parts;
 mod probe;
 mod riding;

@@ -1,5 +1,6 @@
 //! Replication: a server and its clients, which share nothing but packets.
 
+mod across_cores;
 mod authority;
 mod between_ticks;
 mod departures;

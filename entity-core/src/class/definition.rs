@@ -310,6 +310,22 @@ impl<T: Entity, L: Lens<T>> Definition<'_, T, L> {
         self.scheduled(name, Moment::Step(phase), binding, hook);
     }
 
+    /// A step hook with `parallel`, which gets the step's length.
+    pub fn parallel_step(
+        &mut self,
+        name: &'static str,
+        phase: Phase,
+        binding: Binding,
+        hook: impl Fn(&mut T, f32) + Send + Sync + 'static,
+    ) {
+        let lens = self.lens;
+        let run: StepLoop = Arc::new(move |core, class, cells| {
+            let hook = |entity: &mut L::Class, ts| hook(lens.get_mut(entity), ts);
+            storage::run_parallel_hook(core, class, cells, &hook)
+        });
+        self.add_step_hook(name, Moment::Step(phase), binding, run);
+    }
+
     /// `on_free_pre_update`
     pub fn on_free_pre_update(
         &mut self,
@@ -443,11 +459,21 @@ impl<T: Entity, L: Lens<T>> Definition<'_, T, L> {
         binding: Binding,
         hook: impl Fn(&mut T, &mut Ctx<'_, T>) + Send + Sync + 'static,
     ) {
-        let (lens, owner) = (self.lens, self.member);
+        let lens = self.lens;
         let run: StepLoop = Arc::new(move |core, class, cells| {
             storage::run_step_hook(core, class, cells, &|entity, ctx| lens.run(entity, ctx, &hook))
         });
-        let name = owner.qualify(name);
+        self.add_step_hook(name, moment, binding, run);
+    }
+
+    fn add_step_hook(
+        &mut self,
+        name: &'static str,
+        moment: Moment,
+        binding: Binding,
+        run: StepLoop,
+    ) {
+        let (name, owner) = (self.member.qualify(name), self.member);
         self.draft.class.step_hooks.push(StepHook { name, owner, moment, binding, run });
     }
 

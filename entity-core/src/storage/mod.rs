@@ -25,5 +25,5 @@ pub(crate) use flags::Flag;
 pub use iter::{ClassIterMutSource, ClassIterSource};
 pub(crate) use neighbors::{AnyNeighbors, SameType, TypedNeighbors};
 pub(crate) use slots::{Place, Serial, Slot};
-pub(crate) use step_loop::run_step_hook;
+pub(crate) use step_loop::{run_parallel_hook, run_step_hook};
 pub(crate) use table::{ClassTable, retain_by_cell};

@@ -45,3 +45,26 @@ fn visit_cells<T: Entity>(
     }
     range.end
 }
+
+/// Runs a hook that reaches only its own entity on each one in `range`, on rayon's pool if there is one.
+pub(crate) fn run_parallel_hook<T: Entity>(
+    core: &mut Core,
+    class: ClassId,
+    range: Range<usize>,
+    hook: &(impl Fn(&mut T, f32) + Sync),
+) -> usize {
+    let ts = core.clock.ts();
+    let column = core.entities.table_mut(class).column_mut::<T>();
+    let cells = column.take_cells();
+    let mut cells = scopeguard::guard(cells, |cells| column.return_cells(cells));
+    let end = range.end.min(cells.len());
+    let cells = &mut cells[range.start.min(end)..end];
+    #[cfg(feature = "rayon")]
+    if cells.len() > 1 {
+        use rayon::prelude::*;
+        cells.par_iter_mut().filter_map(Option::as_mut).for_each(|entity| hook(entity, ts));
+        return range.end;
+    }
+    cells.iter_mut().flatten().for_each(|entity| hook(entity, ts));
+    range.end
+}

@@ -104,7 +104,7 @@ impl Generator<'_> {
                 let slot = format_ident!("{name}");
                 glue!(class.#slot(#closure);)
             }
-            Role::Scheduled(Schedule { phase, binding }) => {
+            Role::Scheduled(Schedule { phase, binding, is_parallel }) => {
                 let settings = binding.iter().map(|option| {
                     let setting = &option.name;
                     let value = option.expr().map_or(glue!(true), |value| glue!(#value));
@@ -113,7 +113,8 @@ impl Generator<'_> {
                 let binding = glue!(#krate::Binding::new() #(#settings)*);
                 match phase {
                     Some(phase) => {
-                        glue!(class.step(#name, #krate::Phase::#phase, #binding, #closure);)
+                        let slot = if *is_parallel { glue!(parallel_step) } else { glue!(step) };
+                        glue!(class.#slot(#name, #krate::Phase::#phase, #binding, #closure);)
                     }
                     None => {
                         let slot = format_ident!("{name}");
@@ -235,7 +236,9 @@ impl Generator<'_> {
         });
         let call = glue!(Self::#method(entity #(, #arguments)*));
 
+        let is_parallel = matches!(hook.role, Role::Scheduled(Schedule { is_parallel: true, .. }));
         match hook.payload {
+            Payload::StepLength if takes_ts && is_parallel => glue!(|entity, ts| #call),
             Payload::StepLength if takes_ts => glue!(|entity, ctx| { let ts = ctx.ts(); #call; }),
             Payload::None | Payload::StepLength => glue!(|entity, #ctx| #call),
             Payload::RpcArguments => {

@@ -20,6 +20,7 @@ const PHASE: Grammar = Grammar {
         ("priority = -1", Shape::Expr),
         ("enabled = false", Shape::Expr),
         ("end_of_tick", Shape::Flag),
+        ("parallel", Shape::Flag),
     ],
     misplaced: &[
         (&["Phase"], "name the phase alone, as in `#[phase(Export)]`"),
@@ -29,6 +30,7 @@ const PHASE: Grammar = Grammar {
         (&["PostUpdate"], "the phase of `on_post_update` is `Export`"),
         (&["after_physics", "last"], "write `end_of_tick` to run after the last physics step"),
         (&["disabled"], "write `enabled = false`"),
+        (&["par", "rayon", "threads", "threaded"], "write `parallel` to use every core"),
         (&["order"], "write `priority = 1`; lower runs first"),
         (&["hz", "rate"], "a runner has the rate; name one with `runner = \"capture\"`"),
     ],
@@ -60,6 +62,7 @@ pub(super) struct Schedule {
     pub(super) phase: Option<Ident>,
     /// Its `runner`, `priority`, `enabled` and `end_of_tick`.
     pub(super) binding: Vec<Opt>,
+    pub(super) is_parallel: bool,
 }
 
 impl Schedule {
@@ -69,7 +72,7 @@ impl Schedule {
             Some(Timing::Step(phase)) => Some(Ident::new(phase, Span::call_site())),
             _ => None,
         };
-        Self { phase, binding: Vec::new() }
+        Self { phase, binding: Vec::new(), is_parallel: false }
     }
 }
 
@@ -101,9 +104,8 @@ pub(super) fn phase(meta: &Meta, timing: Option<Timing>) -> syn::Result<Schedule
         let message = "a method runs in one phase; keep one, and bind a second method to the other";
         return Err(Error::new_spanned(second, message));
     }
-    if let (Some(Timing::Frame), Some(option)) =
-        (timing, named.or(options.get("runner")).or(options.get("end_of_tick")))
-    {
+    let for_steps = named.or(options.among(&["runner", "end_of_tick", "parallel"]).next());
+    if let (Some(Timing::Frame), Some(option)) = (timing, for_steps) {
         let message = "a frame hook runs once a frame, outside every phase and runner; it takes \
                        only `priority` and `enabled`";
         return Err(Error::new_spanned(option, message));
@@ -116,7 +118,7 @@ pub(super) fn phase(meta: &Meta, timing: Option<Timing>) -> syn::Result<Schedule
         options.among(&["runner", "priority", "enabled", "end_of_tick"]).cloned().collect();
     binding.iter().try_for_each(check_binding)?;
     let phase = named.map(|option| option.name.clone()).or(Schedule::of(timing).phase);
-    Ok(Schedule { phase, binding })
+    Ok(Schedule { phase, binding, is_parallel: options.has("parallel") })
 }
 
 /// Refuses a literal of the wrong kind. A constant is the compiler's to check.

@@ -52,6 +52,9 @@ pub(super) fn findings(block: &Block) -> Vec<Finding<'_>> {
                     if let Role::Rpc(route) = &role {
                         signature::check_answer(&method.sig, route.is_to_server())?;
                     }
+                    if let Role::Scheduled(Schedule { is_parallel: true, .. }) = role {
+                        signature::check_parallel(&method.sig, &parameters)?;
+                    }
                     Ok(Hook { method, role, payload, parameters })
                 }),
             });

@@ -90,6 +90,18 @@ pub(super) fn parameters(sig: &Signature, payload: Payload) -> syn::Result<Vec<P
     Ok(parameters)
 }
 
+/// Refuses a `Ctx` in a hook with `parallel`.
+pub(super) fn check_parallel(sig: &Signature, parameters: &[Parameter]) -> syn::Result<()> {
+    let Some(ctx) = parameters.iter().find(|parameter| parameter.is_ctx) else { return Ok(()) };
+    let message = format!(
+        "`{}` is `parallel`, so it cannot take a `Ctx`: that reaches the other entities, which \
+         other threads are changing. Remove `parallel`, or move what needs the `Ctx` to a second \
+         hook; for the step's length, take `ts: f32`",
+        name_of(&sig.ident)
+    );
+    refuse(ctx.syntax, message)
+}
+
 /// The `E` of a handler's `event: &E`.
 pub(super) fn event_type<'a>(parameters: &[Parameter<'a>]) -> Option<&'a Type> {
     let event = parameters.iter().find(|parameter| !parameter.is_ctx)?;

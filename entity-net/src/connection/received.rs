@@ -8,6 +8,10 @@ use crate::wire::Acks;
 /// Each packet is acknowledged in this many sends, in case some of them are lost.
 const REPEATS: usize = 8;
 
+/// Once a packet has come out of order, acknowledgements reach at least so far back for so many more.
+const REACH_FOR_LATE: u64 = 32;
+const LATE_MEMORY: u64 = 3000;
+
 /// Past this, a packet is too old to acknowledge.
 const MOST_REACH: u64 = 4096;
 
@@ -18,6 +22,8 @@ pub(super) struct ReceivedPackets {
     runs: VecDeque<Range<u64>>,
     /// Where the newest run ended at each of the last sends.
     ends: VecDeque<u64>,
+    /// Up to this packet, others are expected to come late.
+    expects_late_until: u64,
 }
 
 impl ReceivedPackets {
@@ -32,6 +38,9 @@ impl ReceivedPackets {
     }
 
     pub(super) fn insert(&mut self, number: u64) {
+        if number < self.end() && !self.contains(number) {
+            self.expects_late_until = self.end() + LATE_MEMORY;
+        }
         let at = self.runs.partition_point(|run| run.end < number);
         match self.runs.get_mut(at) {
             Some(run) if run.start <= number + 1 => {
@@ -59,8 +68,8 @@ impl ReceivedPackets {
     pub(super) fn report(&self, runs: &mut Vec<Range<u64>>) {
         let end = self.end();
         let since = if self.ends.len() >= REPEATS { self.ends[0] } else { 0 };
-        let oldest =
-            since.min(end.saturating_sub(Acks::LEAST_REACH)).max(end.saturating_sub(MOST_REACH));
+        let reach = if end < self.expects_late_until { REACH_FOR_LATE } else { Acks::LEAST_REACH };
+        let oldest = since.min(end.saturating_sub(reach)).max(end.saturating_sub(MOST_REACH));
         let recent =
             self.runs.iter().rev().take_while(|run| run.end > oldest).take(Acks::MOST_RUNS);
         runs.clear();
@@ -105,6 +114,18 @@ mod tests {
             assert!(runs.windows(2).all(|pair| pair[1].end < pair[0].start), "{runs:?}");
             assert_eq!(runs.into_iter().flatten().collect::<BTreeSet<_>>(), model);
         }
+    }
+
+    #[test]
+    fn a_late_packet_lengthens_the_reach() {
+        let mut received = ReceivedPackets::default();
+        for number in (0..100).filter(|&number| number != 80) {
+            received.insert(number);
+            reported(&mut received);
+        }
+        assert!(!reported(&mut received).iter().any(|run| run.contains(&81)));
+        received.insert(80);
+        assert!(reported(&mut received)[0].contains(&80));
     }
 
     #[test]

@@ -54,7 +54,7 @@ impl Clients {
         self.open.keys().copied()
     }
 
-    pub(super) fn iter_mut(&mut self) -> impl Iterator<Item = &mut RemoteClient> {
+    pub(super) fn iter_mut(&mut self) -> impl ExactSizeIterator<Item = &mut RemoteClient> {
         self.open.values_mut()
     }
 

@@ -9,7 +9,7 @@ use entity_core::{EntityId, Scope, World};
 use super::calls::{Calls, Service};
 use super::clients::Clients;
 use super::relevancy::{Relevancy, Views};
-use super::send::{Sender, TickState, send_backlog_if_due};
+use super::send::{Senders, TickState, send_backlog_if_due};
 use super::settings::Settings;
 use super::snapshot::Snapshot;
 use crate::peer::{ClientId, DisconnectReason, OwnerChanged};
@@ -29,7 +29,7 @@ pub(super) struct Replicator {
     /// The world has these too, so that hooks can rewind and views can be explained.
     snapshot: Shared<Snapshot>,
     relevancy: Shared<Relevancy>,
-    sender: Sender,
+    senders: Senders,
     /// How fast the world's time runs in this frame, for clients to follow.
     time_scale: f32,
     ticks_since_send: u32,
@@ -65,7 +65,7 @@ impl Replicator {
         world.insert_resource(snapshot.clone());
         world.insert_resource(Views { relevancy: relevancy.clone(), viewers: BTreeMap::new() });
         Self {
-            sender: Sender::new(&settings),
+            senders: Senders::new(&settings),
             settings,
             clients: Clients::default(),
             calls: Calls::default(),
@@ -84,7 +84,7 @@ impl Replicator {
     }
 
     pub(super) fn traffic(&self) -> Traffic {
-        self.sender.tally().traffic(&self.settings.catalog)
+        self.senders.traffic(&self.settings)
     }
 
     pub(super) fn handle_packet(&mut self, world: &mut World, client: ClientId, packet: &[u8]) {
@@ -178,23 +178,23 @@ impl Replicator {
 
     /// Gives each client the snapshot's events, and if this `is_send` its packets.
     fn replicate(&mut self, world: &mut World, is_send: bool) {
-        let Self { settings, clients, relevancy, sender, .. } = self;
+        let Self { settings, clients, relevancy, senders, .. } = self;
         let (mut snapshot, relevancy) = (self.snapshot.borrow(), &mut *relevancy.borrow());
-        relevancy.begin_tick(world, &snapshot, clients.viewers());
+        relevancy.begin_tick(world, &snapshot, clients);
 
         let Some(game) = Session::get(world).and_then(Session::server) else { return };
         let state = TickState {
             version: snapshot.version().unwrap_or_default(),
             time_scale: self.time_scale,
             is_send,
-            world,
+            relevancy,
             game,
             snapshot: &snapshot,
             settings,
         };
-        let report = sender.send_to_all(&state, relevancy, clients.iter_mut());
+        let report = senders.send_to_all(&state, clients.iter_mut());
 
-        relevancy.end_tick(&snapshot, clients.viewers());
+        relevancy.end_tick(&snapshot, clients);
         snapshot.end_tick(Session::of(world));
         for (client, reason) in report.failures {
             clients.end(client, reason);

@@ -3,6 +3,7 @@
 //! After the newest range's end come only lengths, going back in time: of
 //! a range, of the gap before it, of the next range, and so on. None is zero, so each is written
 //! less one. The oldest range often just fills the usual reach, and then a flag stands for its length.
+//! Where nothing is lost and all is as expected, one flag stands for everything but the delay.
 
 use std::ops::Range;
 use std::time::Duration;
@@ -10,7 +11,9 @@ use std::time::Duration;
 use super::bits::{BitReader, BitWriter};
 use super::lane::Lanes;
 use super::reference::Reference;
-use super::{Decoded, Malformed};
+use super::{Decoded, MAX_COUNT, Malformed};
+
+const OUT_OF_RANGE: Malformed = Malformed("acknowledgements are out of range");
 
 /// The Golomb order for the length of a range.
 const LENGTH_ORDER: u32 = 1;
@@ -41,8 +44,8 @@ impl Acks {
     /// Room for all but the ranges, with each count at its longest.
     const MOST_FIXED_BYTES: usize = 48;
 
-    /// They reach at least this far back from the newest packet, for those that come late.
-    pub(crate) const LEAST_REACH: u64 = 32;
+    /// They reach at least this far back from the newest packet, on a link that keeps their order.
+    pub(crate) const LEAST_REACH: u64 = 8;
 
     /// At most how many bytes they take.
     pub(crate) fn most_bytes(&self) -> usize {
@@ -53,6 +56,28 @@ impl Acks {
     }
 
     pub(super) fn write(&self, out: &mut BitWriter, expected: Option<&Reference>) {
+        let is_steady = expected.map(|expected| self.is_steady(expected));
+        is_steady.inspect(|&is_steady| out.flag(is_steady));
+        if is_steady != Some(true) {
+            self.write_in_full(out, expected);
+        }
+        let delay = self.delay.min(LONGEST_DELAY).as_nanos().div_ceil(1_000_000) as u32;
+        out.option(Some(delay).filter(|&delay| delay > 0), |out, delay| {
+            out.golomb(delay, DELAY_ORDER);
+        });
+    }
+
+    fn is_steady(&self, expected: &Reference) -> bool {
+        self.streams == Lanes { events: expected.acked_events, large: 0 }
+            && self.tick == expected.acks_tick
+            && self.runs == [Self::steady_run(expected)]
+    }
+
+    fn steady_run(expected: &Reference) -> Range<u64> {
+        expected.acked_end.saturating_sub(Self::LEAST_REACH)..expected.acked_end
+    }
+
+    fn write_in_full(&self, out: &mut BitWriter, expected: Option<&Reference>) {
         out.count_near(self.streams.events, expected.map(|it| it.acked_events), 0);
         out.count_near(self.tick, expected.map(|it| it.acks_tick), 0);
         out.small(self.runs.len() as u32);
@@ -72,10 +97,6 @@ impl Acks {
         }
         let large = Some(self.streams.large).filter(|&offset| offset > 0);
         out.option(large, BitWriter::count);
-        let delay = self.delay.min(LONGEST_DELAY).as_nanos().div_ceil(1_000_000) as u32;
-        out.option(Some(delay).filter(|&delay| delay > 0), |out, delay| {
-            out.golomb(delay, DELAY_ORDER);
-        });
     }
 
     /// Overwrites `self`, to keep its memory.
@@ -84,10 +105,30 @@ impl Acks {
         input: &mut BitReader<'_>,
         expected: Option<&Reference>,
     ) -> Decoded<()> {
-        const BELOW_ZERO: Malformed = Malformed("acknowledgements are out of range");
+        self.runs.clear();
+        match expected {
+            Some(expected) if input.flag()? => {
+                if expected.acked_end.max(expected.acks_tick) >= MAX_COUNT {
+                    return Err(OUT_OF_RANGE);
+                }
+                self.streams = Lanes { events: expected.acked_events, large: 0 };
+                self.tick = expected.acks_tick;
+                self.runs.push(Self::steady_run(expected));
+            }
+            _ => self.read_in_full(input, expected)?,
+        }
+        let delay = input.option(|input| input.golomb(DELAY_ORDER))?.unwrap_or(0);
+        self.delay = Duration::from_millis(delay.into());
+        Ok(())
+    }
+
+    fn read_in_full(
+        &mut self,
+        input: &mut BitReader<'_>,
+        expected: Option<&Reference>,
+    ) -> Decoded<()> {
         self.streams.events = input.count_near(expected.map(|it| it.acked_events), 0)?;
         self.tick = input.count_near(expected.map(|it| it.acks_tick), 0)?;
-        self.runs.clear();
         let count = input.small()? as usize;
         if count > Self::MOST_RUNS {
             return Err(Malformed("acknowledgements have too many ranges"));
@@ -97,7 +138,7 @@ impl Acks {
                 None => input.count_near(expected.map(|it| it.acked_end), 0)?,
                 Some(newer) => {
                     let gap = u64::from(input.small()?) + 1;
-                    newer.start.checked_sub(gap).ok_or(BELOW_ZERO)?
+                    newer.start.checked_sub(gap).ok_or(OUT_OF_RANGE)?
                 }
             };
             let fills_the_reach = at + 1 == count && expected.is_some() && input.flag()?;
@@ -106,11 +147,9 @@ impl Acks {
             } else {
                 end.checked_sub(u64::from(input.golomb(LENGTH_ORDER)?) + 1)
             };
-            self.runs.push(start.filter(|&start| start < end).ok_or(BELOW_ZERO)?..end);
+            self.runs.push(start.filter(|&start| start < end).ok_or(OUT_OF_RANGE)?..end);
         }
         self.streams.large = input.option(BitReader::count)?.unwrap_or(0);
-        let delay = input.option(|input| input.golomb(DELAY_ORDER))?.unwrap_or(0);
-        self.delay = Duration::from_millis(delay.into());
         Ok(())
     }
 }
@@ -120,7 +159,6 @@ mod tests {
     use fastrand::Rng;
 
     use super::*;
-    use crate::wire::MAX_COUNT;
 
     fn random_acks(rng: &mut Rng, first_packet: u64, count: usize) -> Acks {
         let mut runs = Vec::new();

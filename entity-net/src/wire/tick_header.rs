@@ -3,7 +3,7 @@
 use super::bits::{BitReader, BitWriter};
 use super::reference::Reference;
 use super::version::MessageCounts;
-use super::{Decoded, Malformed};
+use super::{Decoded, MAX_COUNT, Malformed};
 
 /// No client could follow a faster server.
 const MAX_TIME_SCALE: f32 = 1000.0;
@@ -36,9 +36,14 @@ pub(crate) struct TickHeader {
 
 impl TickHeader {
     pub(super) fn write(&self, out: &mut BitWriter, expected: Option<&Reference>) {
-        out.count_near(self.tick, expected.map(|it| it.tick), 0);
-        out.count_near(self.tick - self.floor, expected.map(floor_age), 0);
-        out.count_near(self.messages, expected.map(|it| it.messages), MESSAGES_ORDER);
+        let is_steady = expected
+            .map(|it| (self.tick, self.floor, self.messages) == (it.tick, it.floor, it.messages));
+        is_steady.inspect(|&is_steady| out.flag(is_steady));
+        if is_steady != Some(true) {
+            out.count_near(self.tick, expected.map(|it| it.tick), 0);
+            out.count_near(self.tick - self.floor, expected.map(floor_age), 0);
+            out.count_near(self.messages, expected.map(|it| it.messages), MESSAGES_ORDER);
+        }
         out.flag(self.needs.events > 0);
         if self.needs.events > 0 {
             out.count_near(self.needs.events, Some(self.messages), 0);
@@ -62,11 +67,16 @@ impl TickHeader {
     }
 
     pub(super) fn read(input: &mut BitReader<'_>, expected: Option<&Reference>) -> Decoded<Self> {
-        let tick = input.count_near(expected.map(|it| it.tick), 0)?;
-        let floor = tick.checked_sub(input.count_near(expected.map(floor_age), 0)?);
-        let messages = input.count_near(expected.map(|it| it.messages), MESSAGES_ORDER)?;
+        let (tick, floor, messages) = match expected {
+            Some(it) if input.flag()? => (it.tick, Some(it.floor), it.messages),
+            _ => {
+                let tick = input.count_near(expected.map(|it| it.tick), 0)?;
+                let floor = tick.checked_sub(input.count_near(expected.map(floor_age), 0)?);
+                (tick, floor, input.count_near(expected.map(|it| it.messages), MESSAGES_ORDER)?)
+            }
+        };
         let events = input.option(|input| input.count_near(Some(messages), 0))?.unwrap_or(0);
-        let Some(floor) = floor.filter(|_| events <= messages) else {
+        let Some(floor) = floor.filter(|_| events <= messages && tick < MAX_COUNT) else {
             return Err(Malformed("a header is out of range"));
         };
         let mut header = Self {

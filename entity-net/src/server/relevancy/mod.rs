@@ -5,41 +5,35 @@
 //! may ride what the client sees, or carry what the client owns.
 
 mod class_rules;
+mod followers;
 mod grid;
 mod last_look;
+mod lookout;
 mod radius;
 mod rides;
 mod sight;
+mod verdicts;
 mod viewer;
-
-use std::collections::BTreeMap;
-use std::sync::MutexGuard;
 
 use class_rules::ClassRules;
 use entity_core::{EntityId, Scope, World, WorldBuilder, extend};
 use grid::Grid;
 use last_look::{LastLook, LastLooks};
+pub(super) use lookout::{Crossing, Lookout, LookoutMemory};
 use radius::Radius;
 use rides::Ride;
 pub(super) use sight::Views;
 pub(crate) use sight::{Sight, sight};
+use verdicts::Verdicts;
 pub(super) use viewer::Viewer;
 
+use super::clients::Clients;
 use super::snapshot::{EntityRecord, EntityTable, Positions, Snapshot};
 use crate::config::{Config, ConfigError, Point};
 use crate::peer::ClientId;
-use crate::session::{Session, untyped};
+use crate::session::Session;
 use crate::shared::Shared;
 use crate::spans::stage;
-
-/// An entity that comes into a client's view, or leaves it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Crossing {
-    /// Those that leave sort first, so that the client never holds more than it should see.
-    pub(super) enters: bool,
-    serial: u64,
-    pub(super) index: u32,
-}
 
 /// The positions of all entities and the game's rules, which every client's view is made from.
 pub(super) struct Relevancy {
@@ -52,10 +46,9 @@ pub(super) struct Relevancy {
     grid: Grid,
     radius: Radius,
     rides: Vec<Ride>,
-    /// Working memory for new positions.
+    /// Working memory, for new positions and for the rules.
     moved: Vec<(u32, Point)>,
-    /// The answers for one client's entities that follow their parents, so that a chain is walked once.
-    followers: BTreeMap<u32, bool>,
+    verdicts: Verdicts,
 }
 
 impl Relevancy {
@@ -79,7 +72,7 @@ impl Relevancy {
             radius: Radius::new(radius, reach),
             rides: Vec::new(),
             moved: Vec::new(),
-            followers: BTreeMap::new(),
+            verdicts: Verdicts::default(),
         })
     }
 
@@ -88,33 +81,21 @@ impl Relevancy {
         self.is_active
     }
 
-    /// Takes in the tick's positions, and asks the rules. `viewers` are in the order of their ids.
-    pub(super) fn begin_tick<'a>(
-        &mut self,
-        world: &mut World,
-        snapshot: &Snapshot,
-        viewers: impl Iterator<Item = (ClientId, MutexGuard<'a, Viewer>)>,
-    ) {
+    /// Takes in the tick's positions, and asks the rules.
+    pub(super) fn begin_tick(&mut self, world: &mut World, snapshot: &Snapshot, clients: &Clients) {
         if !self.is_active {
             return;
         }
         stage!(server, "views");
-        let (clients, mut viewers): (Vec<_>, Vec<_>) = viewers.unzip();
         let entities = snapshot.entities();
         self.update_positions(world, snapshot);
-        self.use_last_looks(entities, &clients, &mut viewers);
-        if clients.is_empty() {
+        self.use_last_looks(entities, clients);
+        if clients.ids().next().is_none() {
             return;
         }
         rides::find(world, entities, &mut self.rides);
-        for (class, rule) in self.classes.rules() {
-            rule.judge_all(world, class, &clients, &mut |id, at, visible| {
-                if entities.get(id).is_some() && viewers[at].accepted.set(id.index(), visible) {
-                    viewers[at].to_check.push(id.index());
-                }
-            });
-        }
-        for (client, mut viewer) in clients.into_iter().zip(viewers) {
+        self.verdicts.take(world, &self.classes, entities, clients);
+        for (client, mut viewer) in clients.viewers() {
             let server = Session::get(world).and_then(Session::server);
             let viewpoint = server.and_then(|server| entities.get(server.viewpoint(client)?));
             let Some(viewpoint) = viewpoint else { continue };
@@ -127,11 +108,7 @@ impl Relevancy {
     }
 
     /// Takes the tick's dead off the grid, and out of the rules' verdicts.
-    pub(super) fn end_tick<'a>(
-        &mut self,
-        snapshot: &Snapshot,
-        viewers: impl Iterator<Item = (ClientId, MutexGuard<'a, Viewer>)>,
-    ) {
+    pub(super) fn end_tick(&mut self, snapshot: &Snapshot, clients: &Clients) {
         if !self.is_active {
             return;
         }
@@ -145,103 +122,10 @@ impl Relevancy {
                 judged.push(record.id.index());
             }
         }
-        for (_, mut viewer) in viewers {
+        for (_, mut viewer) in clients.viewers() {
             viewer.leave_behind(dead);
             for &index in &judged {
                 viewer.accepted.set(index, false);
-            }
-        }
-    }
-
-    /// Settles one client's view of the entities from before this tick, and lists those that enter
-    /// or leave it in the order to tell it. A client that `is_joining` has every entity checked.
-    pub(super) fn update_view(
-        &mut self,
-        world: &World,
-        snapshot: &Snapshot,
-        client: ClientId,
-        viewer: &mut Viewer,
-        is_joining: bool,
-        crossings: &mut Vec<Crossing>,
-    ) {
-        let (entities, changes) = (snapshot.entities(), snapshot.changes());
-        if self.is_active {
-            self.followers.clear();
-            self.radius.search(&self.grid, viewer);
-            self.bring_along(entities, client, viewer);
-            viewer.to_check.extend(changes.old_parents().keys());
-            viewer.to_check.extend(changes.old_owners().keys());
-            viewer.to_check.extend(changes.dead());
-        }
-        if is_joining {
-            viewer.has_joined = true;
-            viewer.to_check = (0..entities.index_count()).rev().collect();
-        }
-        crossings.clear();
-        while let Some(index) = viewer.to_check.pop() {
-            let Some(record) = entities.at(index).filter(|it| !changes.spawned(it)) else {
-                continue;
-            };
-            if record.seat.is_some() {
-                let is_known = viewer.knows(index);
-                let is_too_late = record.is_dead && !is_known;
-                if is_too_late || self.sees(entities, client, viewer, record) == is_known {
-                    continue;
-                }
-                viewer.set_known(index, !is_known);
-                crossings.push(Crossing { enters: !is_known, serial: record.serial, index });
-            }
-            if !is_joining {
-                let children = world.children(untyped(record.id));
-                viewer.to_check.extend(children.map(|child| child.id().index()));
-            }
-        }
-        if is_joining {
-            viewer.to_check.shrink_to_fit();
-        }
-        crossings.sort_unstable();
-    }
-
-    /// Finds what the client sees because of a ride, and has it check all that this may change.
-    fn bring_along(&mut self, entities: &EntityTable, client: ClientId, viewer: &mut Viewer) {
-        viewer.restart_brought_along(|index| {
-            // A rider's end is seen by all who saw it ride.
-            entities.at(index).is_some_and(|record| record.is_dead)
-        });
-        // The rides are in order, so a second round is needed only where they meet through parents.
-        loop {
-            let before = viewer.brought_along_count();
-            self.bring_vehicles(entities, client, viewer);
-            self.bring_riders(entities, client, viewer);
-            let has_seats = self.rides.iter().any(|ride| self.follows_parent(&ride.vehicle));
-            if !has_seats || viewer.brought_along_count() == before {
-                break;
-            }
-        }
-    }
-
-    /// Brings what the client's entities ride, and what that rides or is a seat of.
-    fn bring_vehicles(&mut self, entities: &EntityTable, client: ClientId, viewer: &mut Viewer) {
-        for Ride { rider, vehicle } in self.rides.iter().rev() {
-            if rider.owner != Some(client) && !viewer.is_carrier(rider.id.index()) {
-                continue;
-            }
-            let mut next = Some(vehicle);
-            while let Some(record) = next {
-                viewer.bring_carrier(record.id.index());
-                next = entities.parent_of(record).filter(|_| self.follows_parent(record));
-            }
-        }
-        self.followers.clear();
-    }
-
-    fn bring_riders(&mut self, entities: &EntityTable, client: ClientId, viewer: &mut Viewer) {
-        for at in 0..self.rides.len() {
-            let Ride { rider, vehicle } = self.rides[at];
-            if self.sees(entities, client, viewer, &vehicle) {
-                viewer.bring_along(rider.id.index());
-                // Its children may have been asked about already.
-                self.followers.clear();
             }
         }
     }
@@ -277,66 +161,6 @@ impl Relevancy {
         false
     }
 
-    /// Whether the client whose view was [updated](Self::update_view) last should see an entity.
-    #[inline]
-    pub(super) fn sees(
-        &mut self,
-        entities: &EntityTable,
-        client: ClientId,
-        viewer: &Viewer,
-        record: &EntityRecord,
-    ) -> bool {
-        !self.is_active || self.ask_up_the_family(entities, client, viewer, record)
-    }
-
-    fn ask_up_the_family<'a>(
-        &mut self,
-        entities: &'a EntityTable,
-        client: ClientId,
-        viewer: &Viewer,
-        mut record: &'a EntityRecord,
-    ) -> bool {
-        let mut followers = Vec::new();
-        let answer = loop {
-            if let Some(answer) = self.own_answer(entities, client, viewer, record) {
-                break answer;
-            }
-            let Some(parent) = entities.parent_of(record) else { break true };
-            if let Some(&answer) = self.followers.get(&record.id.index()) {
-                break answer;
-            }
-            followers.push(record.id.index());
-            record = parent;
-        };
-        self.followers.extend(followers.into_iter().map(|index| (index, answer)));
-        answer
-    }
-
-    /// Whether the client sees an entity. `None` if that depends on its parent.
-    #[inline]
-    fn own_answer(
-        &mut self,
-        entities: &EntityTable,
-        client: ClientId,
-        viewer: &Viewer,
-        record: &EntityRecord,
-    ) -> Option<bool> {
-        let index = record.id.index();
-        if record.owner == Some(client) {
-            return Some(true);
-        }
-        if self.is_refused(viewer, record) {
-            return Some(false);
-        }
-        if viewer.is_brought_along(index) {
-            return Some(!self.is_refused_with_family(entities, client, viewer, record));
-        }
-        if !self.class_has_one(record.class()) {
-            return None;
-        }
-        Some(self.grid.position(index).is_some_and(|at| self.radius.contains(viewer, index, at)))
-    }
-
     fn update_positions(&mut self, world: &World, snapshot: &Snapshot) {
         // Two short loops and not one long one, so that their cache misses overlap.
         for of_one_class in snapshot.changes().maybe_moved().chunk_by(|a, b| a.0 == b.0) {
@@ -358,12 +182,7 @@ impl Relevancy {
         }
     }
 
-    fn use_last_looks(
-        &mut self,
-        entities: &EntityTable,
-        clients: &[ClientId],
-        viewers: &mut [MutexGuard<'_, Viewer>],
-    ) {
+    fn use_last_looks(&mut self, entities: &EntityTable, clients: &Clients) {
         // One that died between ticks may still be alive in the snapshot, and then its look waits.
         let is_due = |look: &mut LastLook| entities.at(look.index).is_some_and(|it| it.is_dead);
         for look in self.last_looks.borrow().extract_if(.., is_due) {
@@ -371,8 +190,8 @@ impl Relevancy {
                 self.grid.put(look.index, position);
             }
             for (client, visible) in look.verdicts {
-                if let Ok(at) = clients.binary_search(&client) {
-                    viewers[at].accepted.set(look.index, visible);
+                if let Some(client) = clients.get(client) {
+                    client.viewer.borrow().accepted.set(look.index, visible);
                 }
             }
         }

@@ -12,7 +12,7 @@ struct Found {
     is_within_radius: bool,
 }
 
-/// The radius and its margin, with working memory for one search at a time.
+/// The radius and its margin.
 #[derive(Debug)]
 pub(super) struct Radius {
     /// How near an entity must come to be seen, squared.
@@ -21,6 +21,11 @@ pub(super) struct Radius {
     outer: f64,
     /// What died in the last tick. The next holder of its id must not count as having been near.
     departed: Vec<u32>,
+}
+
+/// Working memory for one search at a time.
+#[derive(Debug, Default)]
+pub(super) struct Search {
     was_near: BitSet,
     found: Vec<Found>,
     /// What the last search found to be near.
@@ -32,15 +37,7 @@ pub(super) struct Radius {
 
 impl Radius {
     pub(super) fn new(radius: f64, reach: f64) -> Self {
-        Self {
-            inner: radius.powi(2),
-            outer: reach.powi(2),
-            departed: Vec::new(),
-            was_near: BitSet::default(),
-            found: Vec::new(),
-            near: Vec::new(),
-            is_near_marked: false,
-        }
+        Self { inner: radius.powi(2), outer: reach.powi(2), departed: Vec::new() }
     }
 
     /// How near an entity must come to be seen.
@@ -52,12 +49,20 @@ impl Radius {
         self.departed.clear();
         self.departed.extend(departed);
     }
+}
 
-    /// Whether the viewer has the entity at `point` in range, after [`search`](Self::search).
-    pub(super) fn contains(&mut self, viewer: &Viewer, index: u32, point: Point) -> bool {
+impl Search {
+    /// Whether the viewer has the entity at `point` in range, after [`renew`](Self::renew).
+    pub(super) fn contains(
+        &mut self,
+        radius: &Radius,
+        viewer: &Viewer,
+        index: u32,
+        point: Point,
+    ) -> bool {
         let Some(centre) = viewer.centre else { return false };
         let distance = distance_squared(point, centre);
-        distance <= self.inner || (distance <= self.outer && self.is_near(index))
+        distance <= radius.inner || (distance <= radius.outer && self.is_near(index))
     }
 
     fn is_near(&mut self, index: u32) -> bool {
@@ -74,14 +79,14 @@ impl Radius {
     }
 
     /// Renews what is near the viewer, and has it check each entity that came or went.
-    pub(super) fn search(&mut self, grid: &Grid, viewer: &mut Viewer) {
+    pub(super) fn renew(&mut self, radius: &Radius, grid: &Grid, viewer: &mut Viewer) {
         let Some(centre) = viewer.centre else { return };
         self.mark_near(false);
-        let count = self.find_within_margin(grid, centre);
+        let count = self.find_within_margin(radius, grid, centre);
         for &index in &viewer.near {
             self.was_near.set(index, true);
         }
-        for &index in &self.departed {
+        for &index in &radius.departed {
             self.was_near.set(index, false);
         }
         self.near.clear();
@@ -103,8 +108,8 @@ impl Radius {
     }
 
     /// Fills the start of `found`, and gives how much of it.
-    fn find_within_margin(&mut self, grid: &Grid, centre: Point) -> usize {
-        let (inner, outer) = (self.inner, self.outer);
+    fn find_within_margin(&mut self, radius: &Radius, grid: &Grid, centre: Point) -> usize {
+        let (inner, outer) = (radius.inner, radius.outer);
         let mut count = 0;
         for cell in grid.around(centre) {
             self.found.resize(self.found.len().max(count + cell.len()), Found::default());

@@ -6,41 +6,34 @@
 //!
 //! Events pass the first two stages before the other values do, since the values that go with
 //! events are no longer lacking. In between, the `quota` says how much the link has room for.
+//! The `senders` do all this for each client, on one thread or several.
 
 mod choose;
 mod chunk_key;
 mod encode;
 mod pack;
 mod quota;
+mod senders;
 mod state;
 
 use choose::{ChosenEvents, ChosenValues, RequiredValues};
 use encode::{ChunkCache, EventEncoder, Outcome, ValueEncoder};
 use pack::{Load, Packer, Summary};
 use quota::Quota;
+use senders::SendReport;
+pub(super) use senders::Senders;
 pub(super) use state::TickState;
 
 use super::downlink::Downlink;
-use super::relevancy::Relevancy;
 use super::remote_client::RemoteClient;
 use super::settings::Settings;
-use crate::peer::{ClientId, DisconnectReason};
+use crate::peer::DisconnectReason;
 use crate::spans::stage;
-use crate::stats::Tally;
 use crate::wire::Lanes;
-
-/// How a tick's sending went.
-#[derive(Debug)]
-pub(super) struct SendReport {
-    /// The clients that passed a limit.
-    pub(super) failures: Vec<(ClientId, DisconnectReason)>,
-    /// No client has a baseline before this tick.
-    pub(super) floor: u64,
-}
 
 /// The working memory of the three stages, which one client uses after another.
 #[derive(Debug)]
-pub(super) struct Sender {
+struct Sender {
     events: ChosenEvents,
     required: RequiredValues,
     values: ChosenValues,
@@ -48,10 +41,11 @@ pub(super) struct Sender {
     event_encoder: EventEncoder,
     value_encoder: ValueEncoder,
     packer: Packer,
+    report: SendReport,
 }
 
 impl Sender {
-    pub(super) fn new(settings: &Settings) -> Self {
+    fn new(settings: &Settings) -> Self {
         Self {
             events: ChosenEvents::default(),
             required: RequiredValues::default(),
@@ -60,43 +54,36 @@ impl Sender {
             event_encoder: EventEncoder::default(),
             value_encoder: ValueEncoder::default(),
             packer: Packer::default(),
+            report: SendReport::default(),
         }
     }
 
-    pub(super) fn tally(&self) -> &Tally {
-        self.cache.tally()
-    }
-
-    pub(super) fn send_to_all<'a>(
+    /// Makes the packets of these clients, and leaves a report.
+    fn send_to_each<'a>(
         &mut self,
         state: &TickState<'_>,
-        relevancy: &mut Relevancy,
         clients: impl Iterator<Item = &'a mut RemoteClient>,
-    ) -> SendReport {
-        stage!(server, "send");
-        let mut report = SendReport { failures: Vec::new(), floor: state.tick() };
+    ) {
         self.events.begin_tick();
         self.cache.begin_tick(state.snapshot.history().block_count());
         for client in clients {
-            match self.send_to(state, relevancy, client) {
-                Ok(Some(summary)) => report.floor = report.floor.min(summary.floor),
+            match self.send_to(state, client) {
+                Ok(Some(summary)) => self.report.floor = self.report.floor.min(summary.floor),
                 Ok(None) => {}
-                Err(reason) => report.failures.push((client.id(), reason)),
+                Err(reason) => self.report.failures.push((client.id(), reason)),
             }
         }
         self.cache.end_tick();
-        report
     }
 
     fn send_to(
         &mut self,
         state: &TickState<'_>,
-        relevancy: &mut Relevancy,
         client: &mut RemoteClient,
     ) -> Result<Option<Summary>, DisconnectReason> {
         let is_playing = client.is_admitted() && state.snapshot.version().is_some();
         if is_playing {
-            self.queue_events(state, relevancy, client)?;
+            self.queue_events(state, client)?;
         }
         let downlink = &mut client.downlink;
         state.settings.config.check_backlog(downlink.connection.backlog())?;
@@ -133,12 +120,11 @@ impl Sender {
     fn queue_events(
         &mut self,
         state: &TickState<'_>,
-        relevancy: &mut Relevancy,
         client: &mut RemoteClient,
     ) -> Result<(), DisconnectReason> {
         stage!(server, "events");
         let Self { events, required, cache, event_encoder: encoder, .. } = self;
-        events.choose(state, relevancy, client);
+        events.choose(state, client);
         required.choose(state, events, client);
         encoder.begin(&client.downlink);
         encoder.add_values(state, cache, required, &mut client.downlink)?;

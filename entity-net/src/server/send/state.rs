@@ -1,7 +1,6 @@
 //! What every stage of a send reads.
 
-use entity_core::World;
-
+use crate::server::relevancy::Relevancy;
 use crate::server::settings::Settings;
 use crate::server::snapshot::Snapshot;
 use crate::session::ServerSide;
@@ -14,8 +13,7 @@ pub(crate) struct TickState<'a> {
     pub(crate) time_scale: f32,
     /// Whether packets go out. If not, events are queued for the next send.
     pub(crate) is_send: bool,
-    /// Only for its family tree.
-    pub(crate) world: &'a World,
+    pub(in crate::server) relevancy: &'a Relevancy,
     /// What game code has decided about clients.
     pub(crate) game: &'a ServerSide,
     pub(crate) snapshot: &'a Snapshot,

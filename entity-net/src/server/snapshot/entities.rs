@@ -1,6 +1,6 @@
 //! What the server knows of each entity besides its values.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use entity_core::{EntityId, Tag};
 
@@ -43,6 +43,8 @@ pub(super) struct Seating {
 pub(crate) struct EntityTable {
     records: Vec<Option<EntityRecord>>,
     seatings: Vec<Option<Seating>>,
+    /// The indices of each parent and child, for the threads that cannot ask the world.
+    family: BTreeSet<(u32, u32)>,
     tags: BTreeMap<u32, Tag>,
     next_serial: u64,
 }
@@ -69,6 +71,11 @@ impl EntityTable {
         self.get(record.parent?)
     }
 
+    /// The indices of the entities whose parent is or was at `index`.
+    pub(crate) fn children_at(&self, index: u32) -> impl Iterator<Item = u32> {
+        self.family.range((index, 0)..=(index, u32::MAX)).map(|&(_, child)| child)
+    }
+
     pub(crate) fn tag_at(&self, index: u32) -> Option<&Tag> {
         self.tags.get(&index)
     }
@@ -89,13 +96,18 @@ impl EntityTable {
             self.records.resize(index + 1, None);
             self.seatings.resize(index + 1, None);
         }
+        self.family.extend(record.parent.map(|parent| (parent.index(), record.id.index())));
         self.records[index] = Some(record);
         self.seatings[index] = record.seat.map(|seat| Seating { seat, is_new: true });
         self.next_serial = record.serial + 1;
     }
 
     pub(super) fn remove(&mut self, index: u32) -> Option<EntityRecord> {
-        self.records[index as usize].take()
+        let record = self.records[index as usize].take()?;
+        if let Some(parent) = record.parent {
+            self.family.remove(&(parent.index(), index));
+        }
+        Some(record)
     }
 
     #[inline]
@@ -114,7 +126,11 @@ impl EntityTable {
     }
 
     pub(super) fn set_parent(&mut self, index: u32, parent: Option<EntityId>) {
-        self.edit(index, |record| record.parent = parent);
+        let Some(record) = &mut self.records[index as usize] else { return };
+        if let Some(old) = std::mem::replace(&mut record.parent, parent) {
+            self.family.remove(&(old.index(), index));
+        }
+        self.family.extend(parent.map(|parent| (parent.index(), index)));
     }
 
     pub(super) fn set_owner(&mut self, index: u32, owner: Option<ClientId>) {

@@ -5,7 +5,7 @@ use entity_core::{DestroyReason, EntityId, Tag};
 
 use super::visibility::visibility;
 use crate::server::downlink::Downlink;
-use crate::server::relevancy::{Crossing, Relevancy};
+use crate::server::relevancy::{Crossing, Lookout, LookoutMemory};
 use crate::server::remote_client::RemoteClient;
 use crate::server::send::state::TickState;
 use crate::server::snapshot::{EntityRecord, Seat, WorldEvent};
@@ -43,6 +43,7 @@ pub(crate) struct ChosenEvents {
     marks: Vec<Marks>,
     marked_blocks: Vec<u32>,
     crossings: Vec<Crossing>,
+    lookout: LookoutMemory,
 }
 
 impl ChosenEvents {
@@ -62,14 +63,9 @@ impl ChosenEvents {
     }
 
     /// A client's view is settled first, and holds for the whole tick.
-    pub(in crate::server) fn choose(
-        &mut self,
-        state: &TickState<'_>,
-        relevancy: &mut Relevancy,
-        client: &mut RemoteClient,
-    ) {
+    pub(in crate::server) fn choose(&mut self, state: &TickState<'_>, client: &mut RemoteClient) {
         let is_joining = client.start_playing();
-        let sees_all = !relevancy.is_active() && !is_joining;
+        let sees_all = !state.relevancy.is_active() && !is_joining;
         let is_common = sees_all
             && !client.is_leaving()
             && !client.answers.are_due()
@@ -79,9 +75,9 @@ impl ChosenEvents {
         }
         self.is_common = is_common;
         self.clear(state.snapshot.history().block_count());
-        self.add_crossings(state, relevancy, client, is_joining);
+        self.add_crossings(state, client, is_joining);
         self.add_access_changes(state, client);
-        self.add_world_events(state, relevancy, client, sees_all);
+        self.add_world_events(state, client, sees_all);
         if client.answers.are_due() {
             self.add_answers(state, client);
         }
@@ -118,13 +114,13 @@ impl ChosenEvents {
     fn add_crossings(
         &mut self,
         state: &TickState<'_>,
-        relevancy: &mut Relevancy,
         client: &mut RemoteClient,
         is_joining: bool,
     ) {
-        let TickState { world, snapshot, .. } = *state;
+        let TickState { relevancy, snapshot, .. } = *state;
         let (id, viewer) = (client.id(), &mut *client.viewer.borrow());
-        relevancy.update_view(world, snapshot, id, viewer, is_joining, &mut self.crossings);
+        let mut lookout = Lookout { relevancy, memory: &mut self.lookout };
+        lookout.update_view(snapshot, id, viewer, is_joining, &mut self.crossings);
         for at in 0..self.crossings.len() {
             let Crossing { enters, index, .. } = self.crossings[at];
             let Some((record, seat)) = snapshot.entities().seated_at(index) else { continue };
@@ -160,7 +156,6 @@ impl ChosenEvents {
     fn add_world_events(
         &mut self,
         state: &TickState<'_>,
-        relevancy: &mut Relevancy,
         client: &mut RemoteClient,
         sees_all: bool,
     ) {
@@ -170,7 +165,9 @@ impl ChosenEvents {
             let Some((record, seat)) = entities.seated_at(index) else { continue };
             let event = match *event {
                 WorldEvent::Spawn { parent, ref tag, key } => {
-                    if relevancy.sees(entities, id, viewer, record) {
+                    let mut lookout =
+                        Lookout { relevancy: state.relevancy, memory: &mut self.lookout };
+                    if lookout.sees(entities, id, viewer, record) {
                         viewer.set_known(index, true);
                         let key = if record.owner == Some(id) { key } else { None };
                         let arrival = Arrival { parent, tag: tag.as_ref(), key };
