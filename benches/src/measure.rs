@@ -50,15 +50,31 @@ impl Contender {
 
 /// Records each contender's median pass, per entity. They take turns, so that a slow spell of the
 /// machine falls on all of them, and each turn starts with passes that warm the cache.
-pub fn race(figures: &mut Figures, workload: &str, count: usize, mut contenders: Vec<Contender>) {
+pub fn race(figures: &mut Figures, workload: &str, count: usize, contenders: Vec<Contender>) {
+    let passes = Passes { warm_up: 3, timed: (2_000_000 / count).clamp(3, 30) };
+    race_with(figures, workload, count, contenders, passes);
+}
+
+/// How many passes a contender has in each turn.
+pub struct Passes {
+    pub warm_up: usize,
+    pub timed: usize,
+}
+
+/// [`race`], for passes that take too long for the usual number of them.
+pub fn race_with(
+    figures: &mut Figures,
+    workload: &str,
+    count: usize,
+    mut contenders: Vec<Contender>,
+    Passes { warm_up, timed }: Passes,
+) {
     const TURNS: usize = 9;
-    const WARM_UP: usize = 3;
-    let passes = (2_000_000 / count).clamp(3, 30);
     let mut times = vec![Vec::new(); contenders.len()];
     for _ in 0..TURNS {
         for (contender, times) in contenders.iter_mut().zip(&mut times) {
-            let turn = (0..WARM_UP + passes).map(|_| micros(|| _ = (contender.pass)(false)));
-            times.extend(turn.collect::<Vec<_>>().drain(WARM_UP..));
+            let turn = (0..warm_up + timed).map(|_| micros(|| _ = (contender.pass)(false)));
+            times.extend(turn.collect::<Vec<_>>().drain(warm_up..));
         }
     }
     let mut expected = None;

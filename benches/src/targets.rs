@@ -2,6 +2,7 @@
 
 use crate::baseline::PLAIN;
 use crate::measure::{Figures, OURS, REPLICON};
+use crate::ours::cores::{BARE, ON_ONE};
 use crate::ours::local::{OURS_IN_PART, OURS_ONE_OFF, OURS_WITH_CTX};
 
 /// One line of the table.
@@ -42,7 +43,7 @@ const AGAINST_PEERS: [(&str, [&str; 2], &str, f64); 13] = [
 
 /// A label, our figure, what the other is called and its figure, and the most for the ratio.
 #[rustfmt::skip]
-const OTHER_RATIOS: [(&str, Key, &str, Key, Option<f64>); 18] = [
+const OTHER_RATIOS: [(&str, Key, &str, Key, Option<f64>); 27] = [
     ("W6: update, ns",           ["W6", OURS, "ns"],          "plain Vec",  ["W6", PLAIN, "ns"],       Some(1.4)),
     ("W6: update with Ctx, ns",  ["W6", OURS_WITH_CTX, "ns"], "plain Vec",  ["W6", PLAIN, "ns"],       Some(2.0)),
     ("W6: update, ns",           ["W6", OURS, "ns"],          "hecs",       ["W6", "hecs", "ns"],      Some(1.0)),
@@ -60,15 +61,26 @@ const OTHER_RATIOS: [(&str, Key, &str, Key, Option<f64>); 18] = [
     ("load 100,000: ms", ["save", OURS, "load ms"], "plain Vec, and spawns", ["save", PLAIN, "load ms"], Some(2.0)),
     ("save 1,000,000: ms", ["save x10", OURS, "save ms"], "plain Vec", ["save x10", PLAIN, "save ms"], Some(2.0)),
     ("load 1,000,000: ms", ["save x10", OURS, "load ms"], "plain Vec, and spawns", ["save x10", PLAIN, "load ms"], Some(2.0)),
+    ("game: bytes/client/tick", ["game", OURS, "bytes"], REPLICON, ["game", REPLICON, "bytes"], None),
+    ("game, rough link: bytes/client/tick", ["game rough", OURS, "bytes"], "bevy_replicon, no loss", ["game", REPLICON, "bytes"], None),
+    ("game: server µs/tick", ["game", OURS, "server µs"], REPLICON, ["game", REPLICON, "server µs"], None),
+    ("M1: bytes/body/tick", ["M1", OURS, "bytes"], REPLICON, ["M1", REPLICON, "bytes"], None),
+    ("M2: bytes/body/tick", ["M2", OURS, "bytes"], "bevy_replicon, no loss", ["M2", REPLICON, "bytes"], None),
+    ("M3: bytes/body/tick", ["M3", OURS, "bytes"], "bevy_replicon, no loss", ["M3", REPLICON, "bytes"], None),
+    ("two cores: a parallel hook, ns", ["cores hook", OURS, "ns"], "one core", ["cores hook", ON_ONE, "ns"], Some(1.0 / 1.7)),
+    ("two cores: a parallel hook, ns", ["cores hook", OURS, "ns"], BARE, ["cores hook", BARE, "ns"], Some(1.0 / 0.9)),
+    ("two cores: W10's server, µs/tick", ["cores W10", OURS, "server µs"], "one core", ["cores W10", ON_ONE, "server µs"], Some(1.0 / 1.4)),
     ("W10: server µs/tick",      ["W10", OURS, "server µs"],  "a tenth of it", ["W10 tenth", OURS, "server µs"], Some(12.0)),
 ];
 
 /// A label, our workload and metric, and the most for the figure.
 #[rustfmt::skip]
-const ABSOLUTE: [(&str, [&str; 2], Option<f64>); 11] = [
+const ABSOLUTE: [(&str, [&str; 2], Option<f64>); 13] = [
     ("W1, quantized: bytes/client/tick",                   ["W1 quantized", "bytes"], Some(3_500.0)),
     ("W9, exact: bytes/client/tick",                       ["W9", "bytes"],           Some(12_000.0)),
     ("W9, quantized: bytes/client/tick",                   ["W9 quantized", "bytes"], Some(5_000.0)),
+    ("idle: bytes/client/second",                          ["idle", "bytes"],         Some(300.0)),
+    ("idle, rough link: bytes/client/second",              ["idle rough", "bytes"],   Some(300.0)),
     ("fork: µs to drop it",                                ["fork", "drop µs"],       None),
     ("memory: bytes/entity, no network",                   ["memory", "world"],       None),
     ("memory: bytes/entity on a server",                   ["memory", "server"],      None),
@@ -119,7 +131,8 @@ pub fn rows(figures: &Figures) -> Vec<Row> {
             });
         }
     }
-    let number = |row: &Row| row.label[1..].split([',', ':']).next()?.parse::<u32>().ok();
+    let number =
+        |row: &Row| row.label.strip_prefix('W')?.split([',', ':']).next()?.parse::<u32>().ok();
     rows.sort_by_key(|row| (number(row).unwrap_or(u32::MAX), row.label.starts_with('b')));
     rows
 }

@@ -2,6 +2,8 @@
 
 use crate::measure::{self, Contender, Figures, OURS, Tick, race};
 use crate::model::{Mover, Rng};
+use crate::motion::recording::{self, Pose};
+use crate::motion::skirmish;
 use crate::ours::game::{Exact, Kicked, KickedQuantized, Quantized};
 use crate::{baseline, ours};
 
@@ -119,6 +121,44 @@ pub fn run_networked(figures: &mut Figures, wanted: impl Fn(&str) -> bool) {
             ];
             compare(figures, (name, entities, measure::put_join), libraries);
             race(figures, name, entities, baseline::join(&Rng::seeded().movers(entities)));
+        }
+    }
+}
+
+/// The small game on a perfect link and on a rough one, and a world where nothing happens.
+pub fn run_game(figures: &mut Figures) {
+    // Its 60 ms are a whole number of ticks.
+    const ROUGH: (usize, usize) = (3, 2);
+    let frames = skirmish::frames();
+    let libraries: &[Library<'_>] = &[
+        (OURS, &|| ours::motion::skirmish(&frames, (0, 0))),
+        #[cfg(feature = "peers")]
+        (measure::REPLICON, &|| crate::peers::replicon_motion::skirmish(&frames)),
+    ];
+    compare(figures, ("game", skirmish::PLAYERS, measure::put_steady), libraries);
+    let rough = ours::motion::skirmish(&frames, ROUGH);
+    measure::put_steady(figures, ["game rough", OURS], skirmish::PLAYERS, &[rough]);
+    for (name, conditions) in [("idle", (0, 0)), ("idle rough", ROUGH)] {
+        let bytes: usize = ours::motion::idle(conditions).iter().map(|tick| tick.bytes).sum();
+        figures.put(name, OURS, "bytes", bytes as f64 / 10.0);
+    }
+}
+
+/// M1 to M3. Their bytes are for each body and tick.
+pub fn run_recording(figures: &mut Figures, frames: &[Vec<Pose>]) {
+    let crowd = recording::stretches(frames, 20);
+    for (name, frames, conditions) in
+        [("M1", frames, (0, 0)), ("M2", frames, (1, 2)), ("M3", &crowd, (1, 2))]
+    {
+        let libraries: &[Library<'_>] = &[
+            (OURS, &|| ours::motion::recording(frames, conditions)),
+            #[cfg(feature = "peers")]
+            (measure::REPLICON, &|| crate::peers::replicon_motion::recording(frames)),
+        ];
+        for (library, run) in libraries {
+            let bytes: usize = run().iter().map(|tick| tick.bytes).sum();
+            let poses: usize = frames.iter().map(Vec::len).sum();
+            figures.put(name, library, "bytes", bytes as f64 / poses as f64);
         }
     }
 }

@@ -3,6 +3,7 @@
 
 mod lists;
 mod network;
+mod steady;
 
 use std::time::Duration;
 

@@ -1,16 +1,17 @@
 //! A server and its clients in memory, with a clock on each side's work.
 
 use std::collections::VecDeque;
+use std::hash::{DefaultHasher, Hash};
+use std::sync::Arc;
 use std::time::Duration;
 
 use entity_core::prelude::*;
 use entity_net::{Client, ClientId, Config, Server};
+use rayon::ThreadPool;
 
 use super::game::{Body, Idle};
 use crate::measure::{Tick, micros};
 use crate::model::Rng;
-
-const PERIOD: Duration = Duration::from_millis(20);
 
 /// Packets, each with the tick in which it arrives.
 type Pipe = VecDeque<(usize, Vec<u8>)>;
@@ -29,6 +30,11 @@ pub struct Session {
     pub players: Vec<Player>,
     /// Out of 100 packets, in each direction.
     pub loss: usize,
+    /// Where the server steps, if not on this thread.
+    pub pool: Option<Arc<ThreadPool>>,
+    /// Of all that the server has sent.
+    pub hasher: DefaultHasher,
+    period: Duration,
     game: fn() -> WorldBuilder,
     config: Config,
     rng: Rng,
@@ -44,7 +50,23 @@ fn arrived(pipe: &mut Pipe, tick: usize) -> Vec<Vec<u8>> {
 impl Session {
     pub fn new(game: fn() -> WorldBuilder, config: Config) -> Self {
         let server = Server::new(game(), config.clone()).unwrap();
-        Self { server, players: Vec::new(), loss: 0, game, config, rng: Rng::seeded(), tick: 0 }
+        Self {
+            server,
+            players: Vec::new(),
+            loss: 0,
+            pool: None,
+            hasher: DefaultHasher::new(),
+            period: Duration::from_millis(20),
+            game,
+            config,
+            rng: Rng::seeded(),
+            tick: 0,
+        }
+    }
+
+    /// For a game with so many ticks a second.
+    pub fn at_rate(self, tick_rate: u32) -> Self {
+        Self { period: Duration::from_secs(1) / tick_rate, ..self }
     }
 
     pub fn connect(&mut self, latency: usize) -> ClientId {
@@ -56,7 +78,7 @@ impl Session {
 
     /// The server's time is its acknowledgements, `play` and its tick. Carrying packets is not timed.
     pub fn tick(&mut self, play: impl FnOnce(&mut World)) -> Tick {
-        let Self { server, players, loss, rng, tick: now, .. } = self;
+        let Self { server, players, loss, pool, hasher, period, rng, tick: now, .. } = self;
         let mut inbox = Vec::new();
         for player in players.iter_mut() {
             while let Some(packet) = player.client.poll_packet() {
@@ -71,12 +93,16 @@ impl Session {
         let server_us = micros(|| {
             inbox.iter().for_each(|(id, packet)| server.handle_packet(*id, packet));
             play(server.world_mut());
-            server.step();
+            match pool {
+                Some(pool) => pool.install(|| server.step()),
+                None => server.step(),
+            }
         });
         let mut tick = Tick { server_us, ..Tick::default() };
         for player in players.iter_mut() {
             while let Some(packet) = server.poll_packet(player.id) {
                 tick.bytes += packet.len();
+                packet.hash(hasher);
                 player.down.extend(
                     (rng.below(100) >= *loss).then(|| (*now + player.latency, packet.to_vec())),
                 );
@@ -86,7 +112,7 @@ impl Session {
             let packets = arrived(&mut player.down, *now);
             let time = micros(|| {
                 packets.iter().for_each(|packet| player.client.handle_packet(packet));
-                player.client.advance(PERIOD);
+                player.client.advance(*period);
             });
             if index == 0 {
                 tick.client_us = time;

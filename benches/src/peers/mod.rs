@@ -2,3 +2,4 @@
 
 pub mod local;
 pub mod replicon;
+pub mod replicon_motion;

@@ -16,7 +16,7 @@ pub fn steady(workload: &Steady) -> Vec<Tick> {
     (0..workload.clients).for_each(|_| session.connect());
     session.ticks(WARM_UP);
     let ticks = session.ticks(TICKS);
-    session.check(workload.entities);
+    session.check_movers(workload.entities);
     ticks
 }
 
@@ -26,7 +26,7 @@ pub fn join(entities: usize) -> Vec<Tick> {
     session.ticks(WARM_UP);
     session.connect();
     let mut ticks = session.ticks(WARM_UP);
-    session.check(entities);
+    session.check_movers(entities);
     // Its idle ticks are slow, and no part of the join.
     ticks
         .iter_mut()
@@ -43,31 +43,34 @@ fn advance(mut movers: Query<(&mut Position, &Velocity), With<Moving>>) {
     movers.iter_mut().for_each(|(mut position, velocity)| position.advance(velocity));
 }
 
-fn app(plugins: impl PluginGroup) -> App {
+fn app(plugins: impl PluginGroup, register: fn(&mut App)) -> App {
     let mut app = App::new();
-    app.add_plugins((MinimalPlugins, StatesPlugin, plugins))
-        .replicate::<Position>()
-        .replicate::<Health>()
-        .finish();
+    register(app.add_plugins((MinimalPlugins, StatesPlugin, plugins)));
+    app.finish();
     app
 }
 
-struct Session {
-    server: App,
+pub struct Session {
+    pub server: App,
+    /// Says which components are replicated.
+    register: fn(&mut App),
     /// Each client, with the entity that stands for it on the server.
     clients: Vec<(Entity, App)>,
 }
 
 impl Session {
-    fn new(entities: usize, moving: usize, churn: usize) -> Self {
+    pub fn empty(register: fn(&mut App)) -> Self {
         // Ticking in `PostUpdate` makes one `App::update` exactly one tick, whatever the clock says.
-        let mut server = app(RepliconPlugins
-            .set(ServerPlugin::new(PostUpdate))
-            .disable::<ClientPlugin>()
-            .disable::<ClientMessagePlugin>());
-        let world = server.world_mut();
-        world.resource_mut::<NextState<ServerState>>().set(ServerState::Running);
+        let plugins = RepliconPlugins.set(ServerPlugin::new(PostUpdate));
+        let mut server =
+            app(plugins.disable::<ClientPlugin>().disable::<ClientMessagePlugin>(), register);
+        server.world_mut().resource_mut::<NextState<ServerState>>().set(ServerState::Running);
+        Self { server, register, clients: Vec::new() }
+    }
 
+    fn new(entities: usize, moving: usize, churn: usize) -> Self {
+        let mut session = Self::empty(|app| _ = app.replicate::<Position>().replicate::<Health>());
+        let world = session.server.world_mut();
         let mut rng = Rng::seeded();
         let mut alive = VecDeque::new();
         for index in 0..entities {
@@ -85,27 +88,26 @@ impl Session {
                 alive.push_back(world.spawn((Replicated, rng.mover().components())).id());
             }
         };
-        server.add_systems(Update, (advance, replace_oldest));
-        let clients = Vec::new();
-        Self { server, clients }
+        session.server.add_systems(Update, (advance, replace_oldest));
+        session
     }
 
     /// The protocol handshake and the first snapshot follow in the next ticks.
-    fn connect(&mut self) {
-        let mut client =
-            app(RepliconPlugins.build().disable::<ServerPlugin>().disable::<ServerMessagePlugin>());
+    pub fn connect(&mut self) {
+        let plugins = RepliconPlugins.build().disable::<ServerPlugin>();
+        let mut client = app(plugins.disable::<ServerMessagePlugin>(), self.register);
         client.world_mut().resource_mut::<NextState<ClientState>>().set(ClientState::Connected);
         let connection = ConnectedClient { max_size: MTU };
         let id = self.server.world_mut().spawn(connection).id();
         self.clients.push((id, client));
     }
 
-    fn ticks(&mut self, count: usize) -> Vec<Tick> {
+    pub fn ticks(&mut self, count: usize) -> Vec<Tick> {
         (0..count).map(|_| self.tick()).collect()
     }
 
     /// Only the `App::update` calls are timed, not the hand-over of messages.
-    fn tick(&mut self) -> Tick {
+    pub fn tick(&mut self) -> Tick {
         let mut tick = Tick { server_us: micros(|| self.server.update()), ..default() };
         let mut server = self.server.world_mut().resource_mut::<ServerMessages>();
         for (to, channel, message) in server.drain_sent() {
@@ -127,22 +129,25 @@ impl Session {
         tick
     }
 
-    /// Every client must hold exactly the server's entities, with exactly their values.
-    fn check(&mut self, entities: usize) {
-        let expected = state(self.server.world_mut());
-        assert_eq!(expected.len(), entities);
+    fn check_movers(&mut self, entities: usize) {
+        assert_eq!([self.check::<Position>(), self.check::<Health>()], [entities; 2]);
+    }
+
+    /// Every client must hold exactly the server's `C`s. Gives how many there are.
+    pub fn check<C: Component + Copy + PartialEq>(&mut self) -> usize {
+        let expected = state::<C>(self.server.world_mut());
         for (_, client) in &mut self.clients {
-            let actual = state(client.world_mut());
-            assert_eq!(actual.len(), entities, "wrong number of replicas");
+            let actual = state::<C>(client.world_mut());
+            assert_eq!(actual.len(), expected.len(), "wrong number of replicas");
             let to_client = client.world().resource::<ServerEntityMap>().to_client();
-            for (entity, values) in &expected {
-                assert_eq!(actual[&to_client[entity]], *values, "stale replica");
+            for (entity, value) in &expected {
+                assert!(actual[&to_client[entity]] == *value, "stale replica");
             }
         }
+        expected.len()
     }
 }
 
-fn state(world: &mut World) -> EntityHashMap<(Position, Health)> {
-    let mut query = world.query::<(Entity, &Position, &Health)>();
-    query.iter(world).map(|(e, p, h)| (e, (*p, *h))).collect()
+fn state<C: Component + Copy>(world: &mut World) -> EntityHashMap<C> {
+    world.query::<(Entity, &C)>().iter(world).map(|(entity, value)| (entity, *value)).collect()
 }

@@ -91,6 +91,8 @@ pub(crate) type SavedField = Box<dyn Any + Send>;
 pub(crate) trait RollbackField: Send + Sync {
     /// `None` if the entity is of another class.
     fn save(&self, entity: &mut dyn Any) -> Option<SavedField>;
+    /// The same into what an earlier call gave, keeping its memory.
+    fn save_again(&self, entity: &mut dyn Any, saved: &mut SavedField);
     fn restore(&self, entity: &mut dyn Any, saved: &SavedField);
 }
 
@@ -103,6 +105,12 @@ pub(super) struct FieldOf<L, T, V> {
 impl<L: Lens<T>, T, V: Clone + Send + 'static> RollbackField for FieldOf<L, T, V> {
     fn save(&self, entity: &mut dyn Any) -> Option<SavedField> {
         Some(Box::new((self.field)(self.lens.get_mut(entity.downcast_mut()?)).clone()))
+    }
+
+    fn save_again(&self, entity: &mut dyn Any, saved: &mut SavedField) {
+        if let (Some(entity), Some(saved)) = (entity.downcast_mut(), saved.downcast_mut::<V>()) {
+            saved.clone_from((self.field)(self.lens.get_mut(entity)));
+        }
     }
 
     fn restore(&self, entity: &mut dyn Any, saved: &SavedField) {

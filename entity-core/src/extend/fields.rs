@@ -88,6 +88,21 @@ pub fn save_rollback(scope: &mut impl Scope, id: EntityId) -> RollbackFields {
     RollbackFields(fields.iter().filter_map(|field| field.save(entity)).collect())
 }
 
+/// [`save_rollback`] into the memory of what that gave for the same entity.
+///
+/// For `entity-net` alone, and no promise.
+#[doc(hidden)]
+pub fn save_rollback_again(scope: &mut impl Scope, id: EntityId, saved: &mut RollbackFields) {
+    match rollback_fields(scope, id) {
+        Some((fields, entity)) if fields.len() == saved.0.len() => {
+            for (field, saved) in fields.iter().zip(&mut saved.0) {
+                field.save_again(entity, saved);
+            }
+        }
+        _ => *saved = save_rollback(scope, id),
+    }
+}
+
 /// Sets an entity's `#[rollback]` fields to what [`save_rollback`] gave.
 pub fn restore_rollback(scope: &mut impl Scope, id: EntityId, saved: &RollbackFields) {
     if let Some((fields, entity)) = rollback_fields(scope, id) {

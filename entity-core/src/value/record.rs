@@ -153,9 +153,15 @@ impl Records {
 
     /// One row that holds `value`.
     pub fn of<T: SyncValue>(value: &T) -> Self {
-        let mut records = Self::new(T::SYNC_SHAPE, 1);
-        Writer::storing(records.row_mut(0)).value(value);
+        let mut records = Self::default();
+        records.store(value);
         records
+    }
+
+    /// Becomes what [`Records::of`] would give, keeping the memory.
+    pub fn store<T: SyncValue>(&mut self, value: &T) {
+        self.reset(T::SYNC_SHAPE, 1);
+        Writer::storing(self.row_mut(0)).value(value);
     }
 
     /// Starts over as [`Records::new`] would, keeping the memory.

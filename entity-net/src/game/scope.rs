@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use entity_core::extend::{self, Records};
+use entity_core::extend;
 use entity_core::{Controlled, Entity, EntityId, EntityRef, Rpc, Scope, SpawnOptions};
 
 use super::reply::Reply;
@@ -217,9 +217,10 @@ pub trait NetScope: Scope {
             );
             extend::warn_once(self, "set_input", name, text);
         } else if !extend::is_replaying(self) {
-            // Rounded now, so that the owner predicts with what the server will get.
-            let mut value = Records::of(&input);
+            let mut value = Session::of(self).inputs.get_or_insert(entity.id()).take_spare();
+            value.store(&input);
             use_server_ids(self, &info.schema, &mut value);
+            // Rounded now, so that the owner predicts with what the server will get.
             codec.quantize(value.flat_mut());
             codec.dequantize(value.flat_mut());
             let tick = self.tick();

@@ -75,7 +75,8 @@ impl InputBuffer {
         if self.next.is_none() {
             self.first_open_tick = tick;
         }
-        let mut held = value.clone();
+        let held = self.held.get_or_insert_default();
+        held.assign(&value);
         for (word, leaf) in held.flat_mut().words.iter_mut().zip(&layout.leaves) {
             if leaf.press {
                 self.has_press |= *word != 0;
@@ -88,8 +89,9 @@ impl InputBuffer {
             let is_plain_bool = |leaf: &Leaf| leaf.kind == LeafKind::Bool && !leaf.in_variant;
             carry_flags(layout, earlier, &mut value, is_plain_bool);
         }
-        self.next = Some(value);
-        self.held = Some(held);
+        if let Some(earlier) = self.next.replace(value) {
+            self.recycle(earlier);
+        }
         self.set_at = Some(view);
         had_room
     }
@@ -100,15 +102,31 @@ impl InputBuffer {
             self.samples.clear();
         }
         if tick >= self.first_open_tick
-            && let Some(mut value) = std::mem::replace(&mut self.next, self.held.clone())
+            && let (Some(next), Some(held)) = (&mut self.next, &self.held)
         {
+            let mut value = std::mem::replace(next, self.spares.pop().unwrap_or_default());
+            next.assign(held);
             self.payloads.give_to(&mut value);
             self.has_press = false;
             self.first_open_tick = tick + 1;
             let view = self.set_at.take().unwrap_or(view);
             self.samples.push_back(Sample { tick, view, value });
-            self.samples.drain(..self.samples.len().saturating_sub(keep));
+            while self.samples.len() > keep
+                && let Some(old) = self.samples.pop_front()
+            {
+                self.recycle(old.value);
+            }
         }
+    }
+
+    /// Memory for the value that is [set](Self::set) next.
+    pub(crate) fn take_spare(&mut self) -> Records {
+        self.spares.pop().unwrap_or_default()
+    }
+
+    fn recycle(&mut self, mut value: Records) {
+        value.resize(0);
+        self.spares.push(value);
     }
 
     /// How many more ticks it takes for every press that has been set to have had one.
@@ -153,7 +171,7 @@ impl InputBuffer {
         if is_repeat || tick >= next_tick + MOST_SAMPLES as u64 {
             return Timing::Fine;
         }
-        let mut sample = Sample { tick, view, value: self.spares.pop().unwrap_or_default() };
+        let mut sample = Sample { tick, view, value: self.take_spare() };
         sample.value.reset(layout.shape(), 0);
         sample.value.push(value);
         let has_late_presses = self.late.is_some() || !self.late_payloads.is_empty();
@@ -174,9 +192,8 @@ impl InputBuffer {
         }
         let is_altered = as_sent.is_some_and(|as_sent| as_sent != sample.value);
         // The last tick's input stays, for the hooks of slower runners in its period.
-        while let Some(mut old) = self.samples.pop_front_if(|old| old.tick + 1 < next_tick) {
-            old.value.resize(0);
-            self.spares.push(old.value);
+        while let Some(old) = self.samples.pop_front_if(|old| old.tick + 1 < next_tick) {
+            self.recycle(old.value);
         }
         if let Err(at) = self.samples.binary_search_by_key(&sample.tick, |known| known.tick) {
             self.samples.insert(at, sample);

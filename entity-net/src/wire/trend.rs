@@ -115,21 +115,23 @@ impl Trend {
     }
 
     fn extend_lines(self, codec: &Codec, earlier: &mut [u32], baseline: &[u32]) {
-        let (line, width) = (Line::of(self), codec.shape().words().max(1));
-        let floats = codec.root().exact_f32s();
-        if floats.is_empty() {
-            return line.extend_all(earlier, baseline);
-        }
-        for (row, old) in earlier.chunks_exact_mut(width).zip(baseline.chunks_exact(width)) {
-            let mut floats = floats.iter().peekable();
-            for (at, (word, &old)) in row.iter_mut().zip(old).enumerate() {
-                let new = line.extend(*word, old);
-                let is_float = floats.next_if_eq(&&at).is_some();
-                let is_uneven = ((*word ^ old) | (old ^ new)) >> F32_MANTISSA_BITS != 0;
-                *word = if is_float && is_uneven { line.extend_float(*word, old) } else { new };
-            }
+        let line = Line::of(self);
+        // The usual ratio is a whole number, for which several words can be worked out at once.
+        if self.steps_after.is_multiple_of(self.steps_before) {
+            let ratio = self.steps_after / self.steps_before;
+            line.extend_all(codec, earlier, baseline, |earlier, old| {
+                old.wrapping_add(old.wrapping_sub(earlier).wrapping_mul(ratio))
+            });
+        } else {
+            line.extend_all(codec, earlier, baseline, |earlier, old| line.extend(earlier, old));
         }
     }
+}
+
+/// Whether the words, taken as floats, differ in their sign or their power of two.
+#[inline]
+fn exponents_differ(earlier: u32, old: u32, new: u32) -> bool {
+    ((earlier ^ old) | (old ^ new)) >> F32_MANTISSA_BITS != 0
 }
 
 /// How many times as far to go on from a baseline as it is from the earlier one.
@@ -145,9 +147,35 @@ impl Line {
         Self { ratio: steps_after / i64::from(trend.steps_before) }
     }
 
-    fn extend_all(self, earlier: &mut [u32], baseline: &[u32]) {
-        for (word, &old) in earlier.iter_mut().zip(baseline) {
-            *word = self.extend(*word, old);
+    /// Applies `extend` to each word, but for the floats for which whole numbers will not do.
+    #[inline]
+    fn extend_all(
+        self,
+        codec: &Codec,
+        earlier: &mut [u32],
+        baseline: &[u32],
+        extend: impl Fn(u32, u32) -> u32,
+    ) {
+        const PIECE: usize = 32;
+        let (floats, width) = (codec.root().exact_f32s(), codec.shape().words());
+        for (piece, (words, old)) in
+            earlier.chunks_mut(PIECE).zip(baseline.chunks(PIECE)).enumerate()
+        {
+            let (mut new, mut any_differ) = ([0; PIECE], false);
+            for ((new, &word), &old) in new.iter_mut().zip(&*words).zip(old) {
+                *new = extend(word, old);
+                any_differ |= exponents_differ(word, old, *new);
+            }
+            if any_differ && !floats.is_empty() {
+                for (at, (&word, &old)) in words.iter().zip(old).enumerate() {
+                    if exponents_differ(word, old, new[at])
+                        && floats.binary_search(&((piece * PIECE + at) % width)).is_ok()
+                    {
+                        new[at] = self.extend_float(word, old);
+                    }
+                }
+            }
+            words.copy_from_slice(&new[..words.len()]);
         }
     }
 

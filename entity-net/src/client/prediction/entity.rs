@@ -1,6 +1,7 @@
 //! One predicted entity, and what was predicted for it.
 
 use std::collections::VecDeque;
+use std::ops::RangeBounds;
 
 use entity_core::extend::{self, Records, RollbackFields};
 use entity_core::{EntityId, Scope, Tag};
@@ -11,7 +12,7 @@ use crate::session::MOST_SAMPLES;
 use crate::wire::SpawnKey;
 
 /// An entity at the end of one of the client's own ticks.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct SavedTick {
     pub(super) tick: u64,
     /// Its synced fields, as one row.
@@ -66,6 +67,8 @@ pub(super) struct PredictedEntity {
     pub(super) activity: Activity,
     /// Oldest first.
     pub(super) history: VecDeque<SavedTick>,
+    /// What has left the history, for its memory.
+    spares: Vec<SavedTick>,
     /// For a spawn that the server has not confirmed.
     pub(super) birth: Option<Birth>,
     /// For an entity that the server has.
@@ -79,6 +82,7 @@ impl PredictedEntity {
             class: revival.replica.class(),
             activity: Activity::Waiting,
             history: VecDeque::new(),
+            spares: Vec::new(),
             birth: None,
             revival: Some(revival),
         }
@@ -90,6 +94,7 @@ impl PredictedEntity {
             class,
             activity: Activity::Stepping,
             history: VecDeque::new(),
+            spares: Vec::new(),
             birth: Some(birth),
             revival: None,
         }
@@ -107,16 +112,25 @@ impl PredictedEntity {
         class: &NetClass,
         tick: u64,
     ) {
+        let mut saved = SavedTick { tick, ..self.spares.pop().unwrap_or_default() };
         // Starting from the last row shares the lists that have not changed.
-        let mut values = match self.history.back() {
-            Some(last) => last.values.clone(),
-            None => Records::new(class.info.schema.root().shape(), 1),
-        };
-        extend::capture(scope, id, values.row_mut(0), ALL_FIELDS);
-        let rollback_fields = extend::save_rollback(scope, id);
+        match self.history.back() {
+            Some(last) => saved.values.assign(&last.values),
+            None => saved.values.reset(class.info.schema.root().shape(), 1),
+        }
+        extend::capture(scope, id, saved.values.row_mut(0), ALL_FIELDS);
+        extend::save_rollback_again(scope, id, &mut saved.rollback_fields);
         self.history.pop_back_if(|saved| saved.tick == tick);
-        self.history.push_back(SavedTick { tick, values, rollback_fields });
-        self.history.drain(..self.history.len().saturating_sub(MOST_SAMPLES));
+        self.history.push_back(saved);
+        self.forget(..self.history.len().saturating_sub(MOST_SAMPLES));
+    }
+
+    /// Drops what was saved at these places of the history.
+    pub(super) fn forget(&mut self, places: impl RangeBounds<usize>) {
+        for mut saved in self.history.drain(places) {
+            saved.values.resize(0);
+            self.spares.push(saved);
+        }
     }
 
     /// Takes a spawn back to the end of its first tick, unless that tick is still running.

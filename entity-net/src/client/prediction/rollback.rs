@@ -48,7 +48,7 @@ impl Predictions {
                 mistakes.add_event(id, &self.catalog[entity.class], tick, Mistake::Destroy);
                 survivors.extend(entity.revival.clone());
                 entity.activity = Activity::Waiting;
-                entity.history.clear();
+                entity.forget(..);
             }
         }
         survivors
@@ -66,7 +66,7 @@ impl Predictions {
         let next_tick = world.tick();
         let mut worst = Verdict::Right;
         for (&id, entity) in self.entities.iter_mut().filter(|(id, _)| !id.made_by_client()) {
-            while entity.history.pop_front_if(|saved| saved.tick < tick).is_some() {}
+            entity.forget(..entity.history.iter().take_while(|saved| saved.tick < tick).count());
             let Some(replica) = replicas.find(id) else { continue };
             if matches!(entity.activity, Activity::Destroyed(_)) {
                 continue;
@@ -113,7 +113,7 @@ impl Predictions {
                 extend::restore_rollback(world, id, &saved.rollback_fields);
             }
             let class = &self.catalog[entity.class];
-            entity.history.clear();
+            entity.forget(..);
             entity.save(world, id, class, tick);
             entity.activity = Activity::Stepping;
             if class.unpredicted.contains(&true) {
