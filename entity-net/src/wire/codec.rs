@@ -124,9 +124,7 @@ impl<'a> RowCodec<'a> {
 
     /// Quantizes or dequantizes rows that are given end to end, and the lists in them.
     fn convert(self, rows: RowMut<'_>, direction: Direction) {
-        for row in rows.words.chunks_exact_mut(self.shape().words().max(1)) {
-            self.plan.convert_words(row, direction);
-        }
+        self.plan.convert_words(rows.words, direction);
         let indices = (0..self.shape().lists()).cycle();
         for (list, index) in rows.lists.iter_mut().zip(indices) {
             let item_codec = self.items(index);
@@ -211,27 +209,34 @@ impl Plan {
         }
     }
 
+    /// Converts the words of rows that are given end to end, a column at a time.
     #[inline]
-    fn convert_words(&self, row: &mut [u32], direction: Direction) {
+    fn convert_words(&self, words: &mut [u32], direction: Direction) {
+        let width = self.shape.words().max(1);
         for &Float { word, quantizer } in &self.f32s {
-            row[word] = match direction {
-                Direction::ToSteps => quantizer.encode(row[word]),
-                Direction::FromSteps => quantizer.decode(row[word]),
-            };
+            let column = words.chunks_exact_mut(width).map(|row| &mut row[word]);
+            match direction {
+                Direction::ToSteps => quantizer.encode_each(column),
+                Direction::FromSteps => column.for_each(|code| *code = quantizer.decode(*code)),
+            }
         }
         if matches!(direction, Direction::FromSteps) {
             for &(Rotation { word, .. }, quantizer) in &self.rotations {
-                quantizer.restore_unit_length(&mut row[word..word + 4]);
+                for row in words.chunks_exact_mut(width) {
+                    quantizer.restore_unit_length(&mut row[word..word + 4]);
+                }
             }
         }
         for &Float { word, quantizer } in &self.f64s {
-            let bits = u64::from(row[word]) | u64::from(row[word + 1]) << 32;
-            let converted = match direction {
-                Direction::ToSteps => quantizer.encode(bits),
-                Direction::FromSteps => quantizer.decode(bits),
-            };
-            row[word] = converted as u32;
-            row[word + 1] = (converted >> 32) as u32;
+            for row in words.chunks_exact_mut(width) {
+                let bits = u64::from(row[word]) | u64::from(row[word + 1]) << 32;
+                let converted = match direction {
+                    Direction::ToSteps => quantizer.encode(bits),
+                    Direction::FromSteps => quantizer.decode(bits),
+                };
+                row[word] = converted as u32;
+                row[word + 1] = (converted >> 32) as u32;
+            }
         }
     }
 }

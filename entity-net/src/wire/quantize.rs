@@ -68,6 +68,25 @@ quantizer!(F32Quantizer, f32, u32, i32);
 quantizer!(F64Quantizer, f64, u64, i64);
 
 impl F32Quantizer {
+    /// [`encode`](Self::encode) for each of `words`, but faster.
+    #[inline]
+    pub(super) fn encode_each<'a>(self, words: impl Iterator<Item = &'a mut u32>) {
+        /// Adding this leaves a whole number, in two's complement, in an `f64`'s lowest bits.
+        const ROUNDER: f64 = (3_u64 << 51) as f64;
+        /// That would round a tie to the even side, and this tips it away from zero first.
+        const NUDGE: f64 = 1.0 + 4.0 * f64::EPSILON;
+
+        let (limit, steps_per_unit) = (self.exact_from / 2.0, self.steps_per_unit * NUDGE);
+        for word in words {
+            let value = f32::from_bits(*word);
+            *word = if value.abs() < limit {
+                (f64::from(value) * steps_per_unit + ROUNDER).to_bits() as u32
+            } else {
+                self.encode(*word)
+            };
+        }
+    }
+
     /// Gives a decoded quaternion the length 1, unless it cannot have had that before it was coded.
     ///
     /// Scaling it could change its codes. But a client predicts with a decoded input and then codes
@@ -103,6 +122,18 @@ mod tests {
     use super::*;
 
     const STEPS: [f64; 5] = [1e-6, 0.01, 0.25, 1.0, 1000.0];
+
+    #[test]
+    fn the_fast_way_gives_the_same_codes() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for quantizer in STEPS.map(F32Quantizer::new) {
+            let ties = (-2000..2000).map(|eighths| (eighths as f32 * 125.0 / 8.0).to_bits());
+            let floats: Vec<u32> = ties.chain((0..20_000).map(|_| rng.u32(..))).collect();
+            let mut codes = floats.clone();
+            quantizer.encode_each(codes.iter_mut());
+            assert!(floats.into_iter().map(|bits| quantizer.encode(bits)).eq(codes));
+        }
+    }
 
     fn round_trip_f32(step: f64, value: f32) -> f32 {
         let quantizer = F32Quantizer::new(step);

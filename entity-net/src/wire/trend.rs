@@ -32,7 +32,7 @@ impl Trend {
     /// out the rounding of its ends.
     #[inline]
     pub(crate) fn usual_gap(age: u64) -> u64 {
-        age.div_ceil(2).min(LONGEST_USUAL_GAP)
+        age.div_ceil(2).min(LONGEST_USUAL_GAP).next_power_of_two().min(age)
     }
 
     fn in_every_tick(gap: u32, age: u32) -> Self {
@@ -116,11 +116,12 @@ impl Trend {
 
     fn extend_lines(self, codec: &Codec, earlier: &mut [u32], baseline: &[u32]) {
         let line = Line::of(self);
-        // The usual ratio is a whole number, for which several words can be worked out at once.
-        if self.steps_after.is_multiple_of(self.steps_before) {
-            let ratio = self.steps_after / self.steps_before;
+        // The usual division is a shift, with which several words can be worked out at once.
+        if self.steps_before.is_power_of_two() {
+            let (shift, half) = (self.steps_before.ilog2(), self.steps_before / 2);
             line.extend_all(codec, earlier, baseline, |earlier, old| {
-                old.wrapping_add(old.wrapping_sub(earlier).wrapping_mul(ratio))
+                let travel = old.wrapping_sub(earlier).wrapping_mul(self.steps_after);
+                old.wrapping_add((travel.wrapping_add(half) as i32 >> shift) as u32)
             });
         } else {
             line.extend_all(codec, earlier, baseline, |earlier, old| line.extend(earlier, old));
@@ -128,10 +129,10 @@ impl Trend {
     }
 }
 
-/// Whether the words, taken as floats, differ in their sign or their power of two.
+/// The bits in which the words, taken as floats, differ in their sign or their power of two.
 #[inline]
-fn exponents_differ(earlier: u32, old: u32, new: u32) -> bool {
-    ((earlier ^ old) | (old ^ new)) >> F32_MANTISSA_BITS != 0
+fn exponent_changes(earlier: u32, old: u32, new: u32) -> u32 {
+    ((earlier ^ old) | (old ^ new)) >> F32_MANTISSA_BITS
 }
 
 /// How many times as far to go on from a baseline as it is from the earlier one.
@@ -156,27 +157,30 @@ impl Line {
         baseline: &[u32],
         extend: impl Fn(u32, u32) -> u32,
     ) {
-        const PIECE: usize = 32;
+        const PIECE: usize = 8;
         let (floats, width) = (codec.root().exact_f32s(), codec.shape().words());
-        for (piece, (words, old)) in
-            earlier.chunks_mut(PIECE).zip(baseline.chunks(PIECE)).enumerate()
-        {
-            let (mut new, mut any_differ) = ([0; PIECE], false);
-            for ((new, &word), &old) in new.iter_mut().zip(&*words).zip(old) {
-                *new = extend(word, old);
-                any_differ |= exponents_differ(word, old, *new);
-            }
-            if any_differ && !floats.is_empty() {
-                for (at, (&word, &old)) in words.iter().zip(old).enumerate() {
-                    if exponents_differ(word, old, new[at])
-                        && floats.binary_search(&((piece * PIECE + at) % width)).is_ok()
-                    {
-                        new[at] = self.extend_float(word, old);
-                    }
-                }
-            }
-            words.copy_from_slice(&new[..words.len()]);
+        if floats.is_empty() {
+            return earlier.iter_mut().zip(baseline).for_each(|(it, &old)| *it = extend(*it, old));
         }
+        let with_care = |first: usize, words: &mut [u32]| {
+            for (at, word) in (first..).zip(words) {
+                let (old, new) = (baseline[at], extend(*word, baseline[at]));
+                let is_uneven_float = exponent_changes(*word, old, new) != 0
+                    && floats.binary_search(&(at % width)).is_ok();
+                *word = if is_uneven_float { self.extend_float(*word, old) } else { new };
+            }
+        };
+        let (pieces, rest) = earlier.as_chunks_mut::<PIECE>();
+        for (at, (words, old)) in pieces.iter_mut().zip(baseline.as_chunks::<PIECE>().0).enumerate()
+        {
+            let new: [u32; PIECE] = std::array::from_fn(|at| extend(words[at], old[at]));
+            let changes = (0..PIECE).map(|at| exponent_changes(words[at], old[at], new[at]));
+            match changes.fold(0, |all, changes| all | changes) {
+                0 => *words = new,
+                _ => with_care(at * PIECE, words),
+            }
+        }
+        with_care(baseline.len() - rest.len(), rest);
     }
 
     #[inline]
@@ -244,7 +248,7 @@ mod tests {
     fn trends_come_back_and_the_usual_one_is_a_bit() {
         let uneven = Trend { gap: 4, steps_before: 2, steps_after: 3 };
         for (trend, bits) in
-            [(Trend::in_every_tick(3, 6), 1), (Trend::in_every_tick(1, 6), 3), (uneven, 12)]
+            [(Trend::in_every_tick(4, 6), 1), (Trend::in_every_tick(1, 6), 3), (uneven, 12)]
         {
             let mut out = BitWriter::default();
             trend.write(&mut out, 6);

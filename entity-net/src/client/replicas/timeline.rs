@@ -67,13 +67,14 @@ impl Timeline {
 
     /// Newest first.
     fn up_to(&self, version: Version) -> impl Iterator<Item = &Update> {
-        // The usual version is among the last few, but after an outage there may be thousands.
-        let near = self.updates.iter().rev().take(8).take_while(|it| it.version > version).count();
-        let end = if near < 8 {
-            self.updates.len() - near
-        } else {
-            self.updates.partition_point(|it| it.version <= version)
-        };
+        // There is usually one update for each tick, which spares a search through cold memory.
+        let ticks_back = self.updates.back().map_or(0, |it| it.tick().saturating_sub(version.tick));
+        let guess = (self.updates.len() as u64).saturating_sub(ticks_back) as usize;
+        let is_later = |at: usize| self.updates.get(at).is_none_or(|it| it.version > version);
+        let mut near = guess..=guess + 2;
+        let end = near
+            .find(|&at| is_later(at) && (at == 0 || !is_later(at - 1)))
+            .unwrap_or_else(|| self.updates.partition_point(|it| it.version <= version));
         self.updates.range(..end).rev()
     }
 

@@ -33,6 +33,8 @@ use crate::wire::Lanes;
 
 /// The working memory of the three stages, which one client uses after another.
 #[derive(Debug)]
+// So that two threads' senders share no line of the cache.
+#[repr(align(128))]
 struct Sender {
     events: ChosenEvents,
     required: RequiredValues,

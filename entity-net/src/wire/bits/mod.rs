@@ -33,8 +33,9 @@ pub(super) fn unzigzag(code: u32) -> u32 {
 /// How many bits `value` has without its leading zeros.
 #[inline]
 pub(super) fn bit_length(value: u32) -> u32 {
-    // Older processors need a branch to count the zeros of zero. The added one bit spares it.
-    63 - (u64::from(value) << 1 | 1).leading_zeros()
+    // Counting zeros is slow on older processors, and a float's exponent tells the same.
+    const EXPONENT_OF_A_HALF: u32 = 1022;
+    ((f64::from(value) + 0.5).to_bits() >> (f64::MANTISSA_DIGITS - 1)) as u32 - EXPONENT_OF_A_HALF
 }
 
 /// The lowest `count` bits of `value`. `count` is below 64.

@@ -48,10 +48,8 @@ impl<'a> From<&'a Records> for Basis<'a> {
 /// The encoder of columns, which keeps its working memory from one call to the next.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Columns {
-    /// The zigzagged differences in the column that is being written: from the old words, and from
-    /// the expected ones.
+    /// The zigzagged differences in the column that is being written.
     deltas: Vec<u32>,
-    misses: Vec<u32>,
 }
 
 impl Columns {
@@ -105,10 +103,7 @@ impl Columns {
                 Some(rotation) => {
                     !words.parts(words.old, rotation).eq(words.parts(words.new, rotation))
                 }
-                None => {
-                    words.find_deltas(words.old, column, &mut self.deltas);
-                    !words::are_all_zero(&self.deltas)
-                }
+                None => words.deltas(words.old, column).any(|delta| delta != 0),
             };
             let width = if rotation.is_some() { PARTS } else { 1 };
             if is_changed {
@@ -143,7 +138,6 @@ impl Columns {
         skips.write_end(out, word_columns + list_columns);
     }
 
-    /// Writes the column whose `deltas` have been found.
     fn write_words(
         &mut self,
         out: &mut BitWriter,
@@ -151,13 +145,16 @@ impl Columns {
         words: Words<'_>,
         column: usize,
     ) {
-        let mut is_as_expected = false;
+        let mut from = words.old;
         if let Some(expected) = words.expected {
-            words.find_deltas(expected, column, &mut self.misses);
-            is_as_expected = words::are_smaller(&self.misses, &self.deltas);
+            let is_as_expected =
+                words::are_smaller(words.deltas(expected, column), words.deltas(from, column));
             out.flag(is_as_expected);
+            from = if is_as_expected { expected } else { from };
         }
-        coder.write(out, if is_as_expected { &self.misses } else { &self.deltas });
+        self.deltas.clear();
+        self.deltas.extend(words.deltas(from, column));
+        coder.write(out, &self.deltas);
     }
 
     fn read_rows(
@@ -218,12 +215,11 @@ struct Words<'a> {
 }
 
 impl Words<'_> {
-    /// Sets `deltas` to how a column of the new words differs `from` others.
+    /// How a column of the new words differs `from` others.
     #[inline]
-    fn find_deltas(self, from: &[u32], column: usize, deltas: &mut Vec<u32>) {
+    fn deltas(self, from: &[u32], column: usize) -> impl Iterator<Item = u32> {
         let rows = from.chunks_exact(self.width).zip(self.new.chunks_exact(self.width));
-        deltas.clear();
-        deltas.extend(rows.map(|(from, new)| zigzag(new[column].wrapping_sub(from[column]))));
+        rows.map(move |(from, new)| zigzag(new[column].wrapping_sub(from[column])))
     }
 
     /// One rotation of each row of `words`.

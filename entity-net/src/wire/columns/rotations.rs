@@ -52,7 +52,7 @@ pub(super) fn is_nearer(rows: impl Iterator<Item = [Parts; 3]>) -> bool {
         (misses[len], deltas[len]) = (distance(expected, new), distance(old, new));
         len += 1;
     }
-    are_smaller(&misses[..len], &deltas[..len])
+    are_smaller(misses.into_iter().take(len), deltas.into_iter().take(len))
 }
 
 /// Writes rows, each given as what is expected and what it is.

@@ -5,7 +5,7 @@
 
 use entity_core::extend::Records;
 
-use super::words::{WordCoder, are_all_zero};
+use super::words::WordCoder;
 use super::{Columns, lists};
 use crate::wire::Decoded;
 use crate::wire::allowance::Allowance;
@@ -39,7 +39,7 @@ impl Series {
             deltas.extend(
                 pairs().map(|(old, new)| zigzag(new.words[word].wrapping_sub(old.words[word]))),
             );
-            let changes = !are_all_zero(deltas);
+            let changes = deltas.iter().any(|&delta| delta != 0);
             out.flag(changes);
             if changes {
                 coder.write(out, deltas);

@@ -16,6 +16,9 @@ use crate::wire::{Decoded, Malformed};
 
 const MAX_ORDER: u32 = 31;
 
+/// With so many more rows in its favour, a choice is made.
+const CLEAR_LEAD: i32 = 8;
+
 /// A size takes this many bits after a flag if it is near the last one, and otherwise so many.
 const NEAR_BITS: u32 = 2;
 const FAR_BITS: u32 = 5;
@@ -28,24 +31,25 @@ pub(super) struct WordCoder {
     first_near: u32,
 }
 
-/// Whether nothing changed. It has no early exit, so that the compiler can vectorize it.
+/// Whether `deltas` are likely to take fewer bits than `others`, which are for the same rows. It
+/// judges by the first few rows that tell.
 #[inline]
-pub(super) fn are_all_zero(deltas: &[u32]) -> bool {
-    let mut any_bits = 0;
-    for delta in deltas {
-        any_bits |= delta;
-    }
-    any_bits == 0
-}
-
-/// Whether `deltas` are likely to take fewer bits than `others`, which are for the same rows.
-#[inline]
-pub(super) fn are_smaller(deltas: &[u32], others: &[u32]) -> bool {
-    let mut votes = 0;
-    for (delta, other) in deltas.iter().zip(others) {
+pub(super) fn are_smaller(
+    deltas: impl Iterator<Item = u32>,
+    others: impl Iterator<Item = u32>,
+) -> bool {
+    let mut pairs = deltas.zip(others).peekable();
+    let Some(&(first, other_first)) = pairs.peek() else { return false };
+    let (mut votes, mut is_uniform, mut are_others_uniform) = (0_i32, true, true);
+    for (delta, other) in pairs {
         votes += i32::from(delta < other) - i32::from(delta > other);
+        is_uniform &= delta == first;
+        are_others_uniform &= other == other_first;
+        if votes.abs() == CLEAR_LEAD {
+            break;
+        }
     }
-    votes > 0 && (are_uniform(deltas) || !are_uniform(others))
+    votes > 0 && (is_uniform || !are_others_uniform)
 }
 
 #[inline]
