@@ -50,6 +50,7 @@
 //! |---|---|
 //! | `glam027`, `glam032`, `glam033`, `glam034` | `SyncValue` for the vectors and `Quat` of glam 0.27, 0.32, 0.33 or 0.34 |
 //! | `mint` | `SyncValue` for mint's vectors, points and quaternion |
+//! | `rayon` | step hooks with `#[phase(parallel)]` run on rayon's pool, and not in order |
 //! | `serde` | `#[entity(save)]`, and serde for every `SyncValue` here; `entity-save` turns it on |
 //! | `tracing` | a span for each phase and for each hook, of which none is inside another hook's |
 

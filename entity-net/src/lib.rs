@@ -42,6 +42,7 @@
 //! | running on a transport of your own | [`Server`], [`Client`] |
 //!
 //! With the feature `tracing`, each stage of a server and a client has a span, as each hook has.
+//! With `rayon`, a server makes its clients' packets on several threads.
 
 mod bit_set;
 mod catalog;

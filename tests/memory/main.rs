@@ -2,6 +2,8 @@
 //! of their own.
 
 mod lists;
+#[cfg(feature = "glam")]
+mod motion;
 mod network;
 mod steady;
 

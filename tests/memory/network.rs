@@ -107,7 +107,7 @@ fn a_thousand_movers_stay_within_their_bytes() {
     let bytes = [Link::perfect(), rough].map(|link| {
         [exact, rounded].map(|spawn| steady_bytes(&mut filled(1_000, spawn).0, link, |_| ()))
     });
-    let most = [[8_400, 2_400], [9_900, 3_900]];
+    let most = [[2_270, 1_160], [3_820, 1_740]];
     let pairs = bytes.as_flattened().iter().zip(most.as_flattened());
     assert!(pairs.into_iter().all(|(bytes, most)| bytes <= most), "{bytes:?} is over {most:?}");
 }
@@ -122,7 +122,7 @@ fn a_join_and_an_idle_tick_stay_within_their_bytes() {
     assert_eq!(sim.client(client).iter::<Exact>().count(), 10_000);
     let join = sim.bytes_sent(client);
     let idle = steady_bytes(&mut sim, Link::perfect(), |_| ());
-    assert!(join <= 135_000 && idle <= 20, "{join} to join, {idle} when idle");
+    assert!(join <= 135_000 && idle <= 5, "{join} to join, {idle} when idle");
 }
 
 #[test]

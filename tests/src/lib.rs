@@ -39,6 +39,7 @@ pages! {
     requests: "docs/requests.md",
     riding: "docs/riding.md",
     stepping: "docs/stepping.md",
+    cores: "docs/cores.md",
     testing: "docs/testing.md",
     timers: "docs/timers.md",
     udp: "docs/udp.md",
