@@ -25,7 +25,7 @@ pub struct LinkStats {
     pub packets_sent: u64,
     /// Packets received so far.
     pub packets_received: u64,
-    /// Packets ignored so far because they made no sense.
+    /// Packets ignored so far because they made no sense, or came too late to be read.
     pub packets_rejected: u64,
     /// On a client, how often the server's state has differed from its prediction. Listen for
     /// [`Mispredicted`](crate::Mispredicted) to learn how.

@@ -4,6 +4,8 @@
 //! a range, of the gap before it, of the next range, and so on. None is zero, so each is written
 //! less one. The oldest range often just fills the usual reach, and then a flag stands for its length.
 //! Where nothing is lost and all is as expected, one flag stands for everything but the delay.
+//!
+//! Those of a client's first packet must stay readable by every release, so that two builds can say how they differ.
 
 use std::ops::Range;
 use std::time::Duration;
@@ -57,7 +59,9 @@ impl Acks {
 
     pub(super) fn write(&self, out: &mut BitWriter, expected: Option<&Reference>) {
         let is_steady = expected.map(|expected| self.is_steady(expected));
-        is_steady.inspect(|&is_steady| out.flag(is_steady));
+        if let Some(is_steady) = is_steady {
+            out.flag(is_steady);
+        }
         if is_steady != Some(true) {
             self.write_in_full(out, expected);
         }

@@ -154,7 +154,7 @@ struct Float<Q> {
 /// What coding needs to know of one layout of a schema.
 #[derive(Clone, Debug)]
 struct Plan {
-    /// Unique in the process, so that a list can remember what this plan turned it into.
+    /// Unique among the plans that quantize, so that a list can remember what this one turned it into.
     id: u64,
     shape: Shape,
     first_interpolated: usize,

@@ -15,8 +15,9 @@ const REQUEST: u64 = 1;
 const WELCOME: u64 = 2;
 const EVENTS: u64 = 3;
 
-// The Golomb orders for the time between two requests, and for the bytes of a message's chunks.
+// The Golomb orders for the time between two requests, and for a message's events and bytes of chunks.
 const VIEW_ORDER: u32 = 10;
+const COUNT_ORDER: u32 = 1;
 const LENGTH_ORDER: u32 = 5;
 
 /// One version's events for one client, with the values that they need.
@@ -90,7 +91,7 @@ impl MessageCoder {
                     out.count(version.amendment);
                     out.count(needs_large);
                 }
-                out.length(event_count, 1);
+                out.length(event_count, COUNT_ORDER);
                 out.length(chunks.len() as u64, LENGTH_ORDER);
                 out.raw(chunks);
                 out.raw(events);
@@ -124,7 +125,7 @@ impl MessageCoder {
         let tick = self.read_tick(input)?;
         let unusual = input.option(|input| Ok((input.count()?, input.count()?)))?;
         let (amendment, needs_large) = unusual.unwrap_or_default();
-        let event_count = input.length(1)?;
+        let event_count = input.length(COUNT_ORDER)?;
         let len = input.length(LENGTH_ORDER)?;
         let (version, chunks) = (Version { tick, amendment }, input.raw(len)?);
         Ok(EventMessage { version, needs_large, chunks, event_count, events: input.rest() })

@@ -8,7 +8,7 @@
 //! | [`message`], [`event`], [`answer`], [`large`] | what travels in the ordered streams |
 //! | [`chunk`], [`seats`], [`input`] | the bodies of the server's packets, and of a client's |
 //! | [`columns`], [`value`] | rows of synced values, as differences from older rows |
-//! | [`trend`], [`rotation`] | what those rows are expected to be |
+//! | [`trend`], [`births`], [`rotation`] | what those rows are expected to be |
 //! | [`codec`], [`quantize`] | floats as whole numbers, and where a type has them |
 //! | [`bits`] | single numbers |
 //!
@@ -18,6 +18,7 @@
 mod acks;
 mod allowance;
 mod answer;
+mod births;
 mod bits;
 mod block;
 mod chunk;
@@ -42,6 +43,7 @@ mod view_time;
 pub(crate) use acks::Acks;
 pub(crate) use allowance::Allowance;
 pub(crate) use answer::Answer;
+pub(crate) use births::Births;
 pub(crate) use bits::{BitReader, BitWriter};
 pub(crate) use block::{SEATS_PER_BLOCK, mask_of, rank, seats_in};
 pub(crate) use chunk::{ChunkBits, ChunkHeader, Visibility};
@@ -55,7 +57,7 @@ pub(crate) use message::{EventMessage, Message, MessageCoder};
 pub(crate) use packet::{DataPacket, Goodbye, HEADER_ROOM, IP_AND_UDP_BYTES, Packet, Segment};
 pub(crate) use reference::Reference;
 pub(crate) use tick_header::TickHeader;
-pub(crate) use trend::Trend;
+pub(crate) use trend::{Trend, Young};
 pub(crate) use version::{MessageCounts, Version};
 pub(crate) use view_time::ViewTime;
 

@@ -140,6 +140,7 @@ impl<'a> DataPacket<'a> {
         if self.has_acks && expected.is_some() {
             acks.write(out, expected);
         } else if self.has_acks {
+            // A client's first packet is the same in every release, and has them with a length.
             scratch.clear();
             acks.write(scratch, None);
             out.bytes(scratch.as_bytes());

@@ -17,7 +17,7 @@ pub(crate) struct TickHeader {
     pub(crate) tick: u64,
     /// How fast the server's time runs.
     pub(crate) time_scale: f32,
-    /// No later chunk has a baseline before this tick.
+    /// No later chunk has either of its baselines before this tick.
     pub(crate) floor: u64,
     /// How many event messages there are up to this tick.
     pub(crate) messages: u64,
@@ -38,7 +38,9 @@ impl TickHeader {
     pub(super) fn write(&self, out: &mut BitWriter, expected: Option<&Reference>) {
         let is_steady = expected
             .map(|it| (self.tick, self.floor, self.messages) == (it.tick, it.floor, it.messages));
-        is_steady.inspect(|&is_steady| out.flag(is_steady));
+        if let Some(is_steady) = is_steady {
+            out.flag(is_steady);
+        }
         if is_steady != Some(true) {
             out.count_near(self.tick, expected.map(|it| it.tick), 0);
             out.count_near(self.tick - self.floor, expected.map(floor_age), 0);

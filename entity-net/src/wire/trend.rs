@@ -3,7 +3,9 @@
 //! Words are taken as whole numbers. Those of an exact float are evenly spaced between two powers
 //! of two, so the line holds for them too. Only a line that passes such a power is worked out in floats.
 
+use super::births::Births;
 use super::bits::{BitReader, BitWriter};
+use super::block::seats_in;
 use super::codec::Codec;
 use super::rotation::{PARTS, negated, opposes, scaled_like};
 use super::{Decoded, Malformed};
@@ -25,6 +27,16 @@ pub(crate) struct Trend {
     /// in how many since. That is not every tick if a slower runner moves them.
     pub(crate) steps_before: u32,
     pub(crate) steps_after: u32,
+}
+
+/// For rows of which some were spawned between the two baselines, and so have a shorter line.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Young<'a> {
+    pub(crate) births: &'a Births,
+    /// The seats of the rows.
+    pub(crate) seats: u64,
+    /// The tick of the later baseline.
+    pub(crate) baseline: u64,
 }
 
 impl Trend {
@@ -72,7 +84,28 @@ impl Trend {
     }
 
     /// Turns the words of the `earlier` rows into those to expect after the `baseline`'s.
-    pub(crate) fn carry_on(self, codec: &Codec, earlier: &mut [u32], baseline: &[u32]) {
+    pub(crate) fn carry_on(
+        self,
+        codec: &Codec,
+        earlier: &mut [u32],
+        baseline: &[u32],
+        young: Option<Young<'_>>,
+    ) {
+        let Some(Young { births, seats, baseline: tick }) = young else {
+            return self.carry_on_alike(codec, earlier, baseline);
+        };
+        let width = codec.shape().words().max(1);
+        let rows = earlier.chunks_exact_mut(width).zip(baseline.chunks_exact(width));
+        for ((earlier, baseline), seat) in rows.zip(seats_in(seats)) {
+            let (mut trend, age) = (self, tick.saturating_sub(births.tick_of(seat)));
+            if age < self.gap.into() {
+                trend.steps_before = (age as u32).min(self.steps_before).max(1);
+            }
+            trend.carry_on_alike(codec, earlier, baseline);
+        }
+    }
+
+    fn carry_on_alike(self, codec: &Codec, earlier: &mut [u32], baseline: &[u32]) {
         let width = codec.shape().words();
         for rotation in codec.root().rotations() {
             for (earlier, old) in earlier.chunks_exact_mut(width).zip(baseline.chunks_exact(width))
@@ -91,26 +124,6 @@ impl Trend {
                     rotation.set(new, scaled_like(new_parts, old_parts));
                 }
             }
-        }
-    }
-
-    /// The same where some entities are younger than the gap, so that their `earlier` rows are their
-    /// first. `ages` has how many ticks each row's entity had lived at the baseline.
-    pub(crate) fn carry_on_with_young(
-        self,
-        codec: &Codec,
-        earlier: &mut [u32],
-        baseline: &[u32],
-        ages: impl Iterator<Item = u64>,
-    ) {
-        let width = codec.shape().words().max(1);
-        let rows = earlier.chunks_exact_mut(width).zip(baseline.chunks_exact(width));
-        for ((earlier, baseline), age) in rows.zip(ages) {
-            let mut trend = self;
-            if age < self.gap.into() {
-                trend.steps_before = (age as u32).min(self.steps_before).max(1);
-            }
-            trend.carry_on(codec, earlier, baseline);
         }
     }
 
@@ -212,7 +225,7 @@ mod tests {
     fn carried_on(steps: [u32; 2], earlier: i32, baseline: i32) -> i32 {
         let trend = Trend { gap: 1, steps_before: steps[0], steps_after: steps[1] };
         let mut words = [earlier as u32];
-        trend.carry_on(&Codec::new(&Schema::of::<i32>(), 0), &mut words, &[baseline as u32]);
+        trend.carry_on(&Codec::new(&Schema::of::<i32>(), 0), &mut words, &[baseline as u32], None);
         words[0] as i32
     }
 
@@ -228,7 +241,12 @@ mod tests {
     fn a_float_goes_on_past_powers_of_two_and_past_zero_but_stays_normal() {
         let carried_on = |earlier: f32, baseline: f32| {
             let (trend, mut words) = (Trend::in_every_tick(2, 3), [earlier.to_bits()]);
-            trend.carry_on(&Codec::new(&Schema::of::<f32>(), 0), &mut words, &[baseline.to_bits()]);
+            trend.carry_on(
+                &Codec::new(&Schema::of::<f32>(), 0),
+                &mut words,
+                &[baseline.to_bits()],
+                None,
+            );
             f32::from_bits(words[0])
         };
         assert_eq!([carried_on(100.0, 120.0), carried_on(5.0, 1.0)], [150.0, -5.0]);

@@ -14,7 +14,7 @@ use crate::stats::Tally;
 use crate::wire::{
     Allowance, BitReader, ChunkBits, ChunkHeader, Columns, Decoded, Malformed, SEATS_PER_BLOCK,
 };
-use crate::wire::{LargeMessage, SeatName, Version, seats_in};
+use crate::wire::{Births, LargeMessage, SeatName, Version, Young};
 
 const TOO_OLD: Malformed = Malformed("a baseline is too old to use");
 
@@ -124,27 +124,25 @@ impl Store {
     ) -> Decoded<()> {
         ChunkBits::read_each(chunks, |input| {
             let header = ChunkHeader::read(input, version.tick)?;
-            if !self.still_has(header.earlier().or(header.baseline).unwrap_or(version.tick)) {
+            let oldest = header.earlier().or(header.baseline).unwrap_or(version.tick);
+            if !self.still_has(oldest) {
                 return Err(TOO_OLD);
             }
-            let newborns = self.newborns_in(&header, version.tick);
-            self.receive_rows(catalog, version, header.only(!newborns), input)?;
+            let births = self.block(BlockId::of(&header)).and_then(|block| {
+                block.timeline.births_between(oldest, version.tick, header.seats)
+            });
+            let births = births.as_ref();
+            let newborns = match (births, header.trend.and(header.baseline)) {
+                (Some(births), Some(baseline)) => births.without_trend(baseline),
+                _ => 0,
+            };
+            self.receive_rows(catalog, version, header.only(!newborns), births, input)?;
             if newborns != 0 {
                 let header = ChunkHeader { trend: None, ..header.only(newborns) };
-                self.receive_rows(catalog, version, header, input)?;
+                self.receive_rows(catalog, version, header, births, input)?;
             }
             Ok(())
         })
-    }
-
-    /// The seats of a chunk that its trend leaves out.
-    fn newborns_in(&self, header: &ChunkHeader, now: u64) -> u64 {
-        match (self.block(BlockId::of(header)), header.trend.and(header.baseline)) {
-            (Some(block), Some(baseline)) => {
-                block.timeline.appeared_between(baseline - 1, now, header.seats)
-            }
-            _ => 0,
-        }
     }
 
     fn receive_rows(
@@ -152,16 +150,37 @@ impl Store {
         catalog: &Catalog,
         version: Version,
         header: ChunkHeader,
+        births: Option<&Births>,
         input: &mut BitReader<'_>,
     ) -> Decoded<()> {
         let id = BlockId::of(&header);
         let old = match header.baseline {
             _ if header.seats == 0 => return Err(NO_BASELINE),
-            Some(tick) => self.gather(catalog, id, header.seats, tick, version.tick)?,
+            Some(tick) => self.gather(catalog, id, header.seats, tick, births)?,
             None => self.zeros(catalog, id, header.seats)?,
         };
-        let update = self.decode(catalog, version, header, old, input)?;
+        let expected = self.expect(catalog, &header, &old, births)?;
+        let update = self.decode(catalog, version, header, (old, expected), input)?;
         self.insert(id, update)
+    }
+
+    /// The `old` rows of a chunk, carried on by its trend if it has one.
+    fn expect(
+        &mut self,
+        catalog: &Catalog,
+        header: &ChunkHeader,
+        old: &Records,
+        births: Option<&Births>,
+    ) -> Decoded<Option<Records>> {
+        let (Some(trend), Some(baseline)) = (header.trend, header.baseline) else {
+            return Ok(None);
+        };
+        let (seats, earlier) = (header.seats, baseline - u64::from(trend.gap));
+        let mut rows = self.gather(catalog, BlockId::of(header), seats, earlier, births)?;
+        let codec = catalog[header.class as usize].codec_for(header.visibility);
+        let young = births.map(|births| Young { births, seats, baseline });
+        trend.carry_on(codec, rows.flat_mut().words, old.flat().words, young);
+        Ok(Some(rows))
     }
 
     /// Decodes a message of the stream of large values. Its values may be of any age.
@@ -176,7 +195,7 @@ impl Store {
                     return Err(TOO_OLD);
                 }
                 let id = BlockId { class: seat.class, number: seat.block };
-                let row = self.gather(catalog, id, 1 << seat.seat, tick, tick)?;
+                let row = self.gather(catalog, id, 1 << seat.seat, tick, None)?;
                 self.set_keyframe(seat, Some(row))
             }
             LargeMessage::Values { version, from_keyframe, chunk, .. } => {
@@ -193,7 +212,7 @@ impl Store {
                 } else {
                     self.zeros(catalog, id, seats)?
                 };
-                let update = self.decode(catalog, version, header, old, &mut input)?;
+                let update = self.decode(catalog, version, header, (old, None), &mut input)?;
                 let row = update.values.clone();
                 self.insert(id, update)?;
                 self.set_keyframe(seat, Some(row))
@@ -239,19 +258,19 @@ impl Store {
         self.spare_rows = Vec::new();
     }
 
-    /// The values of some seats as of `tick`, as a baseline for the tick `now`.
+    /// The values of some seats as of `tick`, or of their `births` where those are later.
     fn gather(
         &mut self,
         catalog: &Catalog,
         id: BlockId,
         seats: u64,
         tick: u64,
-        now: u64,
+        births: Option<&Births>,
     ) -> Decoded<Records> {
         let mut rows = self.spare_rows.pop().unwrap_or_default();
         let timeline = &self.block(id).ok_or(NO_BASELINE)?.timeline;
         rows.reset(catalog[id.class as usize].codec.shape(), 0);
-        timeline.gather(tick, now, seats, &mut rows)?;
+        timeline.gather(tick, births, seats, &mut rows)?;
         Ok(rows)
     }
 
@@ -276,34 +295,17 @@ impl Store {
         self.memory.charge(bytes)
     }
 
-    /// Reads the columns of a chunk, which are differences from `values`.
+    /// Reads the columns of a chunk, which are differences from `values` or from those `expected`.
     fn decode(
         &mut self,
         catalog: &Catalog,
         version: Version,
         header: ChunkHeader,
-        mut values: Records,
+        (mut values, expected): (Records, Option<Records>),
         input: &mut BitReader<'_>,
     ) -> Decoded<Update> {
         let ChunkHeader { class, visibility, baseline, is_first, seats, were_still, .. } = header;
         let codec = catalog[class as usize].codec_for(visibility);
-        let mut expected = None;
-        if let (Some(trend), Some(earlier)) = (header.trend, header.earlier()) {
-            let (id, now) = (BlockId::of(&header), version.tick);
-            let rows = expected.insert(self.gather(catalog, id, seats, earlier, now)?);
-            let (words, old) = (rows.flat_mut().words, values.flat().words);
-            let timeline = &self.block(id).ok_or(NO_BASELINE)?.timeline;
-            if timeline.appeared_between(earlier, now, seats) == 0 {
-                trend.carry_on(codec, words, old);
-            } else {
-                let baseline = earlier + u64::from(trend.gap);
-                let ages = seats_in(seats).map(|seat| {
-                    let birth = timeline.appearance_between(earlier, now, seat);
-                    baseline.saturating_sub(birth.unwrap_or(0))
-                });
-                trend.carry_on_with_young(codec, words, old, ages);
-            }
-        }
         let mut allowance = self.allowance;
         let tally = self.tally.columns_mut(class as usize);
         let words = expected.as_ref().map(|rows| rows.flat().words);

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use entity_core::extend::{Records, Row};
 
-use crate::wire::{Decoded, Malformed, Version, Visibility, rank, seats_in};
+use crate::wire::{Births, Decoded, Malformed, Version, Visibility, mask_of, rank, seats_in};
 
 pub(super) const NO_BASELINE: Malformed = Malformed("a difference has no baseline");
 
@@ -107,48 +107,45 @@ impl Timeline {
         Some(amended.unwrap_or(first))
     }
 
-    /// Which of the seats `among` have an entity that appeared after `tick`, and before the tick `now`.
-    pub(super) fn appeared_between(&self, tick: u64, now: u64, among: u64) -> u64 {
+    /// When the entities in the seats `among` appeared, if any did after `tick` and before `now`.
+    pub(super) fn births_between(&self, tick: u64, now: u64, among: u64) -> Option<Births> {
         if self.last_appearance <= tick {
-            return 0;
+            return None;
         }
-        self.appearances_between(tick, now).fold(0, |seats, it| seats | it.seats & among)
-    }
-
-    /// The tick in which a seat's entity appeared, if that is after `tick` and before `now`.
-    pub(super) fn appearance_between(&self, tick: u64, now: u64, seat: usize) -> Option<u64> {
-        self.appearances_between(tick, now).find(|update| update.has(seat)).map(Update::tick)
-    }
-
-    fn appearances_between(&self, tick: u64, now: u64) -> impl Iterator<Item = &Update> {
+        let mut births = Births::new();
         let updates = self.up_to(Version::end_of(now.saturating_sub(1)));
-        updates.take_while(move |update| update.tick() > tick).filter(|update| update.is_first)
+        for update in updates.take_while(|it| it.tick() > tick).filter(|it| it.is_first) {
+            births.add(update.seats & among, update.tick());
+        }
+        (births.seats() != 0).then_some(births)
     }
 
-    /// Fills `out`, which has their shape, with the values of `seats` as of `tick`. An entity that
-    /// appeared between then and the tick `now` gives its first values.
-    pub(super) fn gather(&self, tick: u64, now: u64, seats: u64, out: &mut Records) -> Decoded<()> {
-        let newborns = self.appeared_between(tick, now, seats);
-        for seat in seats_in(newborns) {
-            let birth = self.appearance_between(tick, now, seat).ok_or(NO_BASELINE)?;
-            let first = self.latest(birth, seat).ok_or(NO_BASELINE)?;
-            out.resize(seats.count_ones() as usize);
-            out.row_mut(rank(seats, seat)).assign(first.row(seat));
-        }
-        let mut missing = seats & !newborns;
-        if missing == 0 {
-            return Ok(());
-        }
-        for update in self.up_to(Version::end_of(tick)).filter(|update| update.seats & seats != 0) {
-            if missing == seats && update.seats == seats {
+    /// Fills `out`, which has their shape, with the values of `seats` as of `tick`, or of their
+    /// `births` where those are later.
+    pub(super) fn gather(
+        &self,
+        tick: u64,
+        births: Option<&Births>,
+        seats: u64,
+        out: &mut Records,
+    ) -> Decoded<()> {
+        let tick_of = |seat| births.map_or(tick, |births| births.tick_of(seat).max(tick));
+        let newest = seats_in(births.map_or(0, Births::seats) & seats).map(tick_of).max();
+        let mut missing = seats;
+        for update in self.up_to(Version::end_of(newest.unwrap_or(tick))) {
+            let mut found = missing & update.seats;
+            if update.tick() > tick {
+                found = mask_of(seats_in(found).filter(|&seat| update.tick() <= tick_of(seat)));
+            }
+            if found == seats && update.seats == seats {
                 out.assign(&update.values);
                 return Ok(());
             }
-            out.resize(seats.count_ones() as usize);
-            for seat in seats_in(missing & update.seats) {
+            for seat in seats_in(found) {
+                out.resize(seats.count_ones() as usize);
                 out.row_mut(rank(seats, seat)).assign(update.row(seat));
             }
-            missing &= !update.seats;
+            missing &= !found;
             if missing == 0 {
                 return Ok(());
             }

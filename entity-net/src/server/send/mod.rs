@@ -1,7 +1,7 @@
 //! Makes each client's packets for a tick, in three stages.
 //!
 //! 1. `choose` decides what the client should be told: its events, and the values that it lacks.
-//! 2. `encode` turns those values into chunks, each once a tick for all clients.
+//! 2. `encode` turns those values into chunks, each once a tick for all of a thread's clients.
 //! 3. `pack` puts the stream's bytes and the chunks into packets.
 //!
 //! Events pass the first two stages before the other values do, since the values that go with

@@ -1,4 +1,4 @@
-//! Encodes each chunk once a tick, however many clients need it.
+//! Encodes each chunk once a tick, however many of one thread's clients need it.
 
 use std::collections::BTreeMap;
 use std::ops::Range;

@@ -7,7 +7,7 @@ use crate::server::keyframes::Keyframe;
 use crate::server::send::chunk_key::ChunkKey;
 use crate::server::send::state::TickState;
 use crate::server::snapshot::Block;
-use crate::wire::{Basis, BitWriter, Columns, Trend, seats_in};
+use crate::wire::{Basis, BitWriter, Columns, Trend, Young, seats_in};
 
 /// Where a chunk's values come from.
 #[derive(Clone, Copy, Debug)]
@@ -100,7 +100,8 @@ impl ChunkRows {
     pub(super) fn find_trend(&mut self, source: Source<'_>, key: ChunkKey) -> Option<Trend> {
         let Source { class, block, .. } = source;
         let (baseline, earlier) = (key.baseline?, key.earlier?);
-        let newborns = block.born_after(baseline - 1, key.seats);
+        let births = block.births_after(earlier, key.seats);
+        let newborns = births.as_ref().map_or(0, |births| births.without_trend(baseline));
         let seats = key.seats & !newborns;
         let steps_after = block.count_changes(baseline, seats);
         let steps_before = block.count_changes(earlier, seats) - steps_after;
@@ -121,13 +122,8 @@ impl ChunkRows {
         }
 
         let trend = Trend { gap: (baseline - earlier) as u32, steps_before, steps_after };
-        let codec = class.codec_for(key.visibility);
-        if block.born_after(earlier, seats) == 0 {
-            trend.carry_on(codec, words, old);
-        } else {
-            let ages = seats_in(seats).map(|seat| baseline - block.born_at(seat));
-            trend.carry_on_with_young(codec, words, old, ages);
-        }
+        let young = births.as_ref().map(|births| Young { births, seats, baseline });
+        trend.carry_on(class.codec_for(key.visibility), words, old, young);
         (self.has_trend, self.newborns) = (true, newborns);
         Some(trend)
     }

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use entity_core::extend::{List, Records, Row, RowMut, Shape};
 
-use crate::wire::{SEATS_PER_BLOCK, mask_of, rank, seats_in};
+use crate::wire::{Births, SEATS_PER_BLOCK, mask_of, rank, seats_in};
 
 /// What the seats that changed in one tick held before it.
 #[derive(Debug)]
@@ -102,11 +102,22 @@ impl Block {
 
     /// Which of the seats `among` have an entity that was spawned after `tick`.
     #[inline]
-    pub(crate) fn born_after(&self, tick: u64, among: u64) -> u64 {
+    fn born_after(&self, tick: u64, among: u64) -> u64 {
         if self.last_birth <= tick {
             return 0;
         }
         mask_of(seats_in(among).filter(|&seat| self.born_at[seat] > tick))
+    }
+
+    /// When those entities were spawned, if there are any.
+    #[inline]
+    pub(crate) fn births_after(&self, tick: u64, among: u64) -> Option<Births> {
+        let seats = self.born_after(tick, among);
+        (seats != 0).then(|| {
+            let mut births = Births::new();
+            seats_in(seats).for_each(|seat| births.add(1 << seat, self.born_at[seat]));
+            births
+        })
     }
 
     /// Which of the seats `among` have changed after the tick `baseline`.
