@@ -13,8 +13,11 @@ macro_rules! pages {
         fn every_page_is_compiled() {
             let docs = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs")).unwrap();
             let pages = docs.map(|page| format!("docs/{}", page.unwrap().file_name().display()));
-            // These need `entity-rapier` or `entity-save`, so that crate compiles them.
-            let listed = ["docs/physics.md", "docs/saves.md", "docs/scenes.md", "docs/formats.md", $($path),*];
+            // Each of these is about another crate, which compiles it.
+            let listed = [
+                "docs/agones.md", "docs/bevy.md", "docs/camp.md", "docs/formats.md", "docs/physics.md",
+                "docs/saves.md", "docs/scenes.md", "docs/web.md", $($path),*
+            ];
             let missing: Vec<_> = pages.filter(|page| page.ends_with(".md") && !listed.contains(&&**page)).collect();
             assert!(missing.is_empty(), "add {missing:?} to the list of pages");
         }

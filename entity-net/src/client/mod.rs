@@ -7,6 +7,7 @@ mod clock;
 mod easing;
 mod ending;
 mod follower;
+mod for_transports;
 mod held_values;
 mod inbox;
 mod input_runs;
@@ -201,11 +202,6 @@ impl Client {
     /// The bytes received for each field.
     pub fn traffic(&self) -> Traffic {
         self.follower.replicas.borrow().traffic()
-    }
-
-    #[cfg(feature = "udp")]
-    pub(crate) fn timeout(&self) -> Duration {
-        self.config.timeout
     }
 
     /// Notes why the transport cannot send, as the reason if the connection times out meanwhile.

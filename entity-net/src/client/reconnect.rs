@@ -57,27 +57,15 @@ impl Client {
         (*ending, *send_error) = (None, None);
         (*patience, *has_announced_stall) = (Patience::default(), false);
         *reconnects += 1;
-        self.greet_afresh();
-    }
-
-    /// How often it has been told to [`reconnect`](Self::reconnect).
-    pub(crate) fn reconnects(&self) -> u64 {
-        self.reconnects
+        self.queue_greeting();
     }
 
     /// Drops all that it has sent, none of which may have left, and queues its first packet.
-    pub(crate) fn greet_afresh(&mut self) {
+    pub(super) fn queue_greeting(&mut self) {
         let tick_rate = extend::tick_rate(&self.world);
         let manifest = manifest::describe(Session::of(&mut self.world).catalog(), tick_rate);
         let hello = Message::Hello { manifest: &manifest };
         self.uplink = Uplink::new(self.config.max_packet_bytes, self.time.period(), hello);
         self.uplink.send(&mut self.world, &self.time, 0, true);
-    }
-
-    /// For a frame in which the transport has no connection: nothing is sent, and no time runs out.
-    #[cfg(feature = "udp")]
-    pub(crate) fn wait_for_transport(&mut self) {
-        while self.poll_packet().is_some() {}
-        self.uplink.excuse_silence();
     }
 }

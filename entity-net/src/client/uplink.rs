@@ -29,7 +29,7 @@ pub(super) struct SentAt {
     pub(super) local_time: f64,
     /// The client's next tick, before which the packet has its inputs.
     next_tick: u64,
-    /// Whether it has all the inputs of its send.
+    /// Whether it has all the inputs of its send, which leaves out old ones that are too large to repeat.
     has_all_inputs: bool,
 }
 
@@ -100,7 +100,6 @@ impl Uplink {
     }
 
     /// Starts the timeout afresh.
-    #[cfg(feature = "udp")]
     pub(super) fn excuse_silence(&mut self) {
         self.silence = Duration::ZERO;
     }
@@ -182,6 +181,7 @@ impl Uplink {
     /// Queues runs whose ticks are written in full, and so are not for the first packet of a send.
     fn queue_many_runs(&mut self, runs: &InputRuns, sent_at: SentAt) {
         self.queue_packet(sent_at, &[]);
+        // Even if that packet did not go, none of the runs may be in the one that has the acks.
         self.parts = 1;
         let mut start = 0;
         for run in runs.ranges() {

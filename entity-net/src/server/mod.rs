@@ -181,6 +181,21 @@ impl Server {
         }
     }
 
+    #[cfg(feature = "udp")]
+    pub(crate) fn max_packet_bytes(&self) -> usize {
+        self.replicator.settings.config.max_packet_bytes
+    }
+
+    /// The real time from the end of the last frame until a frame would run a tick.
+    #[cfg(feature = "udp")]
+    pub(crate) fn time_until_tick(&self) -> Duration {
+        let tick_rate = extend::tick_rate(&self.world);
+        let into_tick = (self.world.time().as_secs_f64() * tick_rate).fract();
+        // A frame runs the ticks from its start, so one that is due exactly then has not run.
+        let seconds = (1.0 - into_tick).fract() / tick_rate / self.world.time_scale();
+        Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX)
+    }
+
     /// Whether a user's new connection takes the place of the one that they have.
     #[cfg(feature = "udp")]
     pub(crate) fn replaces_connections(&self) -> bool {

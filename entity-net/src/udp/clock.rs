@@ -9,6 +9,11 @@ pub(super) struct Stopwatch {
 }
 
 impl Stopwatch {
+    /// The time since the last lap.
+    pub(super) fn running_time(&self) -> Duration {
+        self.last_lap.map_or(Duration::ZERO, |last_lap| last_lap.elapsed())
+    }
+
     /// The time since the last call.
     pub(super) fn lap(&mut self) -> Duration {
         let now = Instant::now();

@@ -16,7 +16,7 @@
 //! loop {
 //!     server.update();
 //!     client.update();
-//!     std::thread::sleep(std::time::Duration::from_millis(2));
+//!     server.wait_for_tick();
 //! }
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
@@ -34,6 +34,8 @@ mod error;
 mod filter;
 mod peers;
 mod redial;
+#[doc(hidden)]
+pub mod relay;
 mod route;
 mod routes;
 mod server;

@@ -147,7 +147,7 @@ impl Drop for Route {
     }
 }
 
-fn handshake(token: ConnectToken) -> Result<Box<NetcodeClient>, UdpError> {
+pub(super) fn handshake(token: ConnectToken) -> Result<Box<NetcodeClient>, UdpError> {
     let authentication = ClientAuthentication::Secure { connect_token: token.into_netcode() };
     NetcodeClient::new(Duration::ZERO, authentication).map(Box::new).map_err(|_| UdpError::BadToken)
 }

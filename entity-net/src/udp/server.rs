@@ -1,6 +1,7 @@
 //! A server on a socket.
 
 use std::net::{SocketAddr, ToSocketAddrs};
+use std::time::Duration;
 use std::{fmt, thread};
 
 use entity_core::{Frame, World};
@@ -10,9 +11,13 @@ use super::buffers::BufferSize;
 use super::clock::{Now, Stopwatch};
 use super::error::UdpError;
 use super::peers::Peers;
+use super::relay::Terms;
 use super::socket::Socket;
 use crate::peer::DisconnectReason;
 use crate::server::Server;
+
+/// Even with no tick due, packets are read and sent this often.
+const LONGEST_SLEEP: Duration = Duration::from_millis(20);
 
 /// A [`Server`] on a UDP socket. Dropping it shuts the server down and tells the clients.
 pub struct UdpServer {
@@ -36,13 +41,30 @@ impl UdpServer {
     }
 
     /// Runs one frame, as long as the time since the last: receives, advances the world and sends.
-    /// It never waits, so the loop that calls it must.
+    /// It never waits, so the loop that calls it must, as with [`wait_for_tick`](Self::wait_for_tick).
     pub fn update(&mut self) -> Frame {
         self.peers.set_time(Now::read());
         self.peers.receive(&self.socket, &mut self.server);
         let frame = self.server.advance(self.stopwatch.lap());
         self.peers.send(&self.socket, &mut self.server);
         frame
+    }
+
+    /// Sleeps until the next tick is due, and for 20 ms at most. It paces a loop that has no display.
+    pub fn wait_for_tick(&self) {
+        let until_tick = self.server.time_until_tick().min(LONGEST_SLEEP);
+        thread::sleep(until_tick.saturating_sub(self.stopwatch.running_time()));
+    }
+
+    /// For `entity-web` alone, and no promise.
+    #[doc(hidden)]
+    pub fn relay_terms(&self) -> Terms {
+        Terms {
+            address: self.local_addr(),
+            needs_tokens: self.peers.needs_tokens(),
+            max_clients: self.peers.max_clients(),
+            max_packet_bytes: self.server.max_packet_bytes(),
+        }
     }
 
     /// Where it listens.

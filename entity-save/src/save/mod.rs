@@ -18,10 +18,9 @@ mod settings;
 mod write;
 
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::path::Path;
 
-use atomic_write_file::AtomicWriteFile;
 use entity_core::World;
 pub use error::{LoadError, SaveError};
 pub use report::{Dropped, Report};
@@ -44,12 +43,20 @@ pub fn save_to(world: &World, path: impl AsRef<Path>) -> Result<(), SaveError> {
     let (path, bytes) = (path.as_ref(), save(world)?);
     // A file that is not there yet has no canonical path.
     let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let write = || {
-        let mut file = AtomicWriteFile::open(&target)?;
-        file.write_all(&bytes)?;
-        file.commit()
-    };
-    write().map_err(|source| SaveError::Io { path: path.to_owned(), source })
+    replace_file(&target, &bytes).map_err(|source| SaveError::Io { path: path.to_owned(), source })
+}
+
+#[cfg(not(target_os = "unknown"))]
+fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let mut file = atomic_write_file::AtomicWriteFile::open(path)?;
+    io::Write::write_all(&mut file, bytes)?;
+    file.commit()
+}
+
+#[cfg(target_os = "unknown")]
+fn replace_file(_: &Path, _: &[u8]) -> io::Result<()> {
+    let text = "a browser has no files: call `save`, and store the bytes";
+    Err(io::Error::new(io::ErrorKind::Unsupported, text))
 }
 
 /// Replaces all of the world's entities with those of a save, and sets its clock and saved resources.

@@ -60,6 +60,14 @@ impl Peers {
         })
     }
 
+    pub(super) fn needs_tokens(&self) -> bool {
+        self.trusts_user_ids
+    }
+
+    pub(super) fn max_clients(&self) -> usize {
+        self.max_clients
+    }
+
     /// Moves the clock that tokens are checked against.
     pub(super) fn set_time(&mut self, now: Now) {
         let elapsed = now.instant - std::mem::replace(&mut self.last_frame, now.instant);

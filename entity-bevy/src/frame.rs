@@ -1,0 +1,87 @@
+//! One frame: advance, mirror, write, forward.
+
+use std::time::{Duration, Instant};
+
+use bevy_ecs::prelude::{Entity as BevyEntity, Mut, With, World as BevyWorld};
+use bevy_ecs::world::CommandQueue;
+use entity_core::{EntityRef, Scope, extend};
+
+use crate::heard::Forward;
+use crate::rules::Rule;
+use crate::{Game, Mirror};
+
+/// Gives the length of a frame.
+pub(crate) type FrameTime = Box<dyn FnMut(&BevyWorld) -> Duration + Send + Sync>;
+
+/// What the app has asked for, which outlasts any one game.
+#[derive(Default)]
+pub(crate) struct Runner {
+    /// These go first, so that a `write` finds the component that one of them made.
+    pub(crate) inserts: Vec<Box<dyn Rule>>,
+    pub(crate) writes: Vec<Box<dyn Rule>>,
+    pub(crate) forwards: Vec<Box<dyn Forward>>,
+    /// `None` for the system's clock.
+    pub(crate) frame_time: Option<FrameTime>,
+    last_frame: Option<Instant>,
+    has_mirrors: bool,
+}
+
+impl Runner {
+    pub(crate) fn run_frame(&mut self, bevy: &mut BevyWorld) {
+        self.notice_another_game(bevy);
+        let elapsed = self.lap(bevy);
+        let mut commands = CommandQueue::default();
+        // The game is out of Bevy's world only while no observer can run, since one may ask for it.
+        bevy.try_resource_scope(|bevy, mut game: Mut<'_, Game>| {
+            self.has_mirrors = true;
+            let (side, mirrors) = game.parts();
+            side.run_frame(elapsed);
+            mirrors.follow(side.world(), bevy, &mut commands, |entity, mirror, commands| {
+                for rule in self.inserts.iter().chain(&self.writes) {
+                    rule.equip(side.world(), entity, mirror, commands);
+                }
+            });
+        });
+        commands.apply(bevy);
+        bevy.try_resource_scope(|bevy, mut game: Mut<'_, Game>| {
+            let (side, mirrors) = game.parts();
+            if !self.writes.is_empty() {
+                side.world_mut().interpolated(|world| {
+                    self.writes.iter().for_each(|rule| rule.write(world, mirrors, bevy));
+                });
+            }
+            let mirror_of = |it: EntityRef| mirrors.of(extend::current_id(side.world(), it.id())?);
+            self.forwards.iter().for_each(|events| events.forward(&mirror_of, bevy));
+        });
+    }
+
+    /// Clears up after a game that is removed or replaced, and listens to a new one.
+    pub(crate) fn notice_another_game(&mut self, bevy: &mut BevyWorld) {
+        if bevy.get_resource::<Game>().is_some_and(|game| !game.is_new) {
+            return;
+        }
+        // What the old one said as it ended, such as `Disconnected`.
+        self.forwards.iter().for_each(|events| events.forward(&|_| None, bevy));
+        if std::mem::take(&mut self.has_mirrors) {
+            let mut query = bevy.query_filtered::<BevyEntity, With<Mirror>>();
+            for mirror in query.iter(bevy).collect::<Vec<_>>() {
+                _ = bevy.try_despawn(mirror);
+            }
+        }
+        self.last_frame = None;
+        if let Some(mut game) = bevy.get_resource_mut::<Game>() {
+            game.is_new = false;
+            game.mirrors = Default::default();
+            self.forwards.iter_mut().for_each(|events| events.listen(game.world_mut()));
+        }
+    }
+
+    /// By the system's clock a game's first frame has no length, so that loading is not simulated.
+    fn lap(&mut self, bevy: &BevyWorld) -> Duration {
+        if let Some(frame_time) = &mut self.frame_time {
+            return frame_time(bevy);
+        }
+        let now = Instant::now();
+        now - self.last_frame.replace(now).unwrap_or(now)
+    }
+}
