@@ -39,7 +39,7 @@ impl Agones {
     /// For the sidecar that `AGONES_SDK_HTTP_PORT` names, or for none if that is unset or empty.
     ///
     /// Either way, SIGTERM and SIGINT from now on make [`should_stop`](Self::should_stop) true, and
-    /// do not end the process. A second SIGINT does.
+    /// do not end the process. A SIGINT after either does. That stays so for the life of the process.
     pub fn from_env() -> Result<Self, AgonesError> {
         let value = env::var_os(PORT_VARIABLE).unwrap_or_default().to_string_lossy().into_owned();
         let agones = match value.trim() {

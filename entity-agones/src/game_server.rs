@@ -36,6 +36,11 @@ impl GameServer {
         self.state == "Allocated"
     }
 
+    /// Whether Agones has heard that it is ready.
+    pub(crate) fn has_been_ready(&self) -> bool {
+        matches!(&*self.state, "RequestReady" | "Ready" | "Reserved" | "Allocated")
+    }
+
     pub(crate) fn is_ending(&self) -> bool {
         self.state == "Shutdown" || self.is_being_deleted
     }

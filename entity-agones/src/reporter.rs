@@ -34,6 +34,8 @@ pub(crate) struct Board {
 enum Turn {
     /// It may have something to say soon.
     Watch,
+    /// It has said something, and may have more to say soon.
+    Said,
     /// It has nothing to say for an interval.
     Rest,
 }
@@ -42,9 +44,11 @@ pub(crate) fn start(sidecar: Sidecar) -> io::Result<Arc<Board>> {
     let board = Arc::new(Board::default());
     let mut has_said_ready = false;
     repeat("ready", &board, move |board| {
-        // To say it twice would put an allocated server back among the free ones.
-        if !has_said_ready && board.is_ready.load(Relaxed) && !board.is_allocated.load(Relaxed) {
-            sidecar.post("/ready")?;
+        if !has_said_ready && board.is_ready.load(Relaxed) {
+            // A call that failed may have arrived, and a second would free an allocated server.
+            if !sidecar.game_server()?.has_been_ready() {
+                sidecar.post("/ready")?;
+            }
             has_said_ready = true;
         }
         Ok(if has_said_ready { Turn::Rest } else { Turn::Watch })
@@ -65,6 +69,7 @@ pub(crate) fn start(sidecar: Sidecar) -> io::Result<Arc<Board>> {
                 format!("{error}; the Fleet needs a counter `{PLAYERS}` with room for every player")
             })?;
             said = Some(players);
+            return Ok(Turn::Said);
         }
         Ok(Turn::Watch)
     })?;
@@ -95,7 +100,7 @@ fn repeat(
                 _ => {}
             }
             is_failing = turn.is_err() || (is_failing && matches!(turn, Ok(Turn::Watch)));
-            let wait = if matches!(turn, Ok(Turn::Watch)) { TURN } else { INTERVAL };
+            let wait = if matches!(turn, Ok(Turn::Watch | Turn::Said)) { TURN } else { INTERVAL };
             thread::sleep(wait.saturating_sub(started.elapsed()));
         }
     };

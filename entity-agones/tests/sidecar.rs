@@ -53,6 +53,15 @@ fn a_server_is_ready_once_counts_its_players_and_hears_of_its_allocation_and_its
 }
 
 #[test]
+fn a_server_that_is_allocated_already_is_not_said_to_be_ready() {
+    let (sidecar, mut agones, mut sim) = start();
+    sidecar.state().state = "Allocated";
+    agones.ready();
+    play_until(&mut agones, &mut sim, "healthy", |_| sidecar.count("POST /health") >= 2);
+    assert_eq!(sidecar.count("POST /ready"), 0);
+}
+
+#[test]
 fn health_stops_when_the_ticks_do_but_not_in_a_pause() {
     let (sidecar, mut agones, mut sim) = start();
     sim.step();

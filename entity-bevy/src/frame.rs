@@ -23,6 +23,8 @@ pub(crate) struct Runner {
     /// `None` for the system's clock.
     pub(crate) frame_time: Option<FrameTime>,
     last_frame: Option<Instant>,
+    /// The serial of the game that it listens to.
+    game: Option<u64>,
     has_mirrors: bool,
 }
 
@@ -57,9 +59,11 @@ impl Runner {
 
     /// Clears up after a game that is removed or replaced, and listens to a new one.
     pub(crate) fn notice_another_game(&mut self, bevy: &mut BevyWorld) {
-        if bevy.get_resource::<Game>().is_some_and(|game| !game.is_new) {
+        let present = bevy.get_resource::<Game>().map(|game| game.serial);
+        if present.is_some() && present == self.game {
             return;
         }
+        self.game = present;
         // What the old one said as it ended, such as `Disconnected`.
         self.forwards.iter().for_each(|events| events.forward(&|_| None, bevy));
         if std::mem::take(&mut self.has_mirrors) {
@@ -70,7 +74,6 @@ impl Runner {
         }
         self.last_frame = None;
         if let Some(mut game) = bevy.get_resource_mut::<Game>() {
-            game.is_new = false;
             game.mirrors = Default::default();
             self.forwards.iter_mut().for_each(|events| events.listen(game.world_mut()));
         }

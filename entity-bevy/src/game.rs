@@ -2,10 +2,11 @@
 
 use std::any::Any;
 use std::fmt;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 use bevy_ecs::prelude::{Entity as BevyEntity, Resource};
-use entity_core::{EntityRef, World};
+use entity_core::{EntityRef, World, extend};
 
 use crate::GameSide;
 use crate::mirrors::Mirrors;
@@ -15,17 +16,19 @@ use crate::mirrors::Mirrors;
 /// A world cannot be shared between threads, so a system takes `ResMut<Game>` even to read it.
 #[derive(Resource)]
 pub struct Game {
-    /// It is never locked: it only makes the resource `Sync`.
+    /// The lock makes the resource `Sync`.
     side: Mutex<Box<dyn GameSide>>,
     pub(crate) mirrors: Mirrors,
-    /// Whether the side is another than in the last frame.
-    pub(crate) is_new: bool,
+    /// No other game has it.
+    pub(crate) serial: u64,
 }
 
 impl Game {
     /// Insert it to start a game, or to start another. Remove it to end the game and its mirrors.
     pub fn new(side: impl GameSide) -> Self {
-        Self { side: Mutex::new(Box::new(side)), mirrors: Mirrors::default(), is_new: true }
+        static GAMES: AtomicU64 = AtomicU64::new(0);
+        let serial = GAMES.fetch_add(1, Ordering::Relaxed);
+        Self { side: Mutex::new(Box::new(side)), mirrors: Mirrors::default(), serial }
     }
 
     /// The world, to read it, set inputs and send RPCs.
@@ -40,7 +43,11 @@ impl Game {
 
     /// The Bevy entity for one of the game's, as of the last frame.
     pub fn mirror_of<T: ?Sized>(&self, entity: EntityRef<T>) -> Option<BevyEntity> {
-        self.mirrors.of(entity.id())
+        self.mirrors.of(entity.id()).or_else(|| {
+            // A predicted spawn may have taken the server's id.
+            let side = self.side.lock().unwrap_or_else(PoisonError::into_inner);
+            self.mirrors.of(extend::current_id(side.world(), entity.id())?)
+        })
     }
 
     pub(crate) fn parts(&mut self) -> (&mut dyn GameSide, &mut Mirrors) {

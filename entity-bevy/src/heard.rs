@@ -4,9 +4,9 @@ use bevy_ecs::prelude::{Entity as BevyEntity, Message, World as BevyWorld};
 use entity_core::{EntityRef, Listener, World};
 
 /// An event of the game, for a `MessageReader`; see [`GamePlugin::forward`](crate::GamePlugin::forward).
-#[derive(Message, Clone, Debug)]
+#[derive(Message, Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Heard<E: Send + Sync + 'static> {
+pub struct Heard<E> {
     /// The event.
     pub event: E,
     /// The entity that emitted it. `None` for a broadcast.

@@ -7,7 +7,7 @@ use bevy_ecs::world::CommandQueue;
 use entity_core::{AnyEntity, EntityId, EntityRef, Scope, World, extend};
 
 /// Marks a Bevy entity that stands for one of the game's. It is despawned when that is gone.
-#[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[component(immutable)]
 pub struct Mirror(EntityRef);
 

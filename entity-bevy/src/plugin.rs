@@ -74,6 +74,7 @@ impl GamePlugin {
     }
 
     /// Takes each frame's length from the app, such as from its `Time`, and not from the system's clock.
+    /// A `UdpClient` and a `UdpServer` always read the clock themselves.
     pub fn frame_time(
         self,
         read: impl FnMut(&BevyWorld) -> Duration + Send + Sync + 'static,

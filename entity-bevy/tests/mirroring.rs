@@ -198,6 +198,24 @@ fn a_game_can_start_late_be_replaced_and_end() {
     assert_eq!(mirror_count(&mut app), 0);
 }
 
+#[test]
+fn a_game_that_was_put_aside_is_mirrored_and_heard_again() {
+    let mut app = offline(TICK);
+    let wolf = game(&mut app).spawn::<Wolf>(|_| ());
+    app.update();
+    let menu = app.world_mut().remove_resource::<Game>().unwrap();
+    app.insert_resource(Game::new(rules().build().unwrap()));
+    (0..3).for_each(|_| _ = game(&mut app).spawn::<Wolf>(|_| ()));
+    app.update();
+
+    app.insert_resource(menu);
+    app.update();
+    game(&mut app).emit(wolf, Howl(1));
+    app.update();
+    assert_eq!(mirror_count(&mut app), 1);
+    assert_eq!(heard::<Howl>(&mut app)[0].mirror, mirror(&app, wolf));
+}
+
 /// An app with a client, and its server.
 struct Online {
     app: App,
@@ -282,6 +300,7 @@ fn a_predicted_spawn_keeps_its_mirror_when_the_server_confirms_it() {
     let (confirmed, _) = online.server.world().iter::<Arrow>().next().unwrap();
     assert_ne!(predicted.id(), confirmed.id());
     assert_eq!(mirror(&online.app, confirmed), Some(first));
+    assert_eq!(mirror(&online.app, predicted), Some(first));
     assert_eq!(online.app.world().get::<Mirror>(first).unwrap().entity().id(), confirmed.id());
     assert_eq!(mirror_count(&mut online.app), 2);
 }

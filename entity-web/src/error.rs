@@ -9,7 +9,7 @@ use std::{fmt, io};
 pub enum WebError {
     /// The browser has no WebTransport, or withholds it from this page.
     Unsupported,
-    /// The server's packets can be longer than [`MAX_PACKET_BYTES`](crate::MAX_PACKET_BYTES).
+    /// The `Config` allows packets longer than [`MAX_PACKET_BYTES`](crate::MAX_PACKET_BYTES).
     PacketsTooLong,
     /// A certificate could not be read, made or used.
     #[non_exhaustive]
@@ -41,7 +41,7 @@ impl fmt::Display for WebError {
                  by HTTPS or from localhost",
             ),
             Self::PacketsTooLong => f.write_str(
-                "the server's packets may not fit in a browser's datagrams: give both sides a \
+                "the game's packets may not fit in a browser's datagrams: give both sides a \
                  `Config` with `max_packet_bytes(entity_web::MAX_PACKET_BYTES)`",
             ),
             Self::Certificate { reason } => write!(f, "the certificate cannot be used: {reason}"),

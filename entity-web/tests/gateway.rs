@@ -119,6 +119,31 @@ async fn a_tokens_holder_gets_a_large_world_and_is_missed_at_once_when_gone() {
 }
 
 #[tokio::test]
+async fn a_browser_that_is_kicked_learns_why_and_loses_its_connection() {
+    let mut stage = Stage::new(Access::insecure_development());
+    let joins = stage.server.world_mut().listen::<Connected>();
+    let map = stage.server.world_mut().spawn::<Map>(|_| ());
+    let (connection, _) = stage.greet(b"a").await;
+    let mut client = stage.play_until(&connection, |world| world.is_alive(map)).await;
+
+    let (_, joined) = joins.drain().next().unwrap();
+    stage.server.world_mut().kick(joined.client, "no running");
+    let hear_all = async {
+        loop {
+            stage.server.update();
+            match timeout(FRAME, connection.receive_datagram()).await {
+                Ok(Ok(packet)) => client.handle_packet(&packet),
+                Ok(Err(_)) => return,
+                Err(_) => {}
+            }
+        }
+    };
+    timeout(PATIENCE, hear_all).await.unwrap();
+    client.disconnect(DisconnectReason::Left);
+    assert!(client.status().to_string().contains("no running"), "{}", client.status());
+}
+
+#[tokio::test]
 async fn each_refusal_names_its_cause() {
     let mut with_key = Stage::new(Access::tokens(&PrivateKey::generate()));
     for (greeting, cause) in [

@@ -14,6 +14,9 @@ pub struct ClassInfo {
     /// The struct's name.
     pub name: &'static str,
     /// Its name with its crate and modules, as [`std::any::type_name`] gives it.
+    ///
+    /// For this project's crates alone, and no promise.
+    #[doc(hidden)]
     pub path: &'static str,
     /// Whether it is marked `singleton`.
     pub singleton: bool,
@@ -102,8 +105,14 @@ pub struct RpcInfo {
     /// Its arguments, as one tuple.
     pub arguments: Schema,
     /// What it returns, which is `()` unless it runs on the server.
+    ///
+    /// For this project's crates alone, and no promise.
+    #[doc(hidden)]
     pub answer: Schema,
     /// Whether every client that sees the entity may send it, and not only the owner.
+    ///
+    /// For this project's crates alone, and no promise.
+    #[doc(hidden)]
     pub from_viewers: bool,
 }
 

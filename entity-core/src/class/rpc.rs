@@ -49,6 +49,9 @@ pub fn rpc<T, A: SyncValue, R: SyncValue>(name: &'static str, arguments: &A) -> 
 }
 
 /// What came of running an RPC.
+///
+/// For this project's crates alone, and no promise.
+#[doc(hidden)]
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum RpcRun {
     /// It ran, and returned this one row.

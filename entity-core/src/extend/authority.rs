@@ -74,6 +74,9 @@ pub fn changed(world: &mut World, mut visit: impl FnMut(ClassId, EntityId, Field
 
 /// Runs `act`, and adds to `touched` the entities that it alone would make [`changed`] visit, also
 /// if it panics. `changed` still visits them. `act` must not step the world, or call either function.
+///
+/// For this project's crates alone, and no promise.
+#[doc(hidden)]
 pub fn changed_by(
     world: &mut World,
     touched: &mut impl Extend<EntityId>,

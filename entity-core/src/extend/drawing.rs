@@ -21,6 +21,9 @@ pub fn set_sampler<R: Sampler>(world: &mut World) {
 
 /// Makes [`Scope::interpolated`](crate::Scope::interpolated) show every entity to the resource `R` last, after it has been blended
 /// or [sampled](set_sampler).
+///
+/// For this project's crates alone, and no promise.
+#[doc(hidden)]
 pub fn set_adjuster<R: Sampler>(world: &mut World) {
     world.core.interpolation.set_adjuster(|core, id, row| {
         core.resources.get::<R>().is_some_and(|adjuster| adjuster.sample(id, row))
@@ -29,6 +32,9 @@ pub fn set_adjuster<R: Sampler>(world: &mut World) {
 
 /// A row with the interpolated fields that an entity would be drawn with now, were it riding
 /// nothing. `None` if it is gone or has no such field, or if this world has never been drawn.
+///
+/// For this project's crates alone, and no promise.
+#[doc(hidden)]
 pub fn drawn(world: &World, id: EntityId) -> Option<Records> {
     let core = &world.core;
     let place = core.living_place(id)?;

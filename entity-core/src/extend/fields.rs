@@ -90,7 +90,7 @@ pub fn save_rollback(scope: &mut impl Scope, id: EntityId) -> RollbackFields {
 
 /// [`save_rollback`] into the memory of what that gave for the same entity.
 ///
-/// For `entity-net` alone, and no promise.
+/// For this project's crates alone, and no promise.
 #[doc(hidden)]
 pub fn save_rollback_again(scope: &mut impl Scope, id: EntityId, saved: &mut RollbackFields) {
     match rollback_fields(scope, id) {
@@ -153,6 +153,9 @@ pub fn overlay<S: Scope, H: Any, R>(
 
 /// [`overlay`] for the `#[sync(rewind)]` fields. `sample` gives the tick that its values are of, and
 /// the [`Timer`](crate::Timer)s among them read as they did in that tick.
+///
+/// For this project's crates alone, and no promise.
+#[doc(hidden)]
 pub fn rewind<S: Scope, H: Any, R>(
     scope: &mut S,
     mut sample: impl FnMut(&H, EntityId, RowMut<'_>) -> Option<u64>,

@@ -4,16 +4,14 @@
 //! |---|---|
 //! | run code at a runner and phase, or as entities die or jump | [`set_system`], [`add_system`], [`on_dying`], [`on_teleport`] |
 //! | learn which runner has written a value | [`on_turn_end`] |
-//! | start over, be copied, and forbid a load | [`on_reset`], [`copy_on_fork`], [`followed_if`] |
-//! | act on what game code asks for | [`before_constructed`], [`defer`], [`destroy`], [`run_rpc`] |
-//! | take a part wherever a class is named | [`classes_of`], [`visit_class`], [`rpc_index`] |
+//! | start over, and be copied | [`on_reset`], [`copy_on_fork`] |
+//! | act on what game code asks for | [`before_constructed`], [`defer`], [`destroy`] |
 //! | run code around each tick | [`Driver`], [`step`], [`advance`] |
-//! | learn what happened, in order, and hold ids back | [`keep_journal`], [`take_journal`], [`changed`], [`changed_by`], [`release`] |
-//! | follow another world | [`build_client`], [`Batch`], [`apply`], [`follow_tick`], [`tick_of_fields`] |
-//! | decide what is drawn | [`set_sampler`], [`set_adjuster`], [`drawn`] |
+//! | learn what happened, in order, and hold ids back | [`keep_journal`], [`take_journal`], [`changed`], [`release`] |
+//! | follow another world | [`build_client`], [`Batch`], [`apply`], [`tick_of_fields`] |
+//! | decide what is drawn | [`set_sampler`] |
 //! | add facts to an inspection | [`on_inspect`] |
-//! | learn who rides what | [`rides`], [`seat`] |
-//! | copy fields out and back in | [`capture`], [`restore`], [`peek_mut`], [`save_rollback`], [`overlay`], [`rewind`] |
+//! | copy fields out and back in | [`capture`], [`restore`], [`peek_mut`], [`save_rollback`], [`overlay`] |
 //! | step a subset ahead, and again | [`set_predicted`], [`spawn_predicted`], [`replay`], [`set_tick`] |
 //!
 //! Synced values are flattened to [`Row`]s, which a [`Schema`] explains. Where a function takes

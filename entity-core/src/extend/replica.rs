@@ -108,12 +108,18 @@ impl Drop for Batch<'_> {
 ///
 /// The [`Timer`](crate::Timer)s that came from the server count down by these calls, and those that
 /// are due run their hooks here, as they did on the server before that tick's other hooks.
+///
+/// For this project's crates alone, and no promise.
+#[doc(hidden)]
 pub fn follow_tick(world: &mut World, tick: u64) {
     world.follow_tick(tick);
 }
 
 /// Forgets the ticks that a client has shown and the ids that it has had, so that it can follow a
 /// server afresh, which may be a younger one. Call it once the server's entities are gone.
+///
+/// For this project's crates alone, and no promise.
+#[doc(hidden)]
 pub fn forget_server(world: &mut World) {
     world.core.entities.forget_server_versions();
     world.core.clock.forget_followed();
@@ -214,7 +220,7 @@ pub struct Rehearsal {
 /// leaves what is drawn alone, and counts every timer's hook as a repeat. The hooks that are owed
 /// run before it begins.
 ///
-/// For `entity-net` alone, and no promise.
+/// For this project's crates alone, and no promise.
 #[doc(hidden)]
 pub fn rehearse(world: &mut World, from: u64, driver: &mut dyn Driver) -> Rehearsal {
     world.core.end_batch();
@@ -227,6 +233,9 @@ pub fn rehearse(world: &mut World, from: u64, driver: &mut dyn Driver) -> Rehear
 
 /// Whether a [`replay`] is under way. Unlike [`is_replaying`](super::is_replaying), this is the same
 /// for every hook in it, even one that runs for the first time.
+///
+/// For this project's crates alone, and no promise.
+#[doc(hidden)]
 pub fn is_in_replay(scope: &impl Scope) -> bool {
     scope.__world().core.clock.is_in_replay()
 }

@@ -86,6 +86,9 @@ pub fn on_turn_end(
 
 /// Has the world count as followed by others while `is_followed` says so, as a server is by its
 /// clients. No save can be loaded into it then.
+///
+/// For this project's crates alone, and no promise.
+#[doc(hidden)]
 pub fn followed_if(mut builder: WorldBuilder, is_followed: fn(&World) -> bool) -> WorldBuilder {
     builder.observers_mut().followed.push(is_followed);
     builder
@@ -126,6 +129,9 @@ pub fn destroy(world: &mut World, id: EntityId, reason: DestroyReason) {
 ///
 /// `is_due` is asked about each one that is alive when its turn comes. If a hook panics, those whose
 /// turn has not come are left alive.
+///
+/// For this project's crates alone, and no promise.
+#[doc(hidden)]
 pub fn destroy_together(
     world: &mut World,
     ids: &[EntityId],
@@ -144,8 +150,8 @@ pub fn destroy_together(
     world.core.settle();
 }
 
-/// Destroys every entity that is not of a `local` class, as [`destroy_together`] does. Nothing can
-/// be spawned meanwhile.
+/// Destroys every entity that is not of a `local` class, all as one destroy. Nothing can be spawned
+/// meanwhile.
 pub fn destroy_synced(world: &mut World, reason: DestroyReason) {
     world.core.settle();
     let core = &world.core;
@@ -158,6 +164,9 @@ pub fn destroy_synced(world: &mut World, reason: DestroyReason) {
 
 /// A count that grows whenever the parent of an entity that has had children changes. While it
 /// stands still, what was worked out from a parent's ancestors still holds.
+///
+/// For this project's crates alone, and no promise.
+#[doc(hidden)]
 pub fn subtree_moves(scope: &impl Scope) -> u64 {
     scope.__world().core.family.subtree_moves()
 }
@@ -171,6 +180,9 @@ pub fn call_rpc(scope: &mut impl Scope, id: EntityId, index: usize, arguments: R
 /// [`call_rpc`], with what the method returned.
 ///
 /// With the feature `tracing`, both give the method a span as any hook has, so the caller need not.
+///
+/// For this project's crates alone, and no promise.
+#[doc(hidden)]
 pub fn run_rpc(scope: &mut impl Scope, id: EntityId, index: usize, arguments: Row<'_>) -> RpcRun {
     edit_and_settle(scope, |world| {
         let Some(place) = world.core.place(id) else { return RpcRun::Gone };
@@ -190,9 +202,15 @@ pub fn rpc_parts<T>(rpc: Rpc<T>) -> (&'static str, super::Records) {
 }
 
 /// Reads what an RPC returned from a row. `None` if the row is malformed.
+///
+/// For this project's crates alone, and no promise.
+#[doc(hidden)]
 pub type ReadAnswer<R> = fn(Row<'_>) -> Option<R>;
 
 /// The same call with no type of answer, and the function that reads its answer.
+///
+/// For this project's crates alone, and no promise.
+#[doc(hidden)]
 pub fn split_answer<T, R>(rpc: Rpc<T, R>) -> (Rpc<T>, ReadAnswer<R>) {
     let read_answer = rpc.read_answer;
     (rpc.without_answer(), read_answer)
@@ -206,7 +224,7 @@ pub fn is_replaying(scope: &impl Scope) -> bool {
 /// Whether a listener or an entity waits for broadcasts of `E`. A listener that has been dropped
 /// counts until the next broadcast.
 ///
-/// For `entity-net` alone, and no promise.
+/// For this project's crates alone, and no promise.
 #[doc(hidden)]
 pub fn is_heard<E: Any>(scope: &impl Scope) -> bool {
     scope.__world().core.events.is_heard(TypeId::of::<E>())
@@ -229,25 +247,34 @@ pub fn classes(scope: &impl Scope) -> impl ExactSizeIterator<Item = &ClassInfo> 
 
 /// The classes that `T` stands for, by id: itself if it is a class, and if it is a part, all that
 /// hold it. If there are none, the error says what to register.
+///
+/// For this project's crates alone, and no promise.
+#[doc(hidden)]
 pub fn classes_of<T: Entity>(scope: &impl Scope) -> Result<Vec<ClassId>, SetupError> {
     let found = scope.__world().core.registry.resolve(Named::of::<T>())?;
     Ok(found.into_iter().map(|(class, _)| class).collect())
 }
 
 /// Visits the living entities of one class, oldest first, and none that `visit` spawns.
+///
+/// For this project's crates alone, and no promise.
+#[doc(hidden)]
 pub fn visit_class<S: Scope>(scope: &mut S, class: ClassId, visit: impl FnMut(&mut S, EntityId)) {
     crate::class::visit_class(scope, class, visit);
 }
 
 /// Where the RPC that `T` calls `name` is in the [`ClassInfo::rpcs`] of `class`, which is `T` or
 /// holds it as a part.
+///
+/// For this project's crates alone, and no promise.
+#[doc(hidden)]
 pub fn rpc_index<T: Entity>(scope: &impl Scope, class: ClassId, name: &str) -> Option<usize> {
     let class = scope.__world().core.registry.classes().get(class.index())?;
     let member = class.member(TypeId::of::<T>())?.member;
     class.info().rpcs.iter().position(|rpc| member.localize(rpc.name) == Some(name))
 }
 
-/// The class `T`, if it is registered. A part never is; see [`classes_of`].
+/// The class `T`, if it is registered. A part never is.
 pub fn class_id<T: Entity>(scope: &impl Scope) -> Option<ClassId> {
     scope.__world().core.registry.id_of::<T>()
 }

@@ -33,6 +33,9 @@ impl Layout {
 
     /// Moves `out` by `fraction` of the way from one row to another, wherever it is itself. Only the
     /// leaves that have a [`Blend`] and differ by a finite amount are written.
+    ///
+    /// For this project's crates alone, and no promise.
+    #[doc(hidden)]
     pub fn shift(&self, [from, to]: [&[u32]; 2], fraction: f32, out: &mut [u32]) {
         let fraction = f64::from(fraction);
         let mut leaves = self.leaves.iter().enumerate();

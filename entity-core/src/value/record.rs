@@ -159,6 +159,9 @@ impl Records {
     }
 
     /// Becomes what [`Records::of`] would give, keeping the memory.
+    ///
+    /// For this project's crates alone, and no promise.
+    #[doc(hidden)]
     pub fn store<T: SyncValue>(&mut self, value: &T) {
         self.reset(T::SYNC_SHAPE, 1);
         Writer::storing(self.row_mut(0)).value(value);

@@ -80,13 +80,16 @@ pub struct Leaf {
     /// Whether it belongs to an enum's variant, and so is zero while another is active.
     pub in_variant: bool,
     /// Whether it is the first of the four `f32`s of a quaternion, which should have length 1.
+    ///
+    /// For this project's crates alone, and no promise.
+    #[doc(hidden)]
     pub starts_rotation: bool,
 }
 
 /// One step of a walk through a value, in the order of its words and lists. It tells a tool what
 /// the game calls them.
 ///
-/// For `entity-net` alone, and no promise.
+/// For this project's crates alone, and no promise.
 #[doc(hidden)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -120,6 +123,9 @@ pub struct Layout {
     pub marks: Vec<Mark>,
     /// The words and the lists of each `Option` that is a press. All are zero or empty for `None`,
     /// and the first word is 1 for `Some`.
+    ///
+    /// For this project's crates alone, and no promise.
+    #[doc(hidden)]
     pub pressed_options: Vec<(Range<usize>, Range<usize>)>,
     /// Which of those, by their places, hold a hash map or a hash set.
     pub(crate) unordered_lists: Vec<usize>,

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::Client;
+use crate::peer::DisconnectReason;
 
 /// For `udp` and `entity-web` alone, and no promise.
 #[doc(hidden)]
@@ -10,6 +11,17 @@ impl Client {
     /// As in its `Config`.
     pub fn timeout(&self) -> Duration {
         self.config.timeout
+    }
+
+    /// As in its `Config`.
+    pub fn max_packet_bytes(&self) -> usize {
+        self.config.max_packet_bytes
+    }
+
+    /// Whether the server has just said that it timed the client out. That is then forgotten, so that
+    /// the transport can [`disconnect`](Self::disconnect) with the cause.
+    pub fn take_timeout(&mut self) -> bool {
+        self.ending.take_if(|ending| ending.reason == DisconnectReason::TimedOut).is_some()
     }
 
     /// The server may wait this long for a client that sends nothing, and no longer.

@@ -2,8 +2,10 @@
 //!
 //! For `entity-web` alone, and no promise.
 
+use std::collections::HashSet;
 use std::fmt;
 use std::net::SocketAddr;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime};
 
 use renetcode2::{DisconnectReason as Refusal, NetcodeClient};
@@ -14,16 +16,28 @@ use super::route::handshake;
 use super::token::ConnectToken;
 
 /// What a relay must know of its server.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Terms {
     /// Where it listens.
     pub address: SocketAddr,
     /// False in development.
     pub needs_tokens: bool,
-    /// As in its `Access`.
-    pub max_clients: usize,
     /// As in its `Config`.
     pub max_packet_bytes: usize,
+    /// Where the relay lists its sockets.
+    pub roster: Roster,
+}
+
+/// The addresses of a server's stand-ins. They cannot read its goodbye, so they get the transport's
+/// own after it, which cannot overtake it within one machine.
+#[derive(Clone, Debug, Default)]
+pub struct Roster(Arc<Mutex<HashSet<SocketAddr>>>);
+
+impl Roster {
+    /// Gives the addresses, to read or change.
+    pub fn addresses(&self) -> MutexGuard<'_, HashSet<SocketAddr>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
 /// How far a [`StandIn`]'s handshake has come.

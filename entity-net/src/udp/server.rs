@@ -62,8 +62,8 @@ impl UdpServer {
         Terms {
             address: self.local_addr(),
             needs_tokens: self.peers.needs_tokens(),
-            max_clients: self.peers.max_clients(),
             max_packet_bytes: self.server.max_packet_bytes(),
+            roster: self.peers.stand_ins(),
         }
     }
 

@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 
 use js_sys::{Promise, Uint8Array};
+use wasm_bindgen::closure::Closure;
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::{JsFuture, spawn_local};
 use web_sys::{ReadableStreamDefaultReader, WritableStreamDefaultWriter};
@@ -16,6 +17,9 @@ use crate::greeting::{LONGEST_GREETING, WELCOME};
 
 /// Past this many packets between two frames, the oldest are lost.
 const MOST_WAITING: usize = 4096;
+
+/// Closing discards what is not yet sent, so the last packets get this long.
+const PARTING_MILLISECONDS: u32 = 250;
 
 /// What the attempt's task and its owner share.
 #[derive(Default)]
@@ -80,8 +84,9 @@ impl Drop for Attempt {
     fn drop(&mut self) {
         let mut progress = self.0.borrow_mut();
         progress.is_abandoned = true;
-        if let Some((transport, _)) = &progress.transport {
-            _ = transport.close();
+        if let Some((transport, _)) = progress.transport.take() {
+            let wait = if progress.writer.is_some() { PARTING_MILLISECONDS } else { 0 };
+            js::set_timeout(&Closure::once_into_js(move || _ = transport.close()), wait);
         }
     }
 }

@@ -51,6 +51,9 @@ extern "C" {
 
     pub(super) fn fetch(url: &str) -> Promise;
 
+    #[wasm_bindgen(js_name = setTimeout)]
+    pub(super) fn set_timeout(call: &JsValue, milliseconds: u32);
+
     #[wasm_bindgen(js_namespace = performance, js_name = now)]
     pub(super) fn milliseconds() -> f64;
 }

@@ -17,7 +17,7 @@ use redial::Redial;
 use source::{PendingTicket, Source};
 pub use ticket::Ticket;
 
-use crate::WebError;
+use crate::{MAX_PACKET_BYTES, WebError};
 
 /// A longer frame counts as this long towards giving up on an attempt.
 const LONGEST_FRAME: Duration = Duration::from_secs(1);
@@ -74,6 +74,9 @@ impl WebClient {
     ) -> Result<Self, WebError> {
         if !cfg!(target_family = "wasm") || !WebTransport::is_supported() {
             return Err(WebError::Unsupported);
+        }
+        if client.max_packet_bytes() > MAX_PACKET_BYTES {
+            return Err(WebError::PacketsTooLong);
         }
         let (line, reconnects) =
             (Line::Dialling(Attempt::begin(ticket), Duration::ZERO), client.reconnects());
@@ -157,15 +160,17 @@ impl WebClient {
 
     fn receive(&mut self, elapsed: Duration) {
         let Line::Open(attempt) = &self.line else { return };
-        if elapsed >= self.client.longest_absence() {
+        // Also after a long absence, since they may say that the user was kicked or plays elsewhere.
+        while let Some(packet) = attempt.receive() {
+            self.client.handle_packet(&packet);
+        }
+        let is_timed_out = elapsed >= self.client.timeout() && self.client.take_timeout();
+        if is_timed_out || elapsed >= self.client.longest_absence() {
             return self.fail(format!(
                 "the page was in the background or frozen for {} s, which is longer than the server \
                  waits: connect again, or have it `redial`",
                 elapsed.as_secs()
             ));
-        }
-        while let Some(packet) = attempt.receive() {
-            self.client.handle_packet(&packet);
         }
         // If the server has said why it ends, the client keeps that reason.
         if let Some(why) = attempt.failure() {
@@ -243,11 +248,10 @@ impl WebClient {
 
     /// Gives up the present line if the client has started again, which the game can ask for too.
     fn notice_reconnect(&mut self) {
-        if std::mem::replace(&mut self.reconnects, self.client.reconnects())
-            == self.client.reconnects()
-        {
+        if self.reconnects == self.client.reconnects() {
             return;
         }
+        self.reconnects = self.client.reconnects();
         self.line = Line::Closed;
         if let (Some(redial), Status::Reconnecting(reason)) =
             (&mut self.redial, self.client.status())

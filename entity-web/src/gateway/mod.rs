@@ -3,6 +3,7 @@
 
 mod certificate;
 mod hash_page;
+mod lobby;
 mod visit;
 
 use std::net::{SocketAddr, TcpListener, ToSocketAddrs, UdpSocket};
@@ -13,15 +14,23 @@ use std::{fmt, io};
 pub use certificate::Certificate;
 use entity_net::udp::UdpServer;
 use entity_net::udp::relay::Terms;
+use lobby::{Lobby, NoPlace};
 use tokio::sync::watch;
 use tokio::task::JoinSet;
+use wtransport::config::QuicTransportConfig;
 use wtransport::endpoint::endpoint_side;
 use wtransport::{Endpoint, ServerConfig};
 
 use crate::{MAX_PACKET_BYTES, WebError};
 
-/// Beyond two for each client, this many browsers may be shaking hands.
-const SPARE_VISITS: usize = 256;
+/// What one connection may have waiting: in its streams, and in its datagrams each way.
+const BUFFER_BYTES: u32 = 128 * 1024;
+
+/// Of each kind. HTTP/3 takes three one-way streams, and the session and the greeting a two-way one each.
+const MOST_STREAMS: u32 = 8;
+
+/// How many ports the system may pick before one is also free for TCP.
+const PORT_ATTEMPTS: usize = 16;
 
 /// A page in the background sends nothing itself, and must not be taken for gone.
 const KEEP_ALIVE: Duration = Duration::from_secs(5);
@@ -65,9 +74,8 @@ impl Gateway {
     }
 
     fn start(terms: Terms, addresses: &[SocketAddr], certificate: Certificate) -> io::Result<Self> {
-        let socket = UdpSocket::bind(addresses)?;
+        let (socket, hash_page) = bind(addresses, !terms.needs_tokens)?;
         let address = socket.local_addr()?;
-        let hash_page = (!terms.needs_tokens).then(|| TcpListener::bind(address)).transpose()?;
         let (sender, receiver) = watch::channel(certificate);
         let (started, has_started) = std::sync::mpsc::channel();
         // The runtime lives on this thread alone, so that the caller may be inside another.
@@ -117,6 +125,23 @@ impl fmt::Debug for Gateway {
     }
 }
 
+/// Gives the gateway's socket and, if it is wanted, a TCP listener at the same address.
+fn bind(addresses: &[SocketAddr], with_tcp: bool) -> io::Result<(UdpSocket, Option<TcpListener>)> {
+    let attempt = || {
+        let socket = UdpSocket::bind(addresses)?;
+        let listener = with_tcp.then(|| TcpListener::bind(socket.local_addr()?)).transpose()?;
+        Ok((socket, listener))
+    };
+    let takes_any_port = addresses.iter().all(|address| address.port() == 0);
+    let mut outcome = attempt();
+    for _ in 1..PORT_ATTEMPTS {
+        if takes_any_port && outcome.is_err() {
+            outcome = attempt();
+        }
+    }
+    outcome
+}
+
 fn config(socket: UdpSocket, certificate: &Certificate) -> ServerConfig {
     with_certificate(ServerConfig::builder().with_bind_socket(socket), certificate)
 }
@@ -125,7 +150,16 @@ fn with_certificate(
     builder: wtransport::config::ServerConfigBuilder<wtransport::config::states::WantsIdentity>,
     certificate: &Certificate,
 ) -> ServerConfig {
-    builder.with_custom_tls(certificate.tls.clone()).keep_alive_interval(Some(KEEP_ALIVE)).build()
+    // QUIC's defaults are for large downloads, and would let a stranger fill hundreds of megabytes.
+    let mut transport = QuicTransportConfig::default();
+    transport
+        .max_concurrent_bidi_streams(MOST_STREAMS.into())
+        .max_concurrent_uni_streams(MOST_STREAMS.into())
+        .receive_window(BUFFER_BYTES.into())
+        .datagram_receive_buffer_size(Some(BUFFER_BYTES as usize))
+        .datagram_send_buffer_size(BUFFER_BYTES as usize)
+        .keep_alive_interval(Some(KEEP_ALIVE));
+    builder.with_custom_tls_and_transport(certificate.tls.clone(), transport).build()
 }
 
 /// Takes browsers until the gateway is dropped.
@@ -134,19 +168,15 @@ async fn serve(
     terms: Terms,
     mut certificate: watch::Receiver<Certificate>,
 ) {
-    let most_visits = terms.max_clients * 2 + SPARE_VISITS;
-    let mut visits = JoinSet::new();
+    let (lobby, mut visits) = (Lobby::default(), JoinSet::new());
     loop {
         tokio::select! {
             Some(_) = visits.join_next() => {}
             incoming = endpoint.accept() => {
-                if visits.len() >= most_visits {
-                    incoming.refuse();
-                } else if visits.len() >= most_visits / 2 && !incoming.remote_address_validated() {
-                    // Forged addresses must not take the last places.
-                    incoming.retry();
-                } else {
-                    visits.spawn(visit::run(incoming, terms));
+                match lobby.enter(incoming.remote_address().ip(), incoming.remote_address_validated()) {
+                    Ok(place) => _ = visits.spawn(visit::run(incoming, place, terms.clone())),
+                    Err(NoPlace::Unproven) => incoming.retry(),
+                    Err(NoPlace::Full) => incoming.refuse(),
                 }
             }
             changed = certificate.changed() => {
@@ -154,7 +184,7 @@ async fn serve(
                     break;
                 }
                 // The address is not used, since it does not bind again.
-                let builder = ServerConfig::builder().with_bind_address(terms.address);
+                let builder = ServerConfig::builder().with_bind_default(0);
                 _ = endpoint.reload_config(with_certificate(builder, &certificate.borrow()), false);
             }
         }

@@ -4,22 +4,26 @@ use std::error::Error;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::time::Duration;
 
-use entity_net::udp::relay::{StandIn, Standing, Terms};
+use entity_net::udp::relay::{Roster, StandIn, Standing, Terms};
 use tokio::io::AsyncReadExt;
 use tokio::net::UdpSocket;
 use tokio::time::{Instant, timeout, timeout_at};
 use wtransport::endpoint::IncomingSession;
 use wtransport::{Connection, SendStream};
 
+use super::lobby::Place;
 use crate::greeting::{Credentials, LONGEST_GREETING, WELCOME};
 
-/// How long a browser has to say who it is, and to read a refusal.
+/// How long a browser has to say who it is.
 const GREETING_TIME: Duration = Duration::from_secs(10);
+
+/// How long it has to read a refusal or the server's goodbye, which are lost if this end closes first.
+const READING_TIME: Duration = Duration::from_secs(2);
 
 /// A server does not answer a token that it refuses, so this is how long a refusal takes.
 const ANSWER_TIME: Duration = Duration::from_secs(3);
 
-/// Nor does it say when it has forgotten a client. No stall that it announces should be as long.
+/// For a server that is gone without a word. No stall that it announces should be as long.
 const LONGEST_SILENCE: Duration = Duration::from_secs(10 * 60);
 
 /// More than the server's longest datagram.
@@ -27,30 +31,27 @@ const DATAGRAM_BYTES: usize = 1500;
 
 type Failure = Box<dyn Error + Send + Sync>;
 
-pub(super) async fn run(incoming: IncomingSession, terms: Terms) {
+pub(super) async fn run(incoming: IncomingSession, place: Place, terms: Terms) {
     let from = incoming.remote_address();
-    if let Err(error) = visit(incoming, terms).await {
+    if let Err(error) = visit(incoming, place, terms).await {
         log::debug!("the browser at {from} is gone: {error}");
     }
 }
 
-async fn visit(incoming: IncomingSession, terms: Terms) -> Result<(), Failure> {
+async fn visit(incoming: IncomingSession, place: Place, terms: Terms) -> Result<(), Failure> {
     let (browser, mut answer, greeting) = timeout(GREETING_TIME, hear_greeting(incoming)).await??;
-    match Line::open(&greeting, terms).await {
-        Ok(mut line) => {
+    match Relay::open(&greeting, terms).await {
+        Ok(mut relay) => {
             timeout(GREETING_TIME, say(&mut answer, WELCOME)).await??;
-            line.carry(&browser).await
+            drop(place);
+            relay.carry(&browser).await?;
         }
         Err(refusal) => {
             log::info!("the browser at {} is refused: {refusal}", browser.remote_address());
-            let tell = async {
-                say(&mut answer, refusal.as_bytes()).await?;
-                // If this end closed first, the browser might never read why.
-                Err(browser.closed().await.into())
-            };
-            timeout(GREETING_TIME, tell).await?
+            timeout(READING_TIME, say(&mut answer, refusal.as_bytes())).await??;
         }
     }
+    Err(timeout(READING_TIME, browser.closed()).await?.into())
 }
 
 async fn hear_greeting(
@@ -69,12 +70,15 @@ async fn say(stream: &mut SendStream, text: &[u8]) -> Result<(), Failure> {
 }
 
 /// A browser's way to the server.
-struct Line {
+struct Relay {
     socket: UdpSocket,
+    /// The socket's, which is on the `roster`.
+    address: SocketAddr,
+    roster: Roster,
     stand_in: StandIn,
 }
 
-impl Line {
+impl Relay {
     /// Shakes hands with the server. The error is for the browser's user.
     async fn open(greeting: &[u8], terms: Terms) -> Result<Self, String> {
         // Whatever address a token names, nothing is sent to any but this server's.
@@ -97,14 +101,16 @@ impl Line {
         let stand_in = stand_in.map_err(|error| error.to_string())?;
         let connect = async {
             let socket = UdpSocket::bind((server.ip(), 0)).await?;
-            socket.connect(server).await.map(|()| socket)
+            socket.connect(server).await?;
+            socket.local_addr().map(|address| (socket, address))
         };
-        let socket =
+        let (socket, address) =
             connect.await.map_err(|error| format!("the gateway has no socket: {error}"))?;
-        let mut line = Self { socket, stand_in };
-        _ = timeout(ANSWER_TIME, line.shake_hands()).await;
-        match line.stand_in.standing() {
-            Standing::Admitted => Ok(line),
+        terms.roster.addresses().insert(address);
+        let mut relay = Self { socket, address, roster: terms.roster, stand_in };
+        _ = timeout(ANSWER_TIME, relay.shake_hands()).await;
+        match relay.stand_in.standing() {
+            Standing::Admitted => Ok(relay),
             Standing::Full => {
                 Err("the server is full: try again later, or raise its `Access::max_clients`".into())
             }
@@ -155,8 +161,9 @@ impl Line {
 }
 
 /// The server learns at once that the browser has gone, and need not wait for its timeout.
-impl Drop for Line {
+impl Drop for Relay {
     fn drop(&mut self) {
+        self.roster.addresses().remove(&self.address);
         if let Some(datagram) = self.stand_in.hang_up() {
             _ = self.socket.try_send(datagram);
         }

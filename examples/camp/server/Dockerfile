@@ -10,6 +10,7 @@ COPY --from=build /source/target/release/camp-server /usr/local/bin/
 RUN install --directory --owner 10000 --group 10000 /data
 USER 10000:10000
 WORKDIR /data
-EXPOSE 4000/udp 4001/udp
+# Without `--key`, which the Fleet gives, anyone can join, and a page needs the TCP port.
+EXPOSE 4000/udp 4001/udp 4001/tcp
 # With no shell around it, so that it gets SIGTERM.
 ENTRYPOINT ["camp-server", "--listen", "0.0.0.0:4000", "--listen-web", "0.0.0.0:4001"]

@@ -28,6 +28,9 @@ const MOST_WAITING_PIECES: usize = 8;
 /// assert_eq!(new.len(), 100_001);
 /// assert!(new.unshared_bytes() < new.bytes() / 50);
 /// ```
+///
+/// For this project's crates alone, and no promise.
+#[doc(hidden)]
 pub struct ListBuilder {
     /// By height, the nodes that wait for a parent. Higher ones hold earlier items.
     nodes: Vec<Vec<Arc<Node>>>,

@@ -53,18 +53,27 @@ impl List {
     }
 
     /// The number of items.
+    ///
+    /// For this project's crates alone, and no promise.
+    #[doc(hidden)]
     #[inline]
     pub fn len(&self) -> usize {
         self.0.as_ref().map_or(0, |root| root.len())
     }
 
     /// Whether there are no items.
+    ///
+    /// For this project's crates alone, and no promise.
+    #[doc(hidden)]
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.0.is_none()
     }
 
     /// The piece that holds the item at `index`, and the index of that piece's first item.
+    ///
+    /// For this project's crates alone, and no promise.
+    #[doc(hidden)]
     #[inline]
     pub fn piece_at(&self, index: usize) -> Option<(&Records, usize)> {
         self.0.as_ref().filter(|root| index < root.len()).map(|root| root.piece_at(index))
@@ -72,6 +81,9 @@ impl List {
 
     /// How many items from `start` on equal those of `other` from `other_start` on. The pieces that
     /// the two share are passed over, not compared.
+    ///
+    /// For this project's crates alone, and no promise.
+    #[doc(hidden)]
     pub fn matching_len(&self, start: usize, other: &Self, other_start: usize) -> usize {
         match (&self.0, &other.0) {
             (Some(root), Some(other)) => root.matching_len(start, other, other_start),
@@ -84,6 +96,9 @@ impl List {
     /// Each piece remembers its first conversion, so the next version of a list costs only what
     /// changed, and the results share as the originals do. `key` names the conversion: those with
     /// the same key must do the same.
+    ///
+    /// For this project's crates alone, and no promise.
+    #[doc(hidden)]
     pub fn converted(&self, key: u64, convert: &dyn Fn(RowMut<'_>)) -> Self {
         Self(self.0.as_ref().map(|root| root.converted(key, convert)))
     }
@@ -99,6 +114,9 @@ impl List {
     }
 
     /// The memory of those of its pieces and inner lists that nothing else holds at the moment.
+    ///
+    /// For this project's crates alone, and no promise.
+    #[doc(hidden)]
     pub fn unshared_bytes(&self) -> usize {
         self.0.as_ref().map_or(0, Node::unshared_bytes)
     }

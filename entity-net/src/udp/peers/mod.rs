@@ -12,6 +12,7 @@ use super::clock::{Now, TokenClock};
 use super::doors::{Entrance, MOST_CONNECTIONS};
 use super::eras::{Eras, Place};
 use super::error::UdpError;
+use super::relay::Roster;
 use super::socket::{SendError, Socket};
 use super::token::ConnectToken;
 use crate::peer::{ClientId, DisconnectReason};
@@ -43,8 +44,9 @@ pub(super) struct Peers {
     last_frame: Instant,
     by_user: BTreeMap<Key, Peer>,
     /// Without tokens, a client that is given no user id makes one up.
-    trusts_user_ids: bool,
+    needs_tokens: bool,
     max_clients: usize,
+    stand_ins: Roster,
 }
 
 impl Peers {
@@ -52,8 +54,9 @@ impl Peers {
     pub(super) fn new(access: Access, bound: SocketAddr, now: Now) -> Result<Self, UdpError> {
         Ok(Self {
             by_user: BTreeMap::new(),
-            trusts_user_ids: access.needs_tokens(),
+            needs_tokens: access.needs_tokens(),
             max_clients: access.client_limit(),
+            stand_ins: Roster::default(),
             eras: Eras::new(access, bound, now.wall)?,
             clock: TokenClock::new(now.wall),
             last_frame: now.instant,
@@ -61,11 +64,11 @@ impl Peers {
     }
 
     pub(super) fn needs_tokens(&self) -> bool {
-        self.trusts_user_ids
+        self.needs_tokens
     }
 
-    pub(super) fn max_clients(&self) -> usize {
-        self.max_clients
+    pub(super) fn stand_ins(&self) -> Roster {
+        self.stand_ins.clone()
     }
 
     /// Moves the clock that tokens are checked against.
@@ -103,7 +106,7 @@ impl Peers {
             }
             ServerResult::ClientConnected { client_id: user, payload, user_data, .. } => {
                 // In development the id may be made up, and then the game is not told it.
-                let is_named = self.trusts_user_ids || ConnectToken::names_its_user(&user_data);
+                let is_named = self.needs_tokens || ConnectToken::names_its_user(&user_data);
                 let is_known = self.by_user.range(keys_of(user)).next().is_some();
                 if is_known && !is_named && !self.by_user.contains_key(&(user, entrance)) {
                     // It is trying several addresses of this server, and one has answered.
@@ -158,7 +161,7 @@ impl Peers {
                     _ = socket.send(to, datagram);
                 }
             }
-            self.eras.disconnect(peer.place, user);
+            tell_if_stand_in(socket, &self.stand_ins, self.eras.disconnect(peer.place, user));
         }
     }
 
@@ -175,7 +178,7 @@ impl Peers {
     /// Sends what the server has for each peer, and forgets those whose connection it has ended.
     pub(super) fn send(&mut self, socket: &Socket, server: &mut Server) {
         stage!(server, "udp_send");
-        let eras = &mut self.eras;
+        let Self { eras, stand_ins, .. } = self;
         self.by_user.retain(|&(user, _), peer| {
             let is_draining = peer.confirmed && server.is_draining(peer.client);
             let is_open = server.is_connected(peer.client) || is_draining;
@@ -187,9 +190,7 @@ impl Peers {
                     }
                 }
                 if !is_open {
-                    // The transport's own goodbye gives no reason and could overtake ours, which
-                    // was among those packets. So it is not sent.
-                    eras.disconnect(peer.place, user);
+                    tell_if_stand_in(socket, stand_ins, eras.disconnect(peer.place, user));
                 }
             } else if is_open {
                 // Only a ping ends the client's handshake, and `renetcode2` makes none while other
@@ -203,6 +204,15 @@ impl Peers {
             }
             is_open
         });
+    }
+}
+
+/// The transport's own goodbye gives no reason and could overtake ours, so other peers do not get it.
+fn tell_if_stand_in(socket: &Socket, stand_ins: &Roster, goodbye: ServerResult<'_, '_>) {
+    if let ServerResult::ClientDisconnected { addr, .. } = goodbye
+        && stand_ins.addresses().contains(&addr)
+    {
+        send_reply(socket, goodbye);
     }
 }
 

@@ -29,7 +29,9 @@ impl Campfire {
             return;
         }
         let user = joined.user_id;
-        let known = ctx.iter::<Hero>().find(|(_, hero)| user.is_some() && hero.user == user);
+        // A guest's hero is left with no owner only by a load, and the next guest gets it.
+        let is_free = |hero| user.is_some() || ctx.owner(hero).is_none();
+        let known = ctx.iter::<Hero>().find(|&(id, hero)| hero.user == user && is_free(id));
         let hero = known.map(|(hero, _)| hero).unwrap_or_else(|| {
             let beside = self.position + Vec2::from_angle(ctx.iter::<Hero>().count() as f32 * -2.4);
             ctx.spawn::<Hero>(|hero| (hero.body.position, hero.user) = (beside, user))

@@ -107,6 +107,17 @@ fn watch_until(native: &mut UdpClient, what: &str, mut is_done: impl FnMut(&Worl
     }
 }
 
+/// Keeps the native client running, so that the server does not time it out while a page loads.
+fn beside(native: &mut UdpClient, work: impl FnOnce() + Send) {
+    std::thread::scope(|scope| {
+        let work = scope.spawn(work);
+        while !work.is_finished() {
+            native.update();
+            std::thread::sleep(Duration::from_millis(5));
+        }
+    });
+}
+
 fn the_other_hero(world: &World) -> Option<(EntityRef<Hero>, &Hero)> {
     world.iter::<Hero>().find(|&(hero, _)| !world.is_mine(hero))
 }
@@ -122,16 +133,18 @@ fn a_page_plays_beside_a_native_client_and_is_the_same_hero_after_a_reload() {
     watch_until(&mut native, "both are there", |world| world.iter::<Hero>().count() == 2);
     let (hero, _) = the_other_hero(native.world()).unwrap();
 
-    // It starts 2 m from the chest, and goes in taps so that a slow machine does not carry it past.
+    // It starts 2 m from the chest, and goes in taps. On a slow machine one may carry it past.
     watch_until(&mut native, "the page's hero has walked", |world| {
-        let has_walked = world.get(hero).unwrap().body.position.x > 1.3;
-        if !has_walked {
-            browser.key("keyDown", 'd');
+        let x = world.get(hero).unwrap().body.position.x;
+        let key = if x < 1.3 { 'd' } else { 'a' };
+        let is_there = (1.3..4.0).contains(&x);
+        if !is_there {
+            browser.key("keyDown", key);
             std::thread::sleep(Duration::from_millis(30));
-            browser.key("keyUp", 'd');
-            std::thread::sleep(Duration::from_millis(150));
+            browser.key("keyUp", key);
+            std::thread::sleep(Duration::from_millis(300));
         }
-        has_walked
+        is_there
     });
     ["keyDown", "keyUp"].into_iter().for_each(|action| browser.key(action, 'e'));
     stage.wait_for_status("You found 5 coins.");
@@ -146,8 +159,8 @@ fn a_page_plays_beside_a_native_client_and_is_the_same_hero_after_a_reload() {
     );
 
     let first_owner = native.world().owner(hero);
-    browser.reload();
-    stage.wait_for_status("Coins 5");
+    beside(&mut native, || browser.reload());
+    watch_until(&mut native, "it has its coins", |_| browser.status().contains("Coins 5"));
     watch_until(&mut native, "it is back", |world| world.owner(hero) > first_owner);
     assert_eq!(native.world().iter::<Hero>().count(), 2);
     assert_eq!(Player::hero(native.world()).unwrap().1.coins, 0);
@@ -161,17 +174,17 @@ fn one_users_tokens_work_natively_and_in_a_page_and_a_bad_one_is_refused() {
     let key = PrivateKey::generate();
     let stage = Stage::new(Some(&key));
     let token = |key: &PrivateKey| key.issue_token(stage.address, 42, SystemTime::now());
-    let mut native = UdpClient::connect(client(), token(&key)).unwrap();
-    watch_until(&mut native, "it has a hero", |world| Player::hero(world).is_some());
-
     stage.hand_out(&[token(&PrivateKey::generate()).to_bytes()], true);
     stage.browser.open(&stage.page);
     stage.wait_for_status("issued with its key");
 
+    let mut native = UdpClient::connect(client(), token(&key)).unwrap();
+    watch_until(&mut native, "it has a hero", |world| Player::hero(world).is_some());
     stage.hand_out(&[token(&key).to_bytes()], true);
-    stage.browser.reload();
-    stage.wait_for_status("Coins 0");
+    let browser = &stage.browser;
+    beside(&mut native, || browser.reload());
     watch_until(&mut native, "it is replaced", |world| Player::hero(world).is_none());
+    stage.wait_for_status("Coins 0");
     assert_eq!(native.status().to_string(), "disconnected: the same user connected again");
 }
 
@@ -217,4 +230,24 @@ fn a_tab_that_was_long_in_the_background_says_so_and_rejoins() {
     stage.wait_for_status("Coins 0");
     let lines = stage.browser.run("return lines.join()");
     assert!(lines.as_str().unwrap().contains("the page was in the background"), "{lines}");
+}
+
+#[test]
+fn a_tab_whose_user_has_moved_on_while_it_was_in_the_background_stays_out() {
+    let stage = Stage::new(None);
+    stage.browser.prepare("localStorage.user = 7");
+    stage.browser.open(&stage.page);
+    stage.wait_for_status("Coins 0");
+    let mut native =
+        UdpClient::connect_user_insecure_development(client(), stage.address, 7).unwrap();
+    stage.browser.in_the_background(|| {
+        let started = Instant::now();
+        watch_until(&mut native, "the server's timeout has passed", |_| {
+            started.elapsed().as_secs() > 11
+        });
+    });
+    watch_until(&mut native, "the page knows why", |_| {
+        stage.browser.status().contains("the same user connected again")
+    });
+    assert!(Player::hero(native.world()).is_some());
 }
