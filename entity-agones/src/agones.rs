@@ -74,7 +74,8 @@ impl Agones {
     /// Where players reach the `GameServer`'s port of this name, for `Access::public_address` and for
     /// their tokens. `None` with no sidecar.
     ///
-    /// The sidecar may start after the game, so this waits up to the time `within`. Call it before the loop.
+    /// The sidecar may start after the game, so this keeps asking for the time `within`. A last call
+    /// that hangs adds up to 4 s. Call it before the loop.
     pub fn public_address(
         &self,
         port_name: &str,
@@ -90,7 +91,7 @@ impl Agones {
                 },
                 Err(reason) => reason,
             };
-            if started.elapsed() >= within {
+            if started.elapsed() >= within && !self.should_stop() {
                 return Err(AgonesError::Sidecar { reason });
             }
             thread::sleep(RETRY);
@@ -126,7 +127,7 @@ impl Agones {
     /// Tells Agones that the server is done, so that it is replaced. Call it last, since the process
     /// may be ended soon after. It waits for the sidecar for 6 s at most.
     pub fn shut_down(self) -> Result<(), AgonesError> {
-        self.board.is_ending.store(true, Relaxed);
+        self.board.is_shut_down.store(true, Relaxed);
         let Some(sidecar) = self.sidecar else { return Ok(()) };
         let started = Instant::now();
         loop {

@@ -27,7 +27,9 @@ pub(crate) struct Board {
     pub(crate) has_ticked: AtomicBool,
     pub(crate) players: AtomicUsize,
     pub(crate) is_allocated: AtomicBool,
+    /// Whether Agones has asked for the end. The loop may run on for a while, and is healthy meanwhile.
     pub(crate) is_ending: AtomicBool,
+    pub(crate) is_shut_down: AtomicBool,
 }
 
 /// How one turn of a thread went.
@@ -46,7 +48,8 @@ pub(crate) fn start(sidecar: Sidecar) -> io::Result<Arc<Board>> {
     repeat("ready", &board, move |board| {
         if !has_said_ready && board.is_ready.load(Relaxed) {
             // A call that failed may have arrived, and a second would free an allocated server.
-            if !sidecar.game_server()?.has_been_ready() {
+            let game_server = sidecar.game_server()?;
+            if !game_server.has_been_ready() && !game_server.is_ending() {
                 sidecar.post("/ready")?;
             }
             has_said_ready = true;
@@ -91,7 +94,7 @@ fn repeat(
     let board = Arc::downgrade(board);
     let run = move || {
         let mut is_failing = false;
-        while let Some(board) = Weak::upgrade(&board).filter(|it| !it.is_ending.load(Relaxed)) {
+        while let Some(board) = Weak::upgrade(&board).filter(|it| !it.is_shut_down.load(Relaxed)) {
             let started = Instant::now();
             let turn = take_turn(&board);
             drop(board);

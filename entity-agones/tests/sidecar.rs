@@ -48,6 +48,10 @@ fn a_server_is_ready_once_counts_its_players_and_hears_of_its_allocation_and_its
 
     sidecar.state().state = "Shutdown";
     play_until(&mut agones, &mut sim, "told to stop", Agones::should_stop);
+    let reports = sidecar.count("POST /health");
+    play_until(&mut agones, &mut sim, "still healthy", |_| {
+        sidecar.count("POST /health") > reports + 1
+    });
     agones.shut_down().unwrap();
     assert_eq!([sidecar.count("POST /ready"), sidecar.count("POST /shutdown")], [1, 1]);
 }

@@ -1,12 +1,14 @@
 //! One frame: advance, mirror, write, forward.
 
+use std::any::TypeId;
 use std::time::{Duration, Instant};
 
-use bevy_ecs::prelude::{Entity as BevyEntity, Mut, With, World as BevyWorld};
+use bevy_ecs::prelude::{Mut, Resource, World as BevyWorld};
 use bevy_ecs::world::CommandQueue;
 use entity_core::{EntityRef, Scope, extend};
 
 use crate::heard::Forward;
+use crate::mirrors::despawn;
 use crate::rules::Rule;
 use crate::{Game, Mirror};
 
@@ -14,12 +16,13 @@ use crate::{Game, Mirror};
 pub(crate) type FrameTime = Box<dyn FnMut(&BevyWorld) -> Duration + Send + Sync>;
 
 /// What the app has asked for, which outlasts any one game.
-#[derive(Default)]
+#[derive(Resource, Default)]
 pub(crate) struct Runner {
     /// These go first, so that a `write` finds the component that one of them made.
     pub(crate) inserts: Vec<Box<dyn Rule>>,
     pub(crate) writes: Vec<Box<dyn Rule>>,
-    pub(crate) forwards: Vec<Box<dyn Forward>>,
+    /// With the type of their events.
+    pub(crate) forwards: Vec<(TypeId, Box<dyn Forward>)>,
     /// `None` for the system's clock.
     pub(crate) frame_time: Option<FrameTime>,
     last_frame: Option<Instant>,
@@ -29,6 +32,22 @@ pub(crate) struct Runner {
 }
 
 impl Runner {
+    /// Takes on what one more plugin asks for.
+    pub(crate) fn add(&mut self, more: Self, bevy: &mut BevyWorld) {
+        self.inserts.extend(more.inserts);
+        self.writes.extend(more.writes);
+        self.frame_time = more.frame_time.or(self.frame_time.take());
+        for (event, mut forward) in more.forwards {
+            if self.forwards.iter().any(|(known, _)| *known == event) {
+                continue;
+            }
+            if let Some(mut game) = bevy.get_resource_mut::<Game>() {
+                forward.listen(game.world_mut());
+            }
+            self.forwards.push((event, forward));
+        }
+    }
+
     pub(crate) fn run_frame(&mut self, bevy: &mut BevyWorld) {
         self.notice_another_game(bevy);
         let elapsed = self.lap(bevy);
@@ -53,7 +72,7 @@ impl Runner {
                 });
             }
             let mirror_of = |it: EntityRef| mirrors.of(extend::current_id(side.world(), it.id())?);
-            self.forwards.iter().for_each(|events| events.forward(&mirror_of, bevy));
+            self.forwards.iter().for_each(|(_, events)| events.forward(&mirror_of, bevy));
         });
     }
 
@@ -65,17 +84,16 @@ impl Runner {
         }
         self.game = present;
         // What the old one said as it ended, such as `Disconnected`.
-        self.forwards.iter().for_each(|events| events.forward(&|_| None, bevy));
+        self.forwards.iter().for_each(|(_, events)| events.forward(&|_| None, bevy));
         if std::mem::take(&mut self.has_mirrors) {
-            let mut query = bevy.query_filtered::<BevyEntity, With<Mirror>>();
-            for mirror in query.iter(bevy).collect::<Vec<_>>() {
-                _ = bevy.try_despawn(mirror);
-            }
+            // A query would leave out those that the app has disabled.
+            let mirrors = bevy.iter_entities().filter(|it| it.contains::<Mirror>());
+            despawn(&mirrors.map(|it| it.id()).collect::<Vec<_>>(), bevy);
         }
         self.last_frame = None;
         if let Some(mut game) = bevy.get_resource_mut::<Game>() {
             game.mirrors = Default::default();
-            self.forwards.iter_mut().for_each(|events| events.listen(game.world_mut()));
+            self.forwards.iter_mut().for_each(|(_, events)| events.listen(game.world_mut()));
         }
     }
 

@@ -63,9 +63,7 @@ impl Mirrors {
         }
         self.follow_parents(world, commands);
         // Only now, since Bevy despawns children too, and some of them have just moved out.
-        for mirror in gone {
-            commands.push(move |bevy: &mut BevyWorld| _ = bevy.try_despawn(mirror));
-        }
+        commands.push(move |bevy: &mut BevyWorld| despawn(&gone, bevy));
     }
 
     /// Gives the mirrors to despawn. One that the app has despawned itself is made again.
@@ -113,6 +111,18 @@ impl Mirrors {
                 None => _ = mirror.remove::<ChildOf>(),
             });
         }
+    }
+}
+
+/// Bevy despawns a family by recursion, which a deep one would overflow, so it is taken apart first.
+pub(crate) fn despawn(mirrors: &[BevyEntity], bevy: &mut BevyWorld) {
+    for &mirror in mirrors.iter().rev() {
+        if let Ok(mut mirror) = bevy.get_entity_mut(mirror) {
+            mirror.remove::<ChildOf>();
+        }
+    }
+    for &mirror in mirrors {
+        _ = bevy.try_despawn(mirror);
     }
 }
 

@@ -1,7 +1,6 @@
 //! Setting it up.
 
 use std::any::TypeId;
-use std::collections::HashSet;
 use std::fmt;
 use std::marker::PhantomData;
 use std::sync::{Mutex, PoisonError};
@@ -9,8 +8,9 @@ use std::time::Duration;
 
 use bevy_app::{App, Plugin, Update};
 use bevy_ecs::component::Mutable;
+use bevy_ecs::lifecycle;
 use bevy_ecs::prelude::{
-    Bundle, Component, IntoScheduleConfigs, Mut, SystemSet, World as BevyWorld,
+    Bundle, Commands, Component, IntoScheduleConfigs, Mut, On, SystemSet, World as BevyWorld,
 };
 use entity_core::{Kind, Listener};
 
@@ -27,14 +27,14 @@ pub struct GameSystems;
 struct Setup {
     game: Option<Game>,
     runner: Runner,
-    forwarded: HashSet<TypeId>,
     messages: Vec<fn(&mut App)>,
 }
 
 /// Runs the [`Game`] resource once a frame, in [`GameSystems`], and keeps a [`Mirror`](crate::Mirror)
 /// of each of its entities.
 ///
-/// The `default` one has no game until the app inserts one, as after a menu.
+/// The `default` one has no game until the app inserts one, as after a menu. An app can add several,
+/// such as one for graphics and one for sound: all their rules apply to the one game.
 #[derive(Default)]
 #[must_use]
 pub struct GamePlugin(Mutex<Setup>);
@@ -66,10 +66,8 @@ impl GamePlugin {
     /// Writes a [`Heard<E>`] message for each `E` that the game emits or broadcasts.
     pub fn forward<E: Clone + Send + Sync + 'static>(self) -> Self {
         self.with(|setup| {
-            if setup.forwarded.insert(TypeId::of::<E>()) {
-                setup.runner.forwards.push(Box::new(None::<Listener<E>>));
-                setup.messages.push(|app| _ = app.add_message::<Heard<E>>());
-            }
+            setup.runner.forwards.push((TypeId::of::<E>(), Box::new(None::<Listener<E>>)));
+            setup.messages.push(|app| _ = app.add_message::<Heard<E>>());
         })
     }
 
@@ -90,17 +88,37 @@ impl GamePlugin {
 
 impl Plugin for GamePlugin {
     fn build(&self, app: &mut App) {
-        let Setup { game, mut runner, messages, .. } =
+        let Setup { game, runner, messages } =
             std::mem::take(&mut *self.0.lock().unwrap_or_else(PoisonError::into_inner));
         messages.into_iter().for_each(|add| add(app));
+        if !app.world().contains_resource::<Runner>() {
+            app.init_resource::<Runner>();
+            app.add_systems(Update, run_frame.in_set(GameSystems)).add_observer(listen_at_once);
+        }
+        app.world_mut().resource_scope(|bevy, mut all: Mut<'_, Runner>| all.add(runner, bevy));
         if let Some(game) = game {
             app.insert_resource(game);
         }
-        // Now, so that what `Startup` systems cause is heard.
-        runner.notice_another_game(app.world_mut());
-        let run_frame = move |bevy: &mut BevyWorld| runner.run_frame(bevy);
-        app.add_systems(Update, run_frame.in_set(GameSystems));
+        notice_another_game(app.world_mut());
     }
+
+    fn is_unique(&self) -> bool {
+        false
+    }
+}
+
+fn run_frame(bevy: &mut BevyWorld) {
+    bevy.resource_scope(|bevy, mut runner: Mut<'_, Runner>| runner.run_frame(bevy));
+}
+
+/// So that what happens to a new game before its first frame is heard.
+fn listen_at_once(_: On<'_, '_, lifecycle::Insert, Game>, mut commands: Commands<'_, '_>) {
+    commands.queue(notice_another_game);
+}
+
+/// During a frame the runner is not there, and the next frame does it.
+fn notice_another_game(bevy: &mut BevyWorld) {
+    bevy.try_resource_scope(|bevy, mut runner: Mut<'_, Runner>| runner.notice_another_game(bevy));
 }
 
 impl fmt::Debug for GamePlugin {

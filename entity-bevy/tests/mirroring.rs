@@ -187,15 +187,56 @@ fn a_game_can_start_late_be_replaced_and_end() {
         let mut world = rules().build().unwrap();
         let pack: Vec<_> = (0..wolves).map(|_| world.spawn::<Wolf>(|_| ())).collect();
         app.insert_resource(Game::new(world));
-        app.update();
         game(&mut app).emit(pack[1], Howl(1));
         app.update();
         assert_eq!(mirror_count(&mut app), wolves);
         assert_eq!(heard::<Howl>(&mut app)[0].mirror, mirror(&app, pack[1]));
     }
+    let (wolf, _) = game(&mut app).iter::<Wolf>().next().unwrap();
+    let disabled = mirror(&app, wolf).unwrap();
+    app.world_mut().entity_mut(disabled).insert(bevy_ecs::entity_disabling::Disabled);
     app.world_mut().remove_resource::<Game>();
     app.update();
     assert_eq!(mirror_count(&mut app), 0);
+    assert!(app.world().get_entity(disabled).is_err());
+}
+
+#[test]
+fn a_family_of_any_depth_ends_with_its_root_or_its_game() {
+    let mut app = offline(TICK);
+    let roots = [(); 2].map(|()| {
+        let world = game(&mut app);
+        let line: Vec<_> = (0..10_000).map(|_| world.spawn::<Collar>(|_| ())).collect();
+        line.windows(2).rev().for_each(|pair| world.set_parent(pair[1], pair[0]).unwrap());
+        line[0]
+    });
+    app.update();
+    game(&mut app).destroy(roots[0]);
+    app.update();
+    assert_eq!(mirror_count(&mut app), 10_000);
+    app.world_mut().remove_resource::<Game>();
+    app.update();
+    assert_eq!(mirror_count(&mut app), 0);
+}
+
+#[test]
+fn several_plugins_share_one_game_that_advances_once_a_frame() {
+    #[derive(Component)]
+    struct Voice;
+    #[derive(Clone)]
+    struct Bark;
+
+    let mut app = offline(TICK);
+    let sound = GamePlugin::default().insert(|_: &Wolf| Voice).forward::<Howl>().forward::<Bark>();
+    app.add_plugins(sound);
+    let wolf = game(&mut app).spawn::<Wolf>(|_| ());
+    game(&mut app).emit(wolf, Howl(1));
+    game(&mut app).emit(wolf, Bark);
+    app.update();
+    let mirror = app.world().entity(mirror(&app, wolf).unwrap());
+    assert!(mirror.contains::<Fur>() && mirror.contains::<Voice>());
+    assert_eq!([heard::<Howl>(&mut app).len(), heard::<Bark>(&mut app).len()], [1, 1]);
+    assert_eq!(game(&mut app).tick(), 1);
 }
 
 #[test]

@@ -52,7 +52,8 @@ impl fmt::Display for WebError {
             Self::Bind { address, source } => write!(
                 f,
                 "the gateway cannot listen at {address} ({source}): use an address of this machine, \
-                 and a free port that is not the `UdpServer`'s"
+                 and a free port that is not the `UdpServer`'s; in development it must be free for \
+                 TCP too"
             ),
         }
     }

@@ -11,6 +11,7 @@ use entity_web::{Certificate, Gateway, MAX_PACKET_BYTES, WebError};
 use tokio::io::AsyncReadExt;
 use tokio::time::{sleep, timeout};
 use wtransport::tls::Sha256Digest;
+use wtransport::tls::self_signed::time::OffsetDateTime;
 use wtransport::{ClientConfig, Connection, Endpoint, Identity};
 
 const FRAME: Duration = Duration::from_millis(5);
@@ -190,6 +191,14 @@ async fn a_certificate_from_files_replaces_the_first_while_a_browser_plays_on() 
     let another = Identity::self_signed(["localhost"]).unwrap();
     std::fs::write(&key, another.private_key().to_secret_pem()).unwrap();
     assert!(error(&chain, &key).contains("the key must be that of the chain's first certificate"));
+
+    let then = OffsetDateTime::now_utc() - Duration::from_secs(100 * 24 * 60 * 60);
+    let old = Identity::self_signed_builder().subject_alt_names(["localhost"]).not_before(then);
+    let old = old.validity_days(90).build().unwrap().certificate_chain().as_slice()[0].to_pem();
+    std::fs::write(&chain, &old).unwrap();
+    assert!(error(&chain, &key).contains("chain.pem expired on"));
+    std::fs::write(&chain, &old[..100]).unwrap();
+    assert!(error(&chain, &key).contains("cut short"));
 }
 
 #[test]

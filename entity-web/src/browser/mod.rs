@@ -52,7 +52,7 @@ impl WebClient {
     /// Starts to connect, with no token, to the gateway of a server in development. `gateway` is its
     /// host and port, such as `127.0.0.1:4001`.
     pub fn connect_insecure_development(client: Client, gateway: &str) -> Result<Self, WebError> {
-        let source = source::development(gateway, None);
+        let source = source::development(gateway, None)?;
         Self::new(client, source(), Some(source))
     }
 
@@ -63,7 +63,7 @@ impl WebClient {
         gateway: &str,
         user_id: u64,
     ) -> Result<Self, WebError> {
-        let source = source::development(gateway, Some(user_id));
+        let source = source::development(gateway, Some(user_id))?;
         Self::new(client, source(), Some(source))
     }
 
@@ -166,9 +166,11 @@ impl WebClient {
         }
         let is_timed_out = elapsed >= self.client.timeout() && self.client.take_timeout();
         if is_timed_out || elapsed >= self.client.longest_absence() {
+            let fix =
+                if self.redial.is_some() { "" } else { ": connect again, or have it `redial`" };
             return self.fail(format!(
                 "the page was in the background or frozen for {} s, which is longer than the server \
-                 waits: connect again, or have it `redial`",
+                 waits{fix}",
                 elapsed.as_secs()
             ));
         }

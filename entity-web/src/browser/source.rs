@@ -1,5 +1,6 @@
 //! Where each attempt's ticket comes from.
 
+use std::io;
 use std::pin::Pin;
 use std::rc::Rc;
 
@@ -10,6 +11,7 @@ use web_sys::Response;
 
 use super::js;
 use super::ticket::Ticket;
+use crate::WebError;
 use crate::greeting::Credentials;
 
 /// A ticket that may take a while, or why there is none.
@@ -31,15 +33,16 @@ where
 }
 
 /// The hash is fetched for each attempt, since a server that starts again has another certificate.
-pub(super) fn development(gateway: &str, user_id: Option<u64>) -> Source {
+pub(super) fn development(gateway: &str, user_id: Option<u64>) -> Result<Source, WebError> {
     let gateway = gateway.trim().to_owned();
-    Rc::new(move || Box::pin(development_ticket(gateway.clone(), user_id)))
+    let has_port = gateway.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok());
+    if !has_port || gateway.contains('/') {
+        return Err(WebError::Address { source: io::Error::other(format!("it is {gateway:?}")) });
+    }
+    Ok(Rc::new(move || Box::pin(development_ticket(gateway.clone(), user_id))))
 }
 
 async fn development_ticket(gateway: String, user_id: Option<u64>) -> Result<Ticket, String> {
-    if gateway.contains('/') {
-        return Err(format!("\"{gateway}\" is not a host and a port, such as \"127.0.0.1:4001\""));
-    }
     let hash = fetch_bytes(&format!("http://{gateway}/")).await.and_then(|bytes| {
         if bytes.len() == 32 { Ok(bytes) } else { Err("something else answers".into()) }
     });

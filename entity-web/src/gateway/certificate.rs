@@ -5,11 +5,12 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use wtransport::tls::rustls::pki_types::pem::PemObject;
+use wtransport::tls::rustls::pki_types::pem::{self, PemObject};
 use wtransport::tls::rustls::pki_types::{CertificateDer, PrivateKeyDer, PrivatePkcs8KeyDer};
 use wtransport::tls::rustls::{self, crypto, version};
 use wtransport::tls::self_signed::time::OffsetDateTime;
 use wtransport::{Identity, tls};
+use x509_parser::time::ASN1Time;
 
 use crate::WebError;
 
@@ -42,15 +43,17 @@ impl Certificate {
     }
 
     /// Reads the PEM files that a certificate authority's client writes: the chain with the server's
-    /// own certificate first, such as `fullchain.pem`, and the key, such as `privkey.pem`.
+    /// own certificate first, such as `fullchain.pem`, and the key, such as `privkey.pem`. One that has
+    /// expired is refused.
     pub fn from_pem_files(
         chain: impl AsRef<Path>,
         key: impl AsRef<Path>,
     ) -> Result<Self, WebError> {
-        let certificates = read_pem(chain.as_ref(), "certificate", |text| {
+        let certificates: Vec<_> = read_pem(chain.as_ref(), "certificate", |text| {
             let first = CertificateDer::from_pem_slice(text);
             std::iter::once(first).chain(CertificateDer::pem_slice_iter(text).skip(1)).collect()
         })?;
+        check_date(chain.as_ref(), &certificates[0])?;
         let key = read_pem(key.as_ref(), "unencrypted private key", PrivateKeyDer::from_pem_slice)?;
         Self::new(certificates, key)
     }
@@ -79,7 +82,7 @@ impl Certificate {
         let mut tls =
             builder.with_no_client_auth().with_single_cert(chain, key).map_err(|error| {
                 unusable(format_args!(
-                    "{error}: the key must be that of the chain's first certificate"
+                    "{error}: the key must be that of the chain's first certificate, which must be X.509 version 3"
                 ))
             })?;
         tls.alpn_protocols = vec![tls::WEBTRANSPORT_ALPN.to_vec()];
@@ -90,13 +93,29 @@ impl Certificate {
 fn read_pem<T>(
     path: &Path,
     what: &str,
-    parse: impl FnOnce(&[u8]) -> Result<T, rustls::pki_types::pem::Error>,
+    parse: impl FnOnce(&[u8]) -> Result<T, pem::Error>,
 ) -> Result<T, WebError> {
     let name = path.display();
     let bytes = std::fs::read(path).map_err(|error| unusable(format_args!("{name}: {error}")))?;
     parse(encoding_rs::UTF_8.decode(&bytes).0.as_bytes()).map_err(|error| {
-        unusable(format_args!("{name} holds no {what} in the PEM format ({error})"))
+        let cause = match error {
+            pem::Error::MissingSectionEnd { .. } => "it is cut short".to_owned(),
+            error => error.to_string(),
+        };
+        unusable(format_args!("{name} holds no {what} in the PEM format ({cause})"))
     })
+}
+
+/// Browsers would refuse an expired one, and tell nobody why.
+fn check_date(path: &Path, certificate: &[u8]) -> Result<(), WebError> {
+    let name = path.display();
+    let (_, certificate) = x509_parser::parse_x509_certificate(certificate)
+        .map_err(|error| unusable(format_args!("{name} is damaged ({error})")))?;
+    let end = certificate.validity().not_after;
+    if end < ASN1Time::now() {
+        return Err(unusable(format_args!("{name} expired on {end}: renew it")));
+    }
+    Ok(())
 }
 
 fn unusable(reason: impl fmt::Display) -> WebError {

@@ -192,6 +192,8 @@ fn one_users_tokens_work_natively_and_in_a_page_and_a_bad_one_is_refused() {
 fn a_refused_certificate_and_a_browser_without_webtransport_are_told_so() {
     let key = PrivateKey::generate();
     let stage = Stage::new(Some(&key));
+    stage.browser.open(&format!("{}/", stage.page));
+    stage.wait_for_status("give a host and a port");
     stage.browser.open(&stage.page);
     stage.wait_for_status("no gateway in development answers");
 
